@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/event.hpp"
+#include "model/state.hpp"
+
+namespace cubicheck {
+
+// What a controller can show or take beyond a window, sends, ACKs and losses. A set of bits.
+using Features = std::uint32_t;
+namespace feature {
+inline constexpr Features ssthresh = 1U << 0U;
+inline constexpr Features recovery_start = 1U << 1U;
+// The `Observation` members from `origin` on.
+inline constexpr Features curve_origin = 1U << 2U;
+}  // namespace feature
+
+// What a controller shows after an event.
+template <Numbers N = Concrete>
+struct Observation {
+  typename N::Bytes cwnd{};
+  Maybe<N, typename N::Bytes> ssthresh;
+  MaybeTime<N> recovery_start;
+  // The instant from which the cubic curve is measured.
+  MaybeTime<N> origin;
+  typename N::Bool origin_from_hystart{};
+  // The latest congestion event has been undone.
+  typename N::Bool rolled_back{};
+  typename N::Int congestion_events{};
+
+  static constexpr void fields(auto&& visit, auto&... seen) {
+    visit("cwnd", seen.cwnd...);
+    visit("ssthresh", seen.ssthresh...);
+    visit("recovery_start", seen.recovery_start...);
+    visit("origin", seen.origin...);
+    visit("origin_from_hystart", seen.origin_from_hystart...);
+    visit("rolled_back", seen.rolled_back...);
+    visit("congestion_events", seen.congestion_events...);
+  }
+};
+
+// Anything that can be judged: the model, or a user's controller behind an adapter.
+// It serves one connection at a time. A returned reference is valid until the next call.
+class Controller {
+ public:
+  Controller() = default;
+  Controller(const Controller&) = delete;
+  Controller& operator=(const Controller&) = delete;
+  virtual ~Controller() = default;
+
+  virtual const Observation<>& start(const Connection<>& connection) = 0;
+  virtual const Observation<>& on(const Event& event) = 0;
+  // Known once a connection has started.
+  [[nodiscard]] virtual Features features() const = 0;
+};
+
+}  // namespace cubicheck
