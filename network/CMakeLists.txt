@@ -1,0 +1,1 @@
+cubicheck_library(network PUBLIC cubicheck::model fmt::fmt Threads::Threads)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "model/event.hpp"
+
+namespace cubicheck {
+
+// The packets in flight. Every `Event` is made here, so its derived members are always right.
+// An event's packets are valid until the next event is made.
+class Flight {
+ public:
+  void clear();
+
+  // Packet numbers must rise.
+  Event send(Time now, PacketNumber number, Bytes bytes);
+  // `numbers` must be ascending, not empty, and in flight.
+  Event ack(Time now, std::span<const PacketNumber> numbers, Time latest_rtt, Time min_rtt);
+  Event lose(Time now, std::span<const PacketNumber> numbers, bool by_timer);
+  // The like of `event`, from another run, at `now`, for those of its packets that are in flight
+  // here. At least one must be, unless it is a send.
+  Event repeat(const Event& event, Time now);
+
+  [[nodiscard]] Bytes bytes() const { return bytes_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  // Null unless it is in flight.
+  [[nodiscard]] const Packet* find(PacketNumber number) const;
+  // The numbers of up to `count` packets, oldest first, after the `skip` oldest.
+  void oldest(std::size_t skip, std::size_t count, std::vector<PacketNumber>& numbers) const;
+
+ private:
+  [[nodiscard]] std::size_t index_of(PacketNumber number) const;
+  Event remove(EventKind kind, Time now, std::span<const PacketNumber> numbers);
+  [[nodiscard]] Event event(EventKind kind, Time now, std::span<const Packet> packets) const;
+
+  // A packet that has left keeps its place, with no bytes, until all before it have left too.
+  std::vector<Packet> packets_;
+  std::size_t head_ = 0;
+  std::size_t size_ = 0;
+  Bytes bytes_;
+  std::vector<Packet> removed_;
+  std::vector<PacketNumber> repeated_;
+};
+
+}  // namespace cubicheck

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/state.hpp"
+
+namespace cubicheck {
+
+// As a count of packets: as many as the window allows, or as are in flight.
+inline constexpr std::int64_t all_packets = 1'000'000'000;
+
+// One turn of the world, in the order of its members. Every value is legal: the sender clips each
+// count to what the window and the flight allow, so a shrunk schedule is legal too.
+struct Step {
+  // If positive, the flight is acknowledged and the application then pauses for this long.
+  Time idle;
+
+  // After `delay`, the application offers `packets` of `size` (0: full), `spacing` apart.
+  Time delay;
+  std::int64_t packets = all_packets;
+  Bytes size;
+  Time spacing;
+
+  // One ACK declares the `lost` oldest packets lost, passes over the next `held`, and acknowledges
+  // the next `acked` (0: no ACK). It arrives `rtt` after the newest of those left, or at once if
+  // that time has passed.
+  std::int64_t lost = 0;
+  std::int64_t held = 0;
+  std::int64_t acked = all_packets;
+  Time rtt = 10_ms;
+
+  // After `timer`, or at its deadline, the loss timer takes up to `expired` packets passed over.
+  std::int64_t expired = 0;
+  Time timer;
+
+  std::int64_t repeat = 1;
+
+  friend bool operator==(const Step&, const Step&) = default;
+
+  // Calls `visit` with the name of, and a pointer to, each member.
+  static constexpr void for_each_member(auto&& visit) {
+    visit("idle", &Step::idle);
+    visit("delay", &Step::delay);
+    visit("packets", &Step::packets);
+    visit("size", &Step::size);
+    visit("spacing", &Step::spacing);
+    visit("lost", &Step::lost);
+    visit("held", &Step::held);
+    visit("acked", &Step::acked);
+    visit("rtt", &Step::rtt);
+    visit("expired", &Step::expired);
+    visit("timer", &Step::timer);
+    visit("repeat", &Step::repeat);
+  }
+};
+
+// What the world does, whatever the controller: first anything, then calm.
+struct Schedule {
+  Connection<> connection;
+  std::vector<Step> steps;
+  // The steps end early after this many events.
+  std::int64_t max_events = 1'500;
+  // Repeats, as `healed(calm)`, for as long as a property is waiting for a response.
+  Step calm;
+  // How much the second run of a two-run property lengthens a pause.
+  Time stretch = 30_s;
+};
+
+// `step`'s timing, with no loss, no pause and a sender that always has data.
+[[nodiscard]] constexpr Step healed(const Step& step) {
+  return {.delay = step.delay,
+          .spacing = step.spacing,
+          .acked = step.acked > 0 ? step.acked : all_packets,
+          .rtt = step.rtt};
+}
+
+}  // namespace cubicheck

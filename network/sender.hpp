@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/controller.hpp"
+#include "network/flight.hpp"
+#include "network/schedule.hpp"
+
+namespace cubicheck {
+
+// Hears each event of a run and what the controller showed after it.
+class Listener {
+ public:
+  Listener() = default;
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  virtual ~Listener() = default;
+
+  virtual void on_start(const Connection<>& /*connection*/, const Observation<>& /*seen*/) {}
+  // False ends the run.
+  virtual bool on_event(const Event& event, const Observation<>& seen) = 0;
+  // Whether the calm at the end of a schedule should go on.
+  [[nodiscard]] virtual bool is_waiting() const { return false; }
+};
+
+// The closed loop: a sender that obeys the controller's window, in the world that steps describe.
+class Sender {
+ public:
+  Sender(Controller& controller, Listener& listener)
+      : controller_(controller), listener_(listener) {}
+
+  // A whole run. The calm lasts for `max_calm_events` at most.
+  void run(const Schedule& schedule, std::int64_t max_calm_events);
+
+  // The parts of a run. `replay` takes a recorded event, and `play` may carry on from there.
+  void start(const Connection<>& connection);
+  void replay(const Event& recorded);
+  void play(const Step& step);
+
+  void stop_after(std::int64_t more_events) { last_event_ = events_ + more_events; }
+  [[nodiscard]] bool is_running() const { return !ended_ && events_ < last_event_; }
+  [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] const Flight& flight() const { return flight_; }
+
+ private:
+  void send(const Step& step);
+  void acknowledge(const Step& step);
+  void expire(const Step& step);
+  void emit(const Event& event);
+
+  Controller& controller_;
+  Listener& listener_;
+  Flight flight_;
+  std::vector<PacketNumber> acked_;
+  std::vector<PacketNumber> lost_;
+  Bytes mss_;
+  Bytes cwnd_;
+  Time now_;
+  Time earliest_ack_;
+  Time min_rtt_;
+  Time max_rtt_;
+  PacketNumber next_number_ = 0;
+  PacketNumber largest_acked_ = -1;
+  std::int64_t events_ = 0;
+  std::int64_t last_event_ = 0;
+  bool ended_ = false;
+};
+
+// RFC 9002 §6.1.2: how long after its sending a timer may declare a packet lost.
+template <Numbers N = Concrete>
+[[nodiscard]] constexpr typename N::Time loss_delay(const typename N::Time& rtt) {
+  return N::max(rtt * 9 / 8, typename N::Time{1'000});
+}
+
+}  // namespace cubicheck

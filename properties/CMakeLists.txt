@@ -1,0 +1,1 @@
+cubicheck_library(properties PUBLIC cubicheck::model fmt::fmt)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string_view>
+
+#include "properties/parameters.hpp"
+#include "properties/transition.hpp"
+
+// A monitor is a small value. `after`, if it has any memory, gives its value after an event, and
+// `judge`, called on that value, says whether the event was good. The monitors written over
+// `Numbers` serve search and proof alike.
+namespace cubicheck {
+
+template <Numbers N>
+struct NoFutureBoundaryAnyLoss {
+  static constexpr std::string_view name = "no-future-boundary-any-loss";
+
+  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& /*parameters*/,
+                                           const Transition<N>& event) const {
+    const MaybeTime<N>& boundary = event.after.seen.recovery_start;
+    return {boundary.is_set, boundary.value <= event.after.now};
+  }
+};
+
+template <Numbers N>
+struct NoFutureBoundary {
+  static constexpr std::string_view name = "no-future-boundary";
+
+  typename N::Bool timer_has_fired{};
+
+  [[nodiscard]] constexpr NoFutureBoundary after(const Parameters& /*parameters*/,
+                                                 const Transition<N>& event) const {
+    return {timer_has_fired || event.by_timer};
+  }
+
+  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
+                                           const Transition<N>& event) const {
+    const Outcome<N> any_loss = NoFutureBoundaryAnyLoss<N>{}.judge(parameters, event);
+    return {any_loss.premise && !timer_has_fired, any_loss.conclusion};
+  }
+
+  static constexpr void fields(auto&& visit, auto&... monitor) {
+    visit("timer_has_fired", monitor.timer_has_fired...);
+  }
+};
+
+}  // namespace cubicheck

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "properties/property.hpp"
+
+namespace cubicheck {
+
+// What one run showed about one property.
+struct Finding {
+  bool premise_met = false;
+  // The index of the first bad event.
+  std::optional<std::size_t> violation;
+  std::string cause;
+  std::int64_t rounds_needed = 0;
+};
+
+// Runs the one-run properties of some criteria over events. Findings are in the criteria's order.
+class Judge {
+ public:
+  explicit Judge(Criteria criteria);
+
+  void start(const Connection<>& connection, const Observation<>& seen, Features features);
+  void observe(const Event& event, const Observation<>& seen);
+
+  // Leaves a property out from the next run on.
+  void retire(std::size_t index) { retired_[index] = true; }
+  // Whether the property applies to the current run and is not retired.
+  [[nodiscard]] bool is_judged(std::size_t index) const;
+  // Whether any monitor has yet to see a violation in this run.
+  [[nodiscard]] bool is_watching() const { return !watching_.empty(); }
+  [[nodiscard]] bool is_waiting() const;
+
+  [[nodiscard]] const Criteria& criteria() const { return criteria_; }
+  [[nodiscard]] const Transition<>& transition() const { return transition_; }
+  [[nodiscard]] const std::vector<Finding>& findings();
+
+ private:
+  struct Watch {
+    Monitor* monitor;
+    Finding* finding;
+  };
+
+  Criteria criteria_;
+  std::vector<std::unique_ptr<Monitor>> monitors_;
+  std::vector<Finding> findings_;
+  std::vector<bool> retired_;
+  std::vector<Watch> watching_;
+  Transition<> transition_;
+  Features features_ = 0;
+  std::size_t events_ = 0;
+};
+
+}  // namespace cubicheck

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "properties/inflation.hpp"
+#include "properties/monitor.hpp"
+
+namespace cubicheck {
+
+enum class Severity : std::uint8_t { error, warning };
+
+struct Property {
+  std::string_view name;
+  Severity severity = Severity::error;
+  std::string_view statement;
+  // Where an RFC asks for it.
+  std::string_view source;
+  Features needs = 0;
+  // One of these is set: a monitor of one run, or a comparison of two.
+  std::unique_ptr<Monitor> (*make_monitor)() = nullptr;
+  Comparison (*compare)(const Parameters&, const Observation<>& shorter,
+                        const Observation<>& longer) = nullptr;
+};
+
+// What a subject is judged by.
+struct Criteria {
+  std::vector<Property> properties;
+  Parameters parameters;
+
+  [[nodiscard]] Criteria only(const Property& property) const { return {{property}, parameters}; }
+};
+
+[[nodiscard]] const std::vector<Property>& catalogue();
+
+// Null if there is none of that name.
+[[nodiscard]] const Property* find_property(std::string_view name);
+
+// What `property` needs that a controller with `features` lacks, in words. Empty if it applies.
+[[nodiscard]] std::string missing_for(const Property& property, Features features);
+
+}  // namespace cubicheck

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "model/units.hpp"
+
+namespace cubicheck {
+
+// Exact, in the largest unit that keeps a whole part: "28 us", "14.5 ms", "30 s".
+[[nodiscard]] std::string to_string(Time time);
+
+// "1 round", "8 rounds".
+[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
+
+}  // namespace cubicheck
