@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string_view>
+
+// Files, with failures reported as InputError.
+namespace cubicheck {
+
+[[nodiscard]] std::ifstream open_for_reading(const std::filesystem::path& path);
+
+// Replaces the file whole or not at all, even if the process is killed or the disk is full.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
+// As `write_file`, but returns false rather than replace a file that holds something else.
+[[nodiscard]] bool write_new_file(const std::filesystem::path& path, std::string_view content);
+
+// Fails now if files could not be put in `folder` later. Leaves nothing behind.
+void require_writable_folder(const std::filesystem::path& folder);
+// The same for a file. An empty path, as of an option not given, passes.
+void require_writable_file(const std::filesystem::path& path);
+
+}  // namespace cubicheck

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+#include "network/trace.hpp"
+
+// Traces as JSON Lines. docs/formats.md describes the format.
+namespace cubicheck {
+
+inline constexpr std::string_view trace_format = "cubicheck-trace";
+inline constexpr std::int64_t trace_version = 1;
+
+inline constexpr std::size_t max_trace_line_bytes = std::size_t{4} << 20U;
+inline constexpr std::size_t max_trace_file_bytes = std::size_t{256} << 20U;
+inline constexpr std::size_t max_trace_events = 2'000'000;
+inline constexpr Bytes max_packet_size{65'535};
+
+// These throw InputError with the file, the line and the cause.
+[[nodiscard]] Trace read_trace(std::istream& in, const std::string& name);
+[[nodiscard]] Trace read_trace_file(const std::string& path);
+
+// The observations become `expect` values, unless they are blank.
+[[nodiscard]] std::string to_jsonl(const Trace& trace);
+
+// Single lines, without a newline.
+[[nodiscard]] std::string header_line(const Trace& trace);
+[[nodiscard]] std::string event_line(const Event& event);
+
+[[nodiscard]] std::string_view name_of(EventKind kind);
+[[nodiscard]] std::string_view name_of(Expectation::Field field);
+
+}  // namespace cubicheck

@@ -1,0 +1,168 @@
+#include "formats/trace_header.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/trace_file.hpp"
+#include "network/errors.hpp"
+
+namespace cubicheck {
+namespace {
+
+using Ordered = nlohmann::ordered_json;
+
+// 116 days, or as many packets: far from overflow.
+constexpr std::int64_t max_step_value = 10'000'000'000'000;
+
+// Only what differs from a plain round is stored.
+Ordered write_step(const Step& step) {
+  Ordered out = Ordered::object();
+  Step::for_each_member([&](const char* key, auto member) {
+    if (step.*member != Step{}.*member) {
+      out[key] = magnitude(step.*member);
+    }
+  });
+  return out;
+}
+
+Step read_step(const json::Value& in) {
+  if (!in.is_object()) {
+    throw InputError{"a step of the schedule must be an object"};
+  }
+  Step step;
+  Step::for_each_member([&](const char* key, auto member) {
+    if (json::find(in, key) != nullptr) {
+      magnitude(step.*member) = json::integer(in, key, 0, max_step_value);
+    }
+  });
+  return step;
+}
+
+Ordered write_schedule(const Schedule& schedule) {
+  Ordered steps = Ordered::array();
+  for (const Step& step : schedule.steps) {
+    steps.push_back(write_step(step));
+  }
+  return {{"steps", steps},
+          {"max_events", schedule.max_events},
+          {"calm", write_step(schedule.calm)},
+          {"stretch", schedule.stretch.value}};
+}
+
+Schedule read_schedule(const json::Value& in, const Connection<>& connection) {
+  Schedule schedule{.connection = connection};
+  for (const json::Value& step : json::list(in, "steps")) {
+    schedule.steps.push_back(read_step(step));
+  }
+  schedule.max_events = json::integer(in, "max_events", 0, 2 * max_trace_events);
+  schedule.calm = read_step(json::require(in, "calm"));
+  schedule.stretch = {json::integer(in, "stretch", 0, max_time.value)};
+  return schedule;
+}
+
+void check_format(const json::Value& header) {
+  if (json::find(header, "format") == nullptr || json::keyword(header, "format") != trace_format) {
+    throw InputError{
+        fmt::format(R"(a trace starts with a header that has "format":"{}")", trace_format)};
+  }
+  const std::int64_t version = json::integer(header, "version", 1, max_time.value);
+  if (version > trace_version) {
+    throw InputError{fmt::format(
+        "format version {} is newer than this cubicheck, which reads version {}; upgrade it",
+        version, trace_version)};
+  }
+}
+
+std::optional<ModelOptions> read_model(const json::Value& header) {
+  const std::string controller = json::keyword(header, "controller");
+  if (controller == "external") {
+    return {};
+  }
+  if (controller != "cubic" && controller != "reno") {
+    throw InputError{
+        fmt::format(R"(unknown controller "{:.40}": use cubic, reno or external)", controller)};
+  }
+  ModelOptions model{.algorithm = controller == "reno" ? Algorithm::reno : Algorithm::cubic};
+  model.idle_rule = json::text(header, "idle_rule").value_or(model.idle_rule);
+  model.shift_all_origins = json::boolean(header, "shift_all_origins", false);
+  model.rollback = json::boolean(header, "rollback", true);
+  model.fast_convergence = json::boolean(header, "fast_convergence", true);
+  return model;
+}
+
+void write_subject(const Trace& trace, Ordered& header) {
+  if (!trace.model) {
+    header["controller"] = "external";
+    header["subject"] = trace.controller_name;
+    return;
+  }
+  const bool is_reno = trace.model->algorithm == Algorithm::reno;
+  header["controller"] = is_reno ? "reno" : "cubic";
+  header["idle_rule"] = is_reno ? "none" : trace.model->idle_rule;
+  header["shift_all_origins"] = trace.model->shift_all_origins;
+  header["rollback"] = trace.model->rollback;
+  header["fast_convergence"] = trace.model->fast_convergence;
+}
+
+void read_counterexample(const json::Value& header, Trace& trace) {
+  trace.property = json::text(header, "property").value_or("");
+  if (const json::Value* parameters = json::object(header, "parameters")) {
+    for (const auto& [name, value] : parameters->items()) {
+      if (value.is_number()) {
+        trace.parameters[name] = value.get<double>();
+      }
+    }
+  }
+  if (const json::Value* schedule = json::object(header, "schedule")) {
+    trace.schedule = read_schedule(*schedule, trace.connection);
+  }
+  if (const json::Value* pause = json::object(header, "lengthened_pause")) {
+    trace.stretch = {static_cast<std::size_t>(json::integer(*pause, "event", 1, max_trace_events)),
+                     {json::integer(*pause, "by", 1, max_time.value)}};
+  }
+}
+
+}  // namespace
+
+Trace read_header(const json::Value& header) {
+  check_format(header);
+  Trace trace{.model = read_model(header)};
+  trace.controller_name =
+      trace.model ? model_subject(*trace.model).name : json::text(header, "subject").value_or("");
+  trace.connection.mss = {json::integer(header, "mss", 1, max_packet_size.value)};
+  trace.connection.initial_window =
+      trace.connection.mss * json::integer(header, "initial_window", 1, 1'000'000);
+  trace.connection.hystart = json::boolean(header, "hystart", false);
+  trace.note = json::text(header, "note").value_or("");
+  read_counterexample(header, trace);
+  return trace;
+}
+
+std::string header_line(const Trace& trace) {
+  Ordered header{{"format", trace_format}, {"version", trace_version}};
+  write_subject(trace, header);
+  header["mss"] = trace.connection.mss.value;
+  header["initial_window"] = trace.connection.initial_window.value / trace.connection.mss.value;
+  header["hystart"] = trace.connection.hystart;
+  if (!trace.note.empty()) {
+    header["note"] = trace.note;
+  }
+  if (!trace.property.empty()) {
+    header["property"] = trace.property;
+  }
+  for (const auto& [name, value] : trace.parameters) {
+    const auto whole = static_cast<std::int64_t>(std::clamp(value, -1e18, 1e18));
+    header["parameters"][name] =
+        static_cast<double>(whole) == value ? Ordered(whole) : Ordered(value);
+  }
+  if (trace.stretch) {
+    header["lengthened_pause"] = {{"event", trace.stretch->event}, {"by", trace.stretch->by.value}};
+  }
+  if (trace.schedule) {
+    header["schedule"] = write_schedule(*trace.schedule);
+  }
+  return header.dump(-1, ' ', false, Ordered::error_handler_t::replace);
+}
+
+}  // namespace cubicheck

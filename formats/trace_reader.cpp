@@ -1,0 +1,179 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <istream>
+#include <memory>
+#include <utility>
+
+#include "formats/files.hpp"
+#include "formats/json_fields.hpp"
+#include "formats/trace_file.hpp"
+#include "formats/trace_header.hpp"
+#include "network/errors.hpp"
+#include "network/flight.hpp"
+
+namespace cubicheck {
+namespace {
+
+// RFC 9000 §12.3.
+constexpr PacketNumber max_packet_number = (PacketNumber{1} << 62) - 1;
+
+Time time_in(const json::Value& line, std::string_view key) {
+  return {json::integer(line, key, 0, max_time.value)};
+}
+
+// Adds events to a trace, and refuses those that cannot follow the ones before.
+class EventReader {
+ public:
+  explicit EventReader(Trace& trace) : trace_(trace) {}
+
+  void read(const json::Value& line, std::size_t line_number) {
+    if (trace_.history.size() == max_trace_events) {
+      throw InputError{fmt::format("a trace may have {} events at most", max_trace_events)};
+    }
+    const Time now = time_in(line, "t");
+    if (now < now_) {
+      throw InputError{
+          fmt::format("time runs backwards: t is {}, after {}", now.value, now_.value)};
+    }
+    Event event = read_event(line, now);
+    event.blocked = json::boolean(line, "blocked", false);
+    if (event.kind == EventKind::ack) {
+      trace_.history.attribute_losses_to_ack_at(now);
+    }
+    read_expectations(line);
+    trace_.history.append(event);
+    trace_.lines.push_back(line_number);
+    now_ = now;
+  }
+
+ private:
+  Event read_event(const json::Value& line, Time now) {
+    const std::string kind = json::keyword(line, "ev");
+    if (kind == "send") {
+      const PacketNumber number = json::integer(line, "pn", 0, max_packet_number);
+      if (!sent_.empty() && number <= sent_.back()) {
+        throw InputError{
+            fmt::format("packet numbers must rise: {} is sent after {}", number, sent_.back())};
+      }
+      sent_.push_back(number);
+      return flight_.send(now, number, {json::integer(line, "bytes", 1, max_packet_size.value)});
+    }
+    if (kind == "ack") {
+      const std::vector<PacketNumber> numbers = in_flight(line, kind);
+      return flight_.ack(now, numbers, time_in(line, "latest_rtt"), time_in(line, "min_rtt"));
+    }
+    if (kind == "loss") {
+      return flight_.lose(now, in_flight(line, kind), true);
+    }
+    throw InputError{fmt::format(R"(unknown event "{:.40}": use send, ack or loss)", kind)};
+  }
+
+  std::vector<PacketNumber> in_flight(const json::Value& line, std::string_view kind) {
+    std::vector<PacketNumber> numbers;
+    for (const json::Value& item : json::list(line, "pns")) {
+      const PacketNumber number = json::as_integer(item, "pns", 0, max_packet_number);
+      if (flight_.find(number) == nullptr) {
+        const bool was_sent = std::binary_search(sent_.begin(), sent_.end(), number);
+        throw InputError{fmt::format("{} of packet {}, which was {}", kind, number,
+                                     was_sent ? "already acknowledged or lost" : "never sent")};
+      }
+      numbers.push_back(number);
+    }
+    std::sort(numbers.begin(), numbers.end());
+    if (const auto twice = std::adjacent_find(numbers.begin(), numbers.end());
+        twice != numbers.end()) {
+      throw InputError{fmt::format(R"("pns" names packet {} twice)", *twice)};
+    }
+    if (numbers.empty()) {
+      throw InputError{R"("pns" is empty)"};
+    }
+    return numbers;
+  }
+
+  void read_expectations(const json::Value& line) {
+    const json::Value* expect = json::object(line, "expect");
+    if (expect == nullptr) {
+      return;
+    }
+    using enum Expectation::Field;
+    for (const Expectation::Field field : {cwnd, ssthresh, bytes_in_flight, recovery_start}) {
+      if (const json::Value* value = json::find(*expect, name_of(field))) {
+        Expectation expectation{.event = trace_.history.size(), .field = field};
+        if (!value->is_null()) {
+          expectation.value = json::as_integer(*value, name_of(field), -infinity, infinity);
+        }
+        trace_.expectations.push_back(expectation);
+      }
+    }
+  }
+
+  Trace& trace_;
+  Flight flight_;
+  std::vector<PacketNumber> sent_;
+  Time now_;
+};
+
+// Reads lines without ever holding more than the limit allows.
+class Lines {
+ public:
+  explicit Lines(std::istream& in) : in_(in) {}
+
+  // The next line that is not blank.
+  std::optional<std::string_view> next() {
+    while (in_.peek() != std::istream::traits_type::eof()) {
+      ++number_;
+      if (!in_.getline(buffer_->data(), static_cast<std::streamsize>(buffer_->size()))) {
+        throw InputError{
+            fmt::format("a line may have {} MiB at most", max_trace_line_bytes >> 20U)};
+      }
+      const std::string_view line{buffer_->data(),
+                                  static_cast<std::size_t>(in_.gcount()) - (in_.eof() ? 0 : 1)};
+      if (line.find_first_not_of(" \t\r\xEF\xBB\xBF") != std::string_view::npos) {
+        return line;
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::size_t number() const { return std::max<std::size_t>(number_, 1); }
+
+ private:
+  using Buffer = std::array<char, max_trace_line_bytes + 1>;
+
+  std::istream& in_;
+  std::unique_ptr<Buffer> buffer_ = std::make_unique_for_overwrite<Buffer>();
+  std::size_t number_ = 0;
+};
+
+}  // namespace
+
+Trace read_trace(std::istream& in, const std::string& name) {
+  Lines lines{in};
+  try {
+    const std::optional<std::string_view> header = lines.next();
+    if (!header) {
+      throw InputError{"the file is empty: a trace starts with a header"};
+    }
+    Trace trace = read_header(json::parse_object(*header));
+    EventReader events{trace};
+    while (const std::optional<std::string_view> line = lines.next()) {
+      events.read(json::parse_object(*line), lines.number());
+    }
+    return trace;
+  } catch (const InputError& error) {
+    throw InputError{fmt::format("{}:{}: {}", name, lines.number(), error.what())};
+  }
+}
+
+Trace read_trace_file(const std::string& path) {
+  std::ifstream in = open_for_reading(path);
+  if (std::filesystem::is_regular_file(path) &&
+      std::filesystem::file_size(path) > max_trace_file_bytes) {
+    throw InputError{
+        fmt::format("{}: a trace may have {} MiB at most", path, max_trace_file_bytes >> 20U)};
+  }
+  return read_trace(in, path);
+}
+
+}  // namespace cubicheck

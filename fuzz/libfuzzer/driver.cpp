@@ -1,0 +1,55 @@
+#include "fuzz/libfuzzer/driver.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+#include "network/errors.hpp"
+
+#ifdef CUBICHECK_HAS_LIBFUZZER
+extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
+                                   int (*callback)(const std::uint8_t*, std::size_t));
+#endif
+
+namespace cubicheck {
+
+#ifdef CUBICHECK_HAS_LIBFUZZER
+
+std::string why_libfuzzer_is_missing() { return {}; }
+
+void drive_libfuzzer(std::vector<std::string> flags,
+                     std::function<void(std::span<const std::uint8_t>)> test_one_input) {
+  // libFuzzer's callback takes no context.
+  static std::function<void(std::span<const std::uint8_t>)> test;
+  test = std::move(test_one_input);
+
+  flags.insert(flags.begin(), "cubicheck");
+  std::vector<char*> words;
+  words.reserve(flags.size() + 1);
+  for (std::string& flag : flags) {
+    words.push_back(flag.data());
+  }
+  auto count = static_cast<int>(words.size());
+  words.push_back(nullptr);
+  char** arguments = words.data();
+  std::_Exit(
+      LLVMFuzzerRunDriver(&count, &arguments, [](const std::uint8_t* data, std::size_t size) {
+        test({data, size});
+        return 0;
+      }));
+}
+
+#else
+
+std::string why_libfuzzer_is_missing() {
+  return "this cubicheck was built without libFuzzer, which needs clang and its runtime "
+         "(Debian: clang-16 and libclang-rt-16-dev)";
+}
+
+void drive_libfuzzer(std::vector<std::string> /*flags*/,
+                     std::function<void(std::span<const std::uint8_t>)> /*test_one_input*/) {
+  throw InputError{why_libfuzzer_is_missing()};
+}
+
+#endif
+
+}  // namespace cubicheck

@@ -1,0 +1,172 @@
+#include "fuzz/libfuzzer/search.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "fuzz/examiner.hpp"
+#include "fuzz/libfuzzer/covered_model.hpp"
+#include "fuzz/libfuzzer/driver.hpp"
+#include "fuzz/libfuzzer/window_coverage.hpp"
+#include "network/errors.hpp"
+#include "network/schedule_bytes.hpp"
+
+namespace cubicheck {
+namespace {
+
+constexpr std::size_t max_properties = 128;
+
+struct Input {
+  std::array<std::uint8_t, max_fuzz_input_bytes> bytes;
+  std::size_t size;
+
+  void assign(std::span<const std::uint8_t> data) {
+    size = std::min(data.size(), bytes.size());
+    std::copy_n(data.begin(), size, bytes.begin());
+  }
+  [[nodiscard]] Schedule schedule() const { return decode_schedule({bytes.data(), size}); }
+};
+
+std::vector<std::string> flags_for(const SearchOptions& options) {
+  // To libFuzzer, seed 0 means the clock. With its signal handlers off, it writes no crash files.
+  std::vector<std::string> flags{fmt::format("-seed={}", options.seed % 0x7FFF'FFFE + 1),
+                                 fmt::format("-max_len={}", max_fuzz_input_bytes),
+                                 "-len_control=0",
+                                 "-reload=0",
+                                 "-verbosity=0",
+                                 "-print_funcs=0",
+                                 "-timeout=0",
+                                 "-report_slow_units=1000000",
+                                 "-rss_limit_mb=0"};
+  for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz"}) {
+    flags.push_back(fmt::format("-handle_{}=0", signal));
+  }
+  if (!options.corpus.empty()) {
+    flags.push_back(options.corpus.starts_with('-') ? "./" + options.corpus : options.corpus);
+  }
+  return flags;
+}
+
+}  // namespace
+
+// What the child leaves for the parent, however it ends.
+struct LibFuzzerSearch::Shared {
+  std::atomic<std::int64_t> runs;
+  bool is_finished;
+  Input current;
+  std::array<Tally, max_properties> tallies;
+  std::array<Input, max_properties> violations;
+  std::array<char, 16384> error;
+};
+
+LibFuzzerSearch::LibFuzzerSearch(Subject subject, Criteria criteria, SearchOptions options)
+    : subject_(std::move(subject)), criteria_(std::move(criteria)), options_(std::move(options)) {
+  void* memory =
+      mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    throw std::system_error{errno, std::generic_category(), "cannot start libFuzzer"};
+  }
+  shared_ = new (memory) Shared{};
+  child_ = fork();
+  if (child_ < 0) {
+    throw std::system_error{errno, std::generic_category(), "cannot start libFuzzer"};
+  }
+  if (child_ == 0) {
+    run_child();
+  }
+}
+
+LibFuzzerSearch::~LibFuzzerSearch() {
+  if (child_ > 0) {
+    kill(child_, SIGTERM);
+    waitpid(child_, nullptr, 0);
+  }
+  munmap(shared_, sizeof(Shared));
+}
+
+void LibFuzzerSearch::run_child() {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  dup2(nowhere, STDOUT_FILENO);
+  dup2(nowhere, STDERR_FILENO);
+
+  std::unique_ptr<Controller> controller;
+  const auto end = [&](std::string_view error) {
+    error.copy(shared_->error.data(), shared_->error.size() - 1);
+    shared_->is_finished = true;
+    controller.reset();
+    _exit(0);
+  };
+  try {
+    controller = subject_.model ? make_covered_model(variant_of(*subject_.model)) : subject_.make();
+    Examiner examiner{*controller, criteria_};
+    std::size_t open = criteria_.properties.size();
+    const auto test = [&](std::span<const std::uint8_t> data) {
+      shared_->current.assign(data);
+      const Schedule schedule = shared_->current.schedule();
+      const std::vector<Finding>& findings = examiner.run(schedule);
+      cover_windows(examiner.history(), schedule.connection.mss);
+      const double now = clock_.seconds();
+      for (std::size_t i = 0; i < findings.size(); ++i) {
+        if (shared_->tallies.at(i).add(findings[i], now)) {
+          shared_->violations.at(i) = shared_->current;
+          examiner.retire(i);
+          --open;
+        }
+      }
+      if (++shared_->runs >= options_.max_runs || open == 0 || now >= options_.seconds) {
+        end({});
+      }
+    };
+    // An exception must not unwind through libFuzzer.
+    drive_libfuzzer(flags_for(options_), [&](std::span<const std::uint8_t> data) {
+      try {
+        test(data);
+      } catch (const std::exception& error) {
+        end(error.what());
+      }
+    });
+  } catch (const std::exception& error) {
+    end(error.what());
+  }
+  _exit(1);
+}
+
+std::vector<SearchResult> LibFuzzerSearch::finish() {
+  int status = 0;
+  while (waitpid(child_, &status, options_.progress ? WNOHANG : 0) == 0) {
+    options_.progress(shared_->runs, clock_.seconds());
+    std::this_thread::sleep_for(std::chrono::milliseconds{5});
+  }
+  child_ = 0;
+  if (shared_->error[0] != '\0') {
+    throw InputError{shared_->error.data()};
+  }
+  if (!shared_->is_finished) {
+    throw InputError{fmt::format("libFuzzer ended early, after {} runs: {}", shared_->runs.load(),
+                                 WIFSIGNALED(status)
+                                     ? strsignal(WTERMSIG(status))
+                                     : fmt::format("exit status {}", WEXITSTATUS(status)))};
+  }
+  std::vector<SearchResult> results(criteria_.properties.size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    results[i].tally = shared_->tallies.at(i);
+    if (results[i].tally.is_violated) {
+      results[i].violation = shared_->violations.at(i).schedule();
+    }
+  }
+  return results;
+}
+
+}  // namespace cubicheck

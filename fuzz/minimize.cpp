@@ -1,0 +1,60 @@
+#include "fuzz/minimize.hpp"
+
+#include "fuzz/examiner.hpp"
+#include "fuzz/shrink_recording.hpp"
+#include "network/lift.hpp"
+
+namespace cubicheck {
+namespace {
+
+// A step for each event of a longer recording would be slow to shrink.
+constexpr std::size_t max_events_lifted = 3'000;
+
+Schedule lifted(const Trace& trace) {
+  Schedule schedule = lift_to_schedule(trace.connection, trace.history);
+  if (trace.stretch) {
+    schedule.stretch = trace.stretch->by;
+  }
+  return schedule;
+}
+
+}  // namespace
+
+std::optional<Trace> minimize(const Subject& subject, Controller& controller,
+                              const Criteria& criteria, const Schedule& schedule) {
+  Examiner examiner{controller, criteria};
+  const auto fails_after = [&](const Schedule& tried) { return examiner.run(tried)[0].violation; };
+  if (!fails_after(schedule)) {
+    return {};
+  }
+  Trace header = trace_of(subject, controller.features(), schedule.connection);
+  header.schedule = shrink_schedule(schedule, fails_after);
+  if (!fails_after(*header.schedule)) {
+    return {};
+  }
+  return examiner.counterexample(0, header);
+}
+
+std::optional<Trace> minimize(const Subject& subject, Controller& controller,
+                              const Criteria& criteria, const Trace& trace) {
+  if (trace.schedule) {
+    if (std::optional<Trace> shrunk = minimize(subject, controller, criteria, *trace.schedule)) {
+      return shrunk;
+    }
+  }
+  Examiner examiner{controller, criteria};
+  if (!examiner.replay(trace)[0].violation) {
+    return {};
+  }
+  Trace recording =
+      examiner.counterexample(0, trace_of(subject, controller.features(), trace.connection));
+  if (recording.history.size() <= max_events_lifted) {
+    if (std::optional<Trace> shrunk = minimize(subject, controller, criteria, lifted(recording))) {
+      return shrunk;
+    }
+  }
+  recording = shrink_recording(examiner, recording);
+  return minimize(subject, controller, criteria, lifted(recording)).value_or(recording);
+}
+
+}  // namespace cubicheck

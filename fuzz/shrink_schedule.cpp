@@ -1,0 +1,233 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <type_traits>
+#include <utility>
+
+#include "fuzz/minimize.hpp"
+#include "fuzz/shrinking.hpp"
+
+namespace cubicheck {
+namespace {
+
+constexpr Step plain_step;
+constexpr std::int64_t max_unrolled_steps = 48;
+
+int complexity(Time value, Time plain) { return awkwardness(value, plain); }
+int complexity(Bytes value, Bytes plain) { return value == plain ? 0 : 50; }
+int complexity(std::int64_t value, std::int64_t plain) {
+  return value == plain ? 0 : 1 + static_cast<int>(std::min<std::int64_t>(value, 100'000));
+}
+
+std::vector<Time> alternatives(Time value, Time plain) { return rounder_than(value, plain); }
+std::vector<Bytes> alternatives(Bytes /*value*/, Bytes plain) { return {plain}; }
+std::vector<std::int64_t> alternatives(std::int64_t value, std::int64_t plain) {
+  if (value == all_packets) {
+    return {plain, 0, 1, 2, 3};
+  }
+  if (value == plain) {
+    return {};
+  }
+  return {plain, 0, 1, value / 2, std::max<std::int64_t>(value - 1, 0)};
+}
+
+std::int64_t complexity(const Schedule& schedule) {
+  std::int64_t total = complexity(schedule.stretch, Schedule{}.stretch) +
+                       complexity(schedule.connection.mss, Connection<>{}.mss) +
+                       (schedule.connection.hystart ? 1 : 0);
+  Step::for_each_member([&](const char*, auto member) {
+    total += complexity(schedule.calm.*member, plain_step.*member);
+    for (const Step& step : schedule.steps) {
+      total += complexity(step.*member, plain_step.*member);
+    }
+  });
+  return total;
+}
+
+std::vector<std::int64_t> key_of(const Schedule& schedule) {
+  std::vector<std::int64_t> key{schedule.connection.mss.value, schedule.connection.hystart ? 1 : 0,
+                                schedule.stretch.value};
+  Step::for_each_member([&](const char*, auto member) {
+    key.push_back(magnitude(schedule.calm.*member));
+    for (const Step& step : schedule.steps) {
+      key.push_back(magnitude(step.*member));
+    }
+  });
+  return key;
+}
+
+class Shrinker {
+ public:
+  Shrinker(Schedule schedule, const FailureLength& fails_after)
+      : best_(std::move(schedule)), fails_after_(fails_after) {}
+
+  Schedule shrink() {
+    events_ = length(best_).value_or(0);
+    drop_steps();
+    improve();
+    unroll();
+    improve();
+    // Chasing the fewest events can leave a step that is not needed, or an odd time.
+    events_matter_ = false;
+    improve();
+    return best_;
+  }
+
+ private:
+  std::optional<std::size_t> length(const Schedule& schedule) {
+    const auto [entry, is_new] = tried_.try_emplace(key_of(schedule));
+    if (is_new) {
+      entry->second = fails_after_(schedule);
+    }
+    return entry->second;
+  }
+
+  // Keeps the edit if the schedule still fails and is better.
+  template <class Edit>
+  bool attempt(const Edit& edit) {
+    Schedule candidate = best_;
+    edit(candidate);
+    const bool is_simpler = std::pair{candidate.steps.size(), complexity(candidate)} <
+                            std::pair{best_.steps.size(), complexity(best_)};
+    const std::optional<std::size_t> events =
+        is_simpler || events_matter_ ? length(candidate) : std::nullopt;
+    if (!events || (events_matter_ && (*events == events_ ? !is_simpler : *events > events_))) {
+      return false;
+    }
+    best_ = std::move(candidate);
+    events_ = *events;
+    changed_ = true;
+    return true;
+  }
+
+  void improve() {
+    do {
+      changed_ = false;
+      simplify_whole();
+      drop_steps();
+      join_steps();
+      simplify_each_step();
+    } while (changed_);
+  }
+
+  static void erase(Schedule& schedule, std::size_t from, std::size_t to) {
+    schedule.steps.erase(schedule.steps.begin() + static_cast<std::ptrdiff_t>(from),
+                         schedule.steps.begin() + static_cast<std::ptrdiff_t>(to));
+  }
+
+  void drop_steps() {
+    drop_ranges([&] { return best_.steps.size(); },
+                [&](std::size_t from, std::size_t to) {
+                  const auto drop = [&](Schedule& schedule) { erase(schedule, from, to); };
+                  // The failure may have come in one of the last steps, rather than in the calm.
+                  const auto drop_but_keep_timing = [&](Schedule& schedule) {
+                    schedule.calm = healed(schedule.steps[from]);
+                    drop(schedule);
+                  };
+                  return attempt(drop) ||
+                         (to == best_.steps.size() && attempt(drop_but_keep_timing));
+                });
+  }
+
+  // Two steps may do no more than the sends of one and the ACK of the other.
+  void join_steps() {
+    for (std::size_t i = best_.steps.size(); i > 1; --i) {
+      attempt([&](Schedule& schedule) {
+        const Step first = schedule.steps[i - 2];
+        Step& second = schedule.steps[i - 1];
+        second.idle = first.idle;
+        second.delay = first.delay;
+        second.packets = first.packets;
+        second.spacing = first.spacing;
+        erase(schedule, i - 2, i - 1);
+      });
+    }
+  }
+
+  // Lets each turn of a repeated step shrink on its own.
+  void unroll() {
+    std::vector<Step> steps;
+    for (Step step : best_.steps) {
+      const std::int64_t turns = std::exchange(step.repeat, 1);
+      if (std::ssize(steps) + turns > max_unrolled_steps) {
+        return;
+      }
+      steps.insert(steps.end(), static_cast<std::size_t>(turns), step);
+    }
+    best_.steps = steps;
+  }
+
+  // Edits that often work only when made everywhere at once.
+  void simplify_whole() {
+    attempt([](Schedule& schedule) { schedule.calm = healed(schedule.calm); });
+    attempt([](Schedule& schedule) { schedule.connection.hystart = false; });
+    attempt([](Schedule& schedule) {
+      Connection<>& connection = schedule.connection;
+      const std::int64_t packets = connection.initial_window.value / connection.mss.value;
+      connection.mss = Connection<>{}.mss;
+      connection.initial_window = connection.mss * packets;
+    });
+    for (const Time stretch : rounder_than(best_.stretch, Schedule{}.stretch)) {
+      attempt([&](Schedule& schedule) { schedule.stretch = stretch; });
+    }
+    rescale_times();
+    Step::for_each_member([&]<class T>(const char*, T Step::*member) {
+      const T plain = plain_step.*member;
+      edit_all([&](Step& step) { step.*member = plain; });
+      if constexpr (std::is_same_v<T, Time>) {
+        edit_all([&](Step& step) { step.*member = step.*member == plain ? plain : 1_ms; });
+      }
+    });
+  }
+
+  // To a path of 10 ms, with every time in proportion.
+  void rescale_times() {
+    const Time rtt = best_.steps.empty() ? best_.calm.rtt : best_.steps[0].rtt;
+    const double factor =
+        static_cast<double>(plain_step.rtt.value) / static_cast<double>(std::max(rtt, 1_us).value);
+    edit_all([&](Step& step) {
+      for (Time* time : {&step.idle, &step.delay, &step.spacing, &step.rtt, &step.timer}) {
+        const double scaled = std::ceil(static_cast<double>(time->value) * factor - 1e-6);
+        time->value = static_cast<std::int64_t>(std::min(scaled, 1e12));
+      }
+    });
+  }
+
+  template <class Edit>
+  void edit_all(const Edit& edit) {
+    attempt([&](Schedule& schedule) {
+      std::for_each(schedule.steps.begin(), schedule.steps.end(), edit);
+      edit(schedule.calm);
+    });
+  }
+
+  void simplify_each_step() {
+    for (std::size_t i = 0; i <= best_.steps.size(); ++i) {
+      const auto step = [i](Schedule& schedule) -> Step& {
+        return i < schedule.steps.size() ? schedule.steps[i] : schedule.calm;
+      };
+      Step::for_each_member([&](const char*, auto member) {
+        for (const auto value : alternatives(step(best_).*member, plain_step.*member)) {
+          if (attempt([&](Schedule& schedule) { step(schedule).*member = value; })) {
+            break;
+          }
+        }
+      });
+    }
+  }
+
+  Schedule best_;
+  const FailureLength& fails_after_;
+  std::map<std::vector<std::int64_t>, std::optional<std::size_t>> tried_;
+  std::size_t events_ = 0;
+  bool events_matter_ = true;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+Schedule shrink_schedule(const Schedule& schedule, const FailureLength& fails_after) {
+  return Shrinker{schedule, fails_after}.shrink();
+}
+
+}  // namespace cubicheck
