@@ -1,0 +1,174 @@
+#include "check/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/proofs.hpp"
+#include "check/replay.hpp"
+#include "check/store.hpp"
+#include "formats/files.hpp"
+#include "formats/trace_file.hpp"
+#include "fuzz/libfuzzer/search.hpp"
+#include "fuzz/minimize.hpp"
+#include "fuzz/rapidcheck_search.hpp"
+#include "network/errors.hpp"
+
+namespace cubicheck {
+namespace {
+
+class Checker {
+ public:
+  Checker(const Subject& subject, const Criteria& criteria, const CheckOptions& options)
+      : subject_(subject),
+        all_(criteria),
+        applicable_(criteria),
+        options_(options),
+        report_{subject.name, {}, options.strict} {}
+
+  Report run() {
+    require_writable_folder(options_.out);
+    leave_out_inapplicable();
+    replay_saved_traces();
+    search();
+    if (options_.z3) {
+      say("z3: proving");
+      for (Result& result : prove_all(subject_, all_, options_)) {
+        add(std::move(result));
+      }
+    }
+    const auto place = [&](const Result& result) {
+      return std::find_if(all_.properties.begin(), all_.properties.end(),
+                          [&](const Property& p) { return p.name == result.property.name; });
+    };
+    std::stable_sort(report_.results.begin(), report_.results.end(),
+                     [&](const Result& a, const Result& b) { return place(a) < place(b); });
+    return std::move(report_);
+  }
+
+ private:
+  void say(std::string_view what) const {
+    if (options_.progress) {
+      options_.progress(fmt::format("{}: {}", subject_.name, what));
+    }
+  }
+
+  void leave_out_inapplicable() {
+    const std::unique_ptr<Controller> controller = subject_.make();
+    controller->start({});
+    std::erase_if(applicable_.properties, [&](const Property& property) {
+      const std::string missing = missing_for(property, controller->features());
+      for (const auto& [is_on, engine] : {std::pair{options_.rapidcheck, engine::rapidcheck},
+                                          {options_.libfuzzer, engine::libfuzzer}}) {
+        if (is_on && !missing.empty()) {
+          add({property, engine, Status::not_applicable, 0, missing});
+        }
+      }
+      return !missing.empty();
+    });
+  }
+
+  // A saved trace that no longer fails says little, so only violations are reported.
+  void replay_saved_traces() {
+    if (options_.saved_traces.empty()) {
+      return;
+    }
+    for (const std::string& path : traces_under(options_.saved_traces)) {
+      say("replaying " + path);
+      for (Result& result :
+           replay(read_trace_file(path), path, subject_, applicable_).report.results) {
+        if (result.status == Status::violated) {
+          add(std::move(result));
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] SearchOptions search_options(std::string_view engine) const {
+    SearchOptions search = options_.search;
+    if (options_.progress) {
+      search.progress = [this, engine](std::int64_t runs, double seconds) {
+        say(fmt::format("{}: {} runs, {:.1f} of {:g} s", engine, runs, seconds,
+                        options_.search.seconds));
+      };
+    }
+    return search;
+  }
+
+  // The two engines run side by side, libFuzzer in a process of its own.
+  void search() {
+    if (applicable_.properties.empty()) {
+      return;
+    }
+    std::optional<LibFuzzerSearch> libfuzzer;
+    if (options_.libfuzzer) {
+      libfuzzer.emplace(subject_, applicable_, search_options(engine::libfuzzer));
+    }
+    if (options_.rapidcheck) {
+      add_search(engine::rapidcheck,
+                 search_with_rapidcheck(subject_, applicable_, search_options(engine::rapidcheck)));
+    }
+    if (libfuzzer) {
+      add_search(engine::libfuzzer, libfuzzer->finish());
+    }
+  }
+
+  void add_search(std::string_view engine, const std::vector<SearchResult>& found) {
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const Property& property = applicable_.properties[i];
+      if (found[i].violation) {
+        say(fmt::format("{}: minimizing {}", engine, property.name));
+      }
+      add(result_of_search(subject_, applicable_.only(property), engine, options_.search.seed,
+                           found[i]));
+    }
+  }
+
+  void add(Result result) {
+    if (result.counterexample && result.counterexample->path.empty()) {
+      Counterexample& found = *result.counterexample;
+      found.path = save_trace(options_.out, found.trace);
+      found.command =
+          replay_command(found.path, result.property, subject_.model ? nullptr : &subject_);
+    }
+    report_.results.push_back(std::move(result));
+  }
+
+  const Subject& subject_;
+  const Criteria& all_;
+  Criteria applicable_;
+  const CheckOptions& options_;
+  Report report_;
+};
+
+}  // namespace
+
+Result result_of_search(const Subject& subject, const Criteria& criteria, std::string_view engine,
+                        std::uint64_t seed, const SearchResult& found) {
+  const Stopwatch clock;
+  const Tally& tally = found.tally;
+  Result result{criteria.properties[0], engine, Status::nothing_found};
+  result.budget = {tally.runs, seed, tally.premise_met};
+  result.rounds = tally.rounds_needed;
+  if (found.violation) {
+    const std::unique_ptr<Controller> controller = subject.make();
+    const std::optional<Trace> trace = minimize(subject, *controller, criteria, *found.violation);
+    result.counterexample = trace ? confirm(*controller, *trace, criteria) : std::nullopt;
+    if (!result.counterexample) {
+      throw InputError{fmt::format("{} is not deterministic: a violation of {} did not recur",
+                                   subject.name, result.property.name)};
+    }
+    result.status = Status::violated;
+  } else if (tally.premise_met == 0) {
+    result.status = Status::inconclusive;
+    result.reason = fmt::format("none of {} runs met its premise", tally.runs);
+  }
+  result.seconds = tally.seconds + clock.seconds();
+  return result;
+}
+
+Report check(const Subject& subject, const Criteria& criteria, const CheckOptions& options) {
+  return Checker{subject, criteria, options}.run();
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,73 @@
+#include "check/store.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "formats/files.hpp"
+#include "formats/trace_file.hpp"
+#include "network/errors.hpp"
+
+namespace cubicheck {
+
+namespace fs = std::filesystem;
+
+std::string save_trace(const std::string& folder, const Trace& trace) {
+  std::error_code error;
+  if (fs::create_directories(folder, error); error) {
+    throw InputError{fmt::format("{}: cannot write: {}", folder, error.message())};
+  }
+  const std::string content = to_jsonl(trace);
+  const std::string stem = trace.property.empty() ? "trace" : trace.property;
+  for (auto tag = static_cast<std::uint32_t>(std::hash<std::string>{}(content));; ++tag) {
+    const fs::path path = fs::path{folder} / fmt::format("{}-{:08x}.jsonl", stem, tag);
+    if (write_new_file(path, content)) {
+      return path.string();
+    }
+  }
+}
+
+std::size_t save_as(const std::string& path, const Subject& subject, Result& result) {
+  if (!result.counterexample) {
+    return 0;
+  }
+  Counterexample& found = *result.counterexample;
+  if (!write_new_file(path, to_jsonl(found.trace))) {
+    throw InputError{fmt::format(
+        "{}: the file exists and holds something else; remove it or choose another name", path)};
+  }
+  found.path = path;
+  found.command = replay_command(path, result.property, subject.model ? nullptr : &subject);
+  return found.trace.history.size();
+}
+
+std::vector<std::string> replay_command(const std::string& path, const Property& property,
+                                        const Subject* subject) {
+  std::vector<std::string> words{"replay", path};
+  if (subject != nullptr) {
+    words.insert(words.end(), subject->arguments.begin(), subject->arguments.end());
+  }
+  if (property.severity == Severity::warning) {
+    words.emplace_back("--strict");
+  }
+  return words;
+}
+
+std::vector<std::string> traces_under(const std::string& folder) {
+  std::error_code error;
+  const fs::recursive_directory_iterator entries{folder, error};
+  if (error) {
+    throw InputError{fmt::format("{}: cannot read: {}", folder, error.message())};
+  }
+  std::vector<std::string> paths;
+  for (const fs::directory_entry& entry : entries) {
+    if (entry.path().extension() == ".jsonl") {
+      paths.push_back(entry.path().string());
+    }
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+}  // namespace cubicheck

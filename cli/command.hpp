@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's own name
+class App;
+}
+
+namespace cubicheck {
+
+namespace exit_status {
+inline constexpr int success = 0;
+inline constexpr int violation = 1;
+inline constexpr int bad_input = 2;
+inline constexpr int inconclusive = 3;
+}  // namespace exit_status
+
+// The little of CLI11 that commands need. It keeps that library's headers, which take seconds to
+// compile, in one file. Whatever an option is bound to must outlive the parse.
+class Command {
+ public:
+  Command(CLI::App& app, std::function<int()>& chosen) : app_(&app), chosen_(&chosen) {}
+
+  [[nodiscard]] Command subcommand(const std::string& name, const std::string& summary) const;
+  // Options added through the result appear under this heading in the help.
+  [[nodiscard]] Command group(const std::string& heading) const;
+
+  void flag(const std::string& names, bool& value, const std::string& help) const;
+  void option(const std::string& names, const std::string& shown, std::string& value,
+              const std::string& help, bool is_required = false) const;
+  void option(const std::string& names, const std::string& shown, std::optional<std::string>& value,
+              const std::string& help) const;
+  // May be repeated.
+  void option(const std::string& names, const std::string& shown, std::vector<std::string>& values,
+              const std::string& help) const;
+  void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
+              const std::string& help) const;
+  void number(const std::string& names, std::optional<std::int64_t>& value, std::int64_t least,
+              std::int64_t most, const std::string& help) const;
+  // Seconds, or a number with ms, s, m, h or d.
+  void duration(const std::string& names, std::optional<double>& seconds,
+                const std::string& help) const;
+  void argument(const std::string& name, std::string& value, const std::string& help,
+                bool is_required = true) const;
+  void arguments(const std::string& name, std::vector<std::string>& values, const std::string& help,
+                 bool is_required = true) const;
+
+  // Command lines for the end of the help.
+  void examples(const std::vector<std::string>& lines) const;
+  // What to do if this command is chosen. Returns the exit status.
+  void action(std::function<int()> run) const;
+
+ private:
+  CLI::App* app_;
+  std::function<int()>* chosen_;
+  std::string heading_ = "Options";
+};
+
+// A command's file defines one of these. Commands appear in the help by rising `order`.
+struct Registration {
+  Registration(int order, void (*define)(const Command& program)) noexcept;
+};
+
+// Parses the arguments, runs the chosen command, and returns the exit status.
+int run_program(int argc, const char* const* argv);
+
+}  // namespace cubicheck

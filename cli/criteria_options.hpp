@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "network/trace.hpp"
+#include "properties/property.hpp"
+
+namespace cubicheck {
+
+// The flags that choose what a subject is judged by.
+struct CriteriaOptions {
+  std::vector<std::string> properties;
+  std::optional<std::int64_t> rounds;
+  bool strict = false;
+
+  void add_to(const Command& command);
+
+  [[nodiscard]] Criteria criteria(const Subject& subject) const;
+  // The flags, applied over the parameters in the header of `trace`, which was read from `path`.
+  [[nodiscard]] Criteria criteria_for(const Subject& subject, const Trace& trace,
+                                      const std::string& path) const;
+
+ private:
+  [[nodiscard]] Criteria criteria(const Subject& subject, Parameters parameters) const;
+};
+
+}  // namespace cubicheck

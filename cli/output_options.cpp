@@ -1,0 +1,51 @@
+#include "cli/output_options.hpp"
+
+#include "cli/terminal.hpp"
+#include "formats/files.hpp"
+#include "report/json.hpp"
+#include "report/junit.hpp"
+#include "report/text.hpp"
+
+namespace cubicheck {
+namespace {
+
+std::vector<TestSuite> suites_of(const auto& outcome) { return {to_suite(outcome)}; }
+
+std::vector<TestSuite> suites_of(const std::vector<Report>& reports) {
+  std::vector<TestSuite> suites;
+  suites.reserve(reports.size());
+  for (const Report& report : reports) {
+    suites.push_back(to_suite(report));
+  }
+  return suites;
+}
+
+void emit_all(const OutputOptions& options, const auto& outcome) {
+  print(options.json ? to_json(outcome) : to_text(outcome, stdout_style()));
+  if (!options.junit.empty()) {
+    write_file(options.junit, to_junit(suites_of(outcome)));
+  }
+}
+
+}  // namespace
+
+void OutputOptions::add_to(const Command& command) {
+  const Command group = command.group("Output");
+  group.flag("--json", json, "Print one JSON object instead of text");
+  group.option("--junit", "FILE", junit, "Also write JUnit XML");
+}
+
+void OutputOptions::require_writable() const { require_writable_file(junit); }
+
+void OutputOptions::emit(const Report& report) const { emit_all(*this, report); }
+void OutputOptions::emit(const Replay& replay) const { emit_all(*this, replay); }
+void OutputOptions::emit(const std::vector<Report>& reports) const { emit_all(*this, reports); }
+
+int exit_status_of(Verdict verdict) {
+  if (verdict == Verdict::inconclusive) {
+    return exit_status::inconclusive;
+  }
+  return verdict == Verdict::holds ? exit_status::success : exit_status::violation;
+}
+
+}  // namespace cubicheck

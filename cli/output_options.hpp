@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/replay.hpp"
+#include "check/result.hpp"
+#include "cli/command.hpp"
+
+namespace cubicheck {
+
+// The flags that choose where a verdict goes.
+struct OutputOptions {
+  bool json = false;
+  std::string junit;
+
+  void add_to(const Command& command);
+  // Fails before the work is done if a file could not be written after it.
+  void require_writable() const;
+
+  void emit(const Report& report) const;
+  void emit(const Replay& replay) const;
+  void emit(const std::vector<Report>& reports) const;
+};
+
+[[nodiscard]] int exit_status_of(Verdict verdict);
+
+}  // namespace cubicheck

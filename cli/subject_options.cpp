@@ -1,0 +1,55 @@
+#include "cli/subject_options.hpp"
+
+#include <fmt/core.h>
+
+#include "network/errors.hpp"
+
+namespace cubicheck {
+
+void SubjectOptions::add_to(const Command& command) {
+  const Command group = command.group("Subject");
+  group.choice("--controller", controller, {"cubic", "reno"},
+               "The built-in model (default: cubic)");
+  std::string names;
+  for (const NamedIdleRule& rule : named_idle_rules) {
+    names += fmt::format("{}, ", rule.name);
+  }
+  group.option("--idle-rule", "RULE", idle_rule,
+               fmt::format("{}\nor an expression (default: {})", names, default_idle_rule));
+  add_switches_to(command);
+}
+
+void SubjectOptions::add_switches_to(const Command& command) {
+  const Command group = command.group("Subject");
+  group.flag("--shift-all-origins", shift_all_origins,
+             "Apply the idle rule to the rollback's and HyStart++'s origins too");
+  group.flag("--no-rollback", no_rollback, "Never undo a congestion event");
+  group.flag("--no-fast-convergence", no_fast_convergence, "Turn fast convergence off");
+}
+
+Subject SubjectOptions::subject(ModelOptions base) const {
+  if (!controller.empty()) {
+    base.algorithm = controller == "reno" ? Algorithm::reno : Algorithm::cubic;
+  } else if (idle_rule) {
+    base.algorithm = Algorithm::cubic;
+  }
+  base.idle_rule = idle_rule.value_or(base.idle_rule);
+  base.shift_all_origins |= shift_all_origins;
+  base.rollback &= !no_rollback;
+  base.fast_convergence &= !no_fast_convergence;
+  return model_subject(base);
+}
+
+Subject SubjectOptions::subject_for(const Trace& trace, const std::string& path) const {
+  if (!trace.model && controller.empty() && !idle_rule) {
+    throw InputError{fmt::format(
+        "{}: this is a trace of an external controller, and a trace never starts a program: name "
+        "the subject on the command line",
+        path)};
+  }
+  // Reno's header names a rule that it never uses.
+  const bool is_cubic = trace.model && trace.model->algorithm == Algorithm::cubic;
+  return subject(is_cubic ? *trace.model : ModelOptions{.algorithm = Algorithm::reno});
+}
+
+}  // namespace cubicheck

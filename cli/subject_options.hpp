@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/command.hpp"
+#include "network/trace.hpp"
+
+namespace cubicheck {
+
+// The flags that choose the controller under test.
+struct SubjectOptions {
+  std::string controller;
+  std::optional<std::string> idle_rule;
+  bool shift_all_origins = false;
+  bool no_rollback = false;
+  bool no_fast_convergence = false;
+
+  void add_to(const Command& command);
+  // Only the switches of the model, for a command that chooses the rules itself.
+  void add_switches_to(const Command& command);
+
+  // The flags, applied over `base`.
+  [[nodiscard]] Subject subject(ModelOptions base = {}) const;
+  // The flags, applied over the header of `trace`, which was read from `path`.
+  [[nodiscard]] Subject subject_for(const Trace& trace, const std::string& path) const;
+};
+
+}  // namespace cubicheck

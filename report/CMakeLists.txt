@@ -1,0 +1,1 @@
+cubicheck_library(report PUBLIC cubicheck::check)

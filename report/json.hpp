@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/replay.hpp"
+#include "check/result.hpp"
+
+// Results for a script: one object and a newline. docs/formats.md lists the keys.
+namespace cubicheck {
+
+[[nodiscard]] std::string to_json(const Report& report);
+[[nodiscard]] std::string to_json(const Replay& replay);
+[[nodiscard]] std::string to_json(const std::vector<Report>& reports);
+
+}  // namespace cubicheck

@@ -1,0 +1,74 @@
+#include "report/style.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+
+namespace cubicheck {
+
+std::string Style::paint(Tone tone, std::string_view text) const {
+  constexpr std::array codes{"0", "32", "1;31", "33", "1"};
+  if (!has_colour || tone == Tone::plain) {
+    return std::string{text};
+  }
+  return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), text);
+}
+
+std::string printable(std::string_view text) {
+  std::string result{text};
+  std::replace_if(
+      result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return result;
+}
+
+std::string wrapped(std::string_view text, std::size_t indent) {
+  const std::size_t width = 100 - indent;
+  std::string result;
+  while (!text.empty()) {
+    std::size_t end = text.size() <= width ? text.size() : text.rfind(' ', width);
+    end = end == std::string_view::npos ? std::min(text.find(' '), text.size()) : end;
+    result += fmt::format("{:{}}{}\n", "", indent, printable(text.substr(0, end)));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return result;
+}
+
+std::string command_line(const std::vector<std::string>& words) {
+  const auto is_safe = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view{"-_./=:,+@%"}.find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  std::string line = "cubicheck";
+  for (const std::string& word : words) {
+    if (!word.empty() && std::all_of(word.begin(), word.end(), is_safe)) {
+      line += ' ' + word;
+      continue;
+    }
+    line += " '";
+    for (const char c : word) {
+      line += c == '\'' ? R"('\'')" : std::string(1, c);
+    }
+    line += '\'';
+  }
+  return line;
+}
+
+std::string xml_escaped(std::string_view text) {
+  // A file name need not be UTF-8, but the document must be.
+  using nlohmann::json;
+  const auto valid = json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
+                         .get<std::string>();
+  std::string result;
+  for (const char c : valid) {
+    if (std::string_view{"<>&\"'\n"}.find(c) != std::string_view::npos) {
+      result += fmt::format("&#{};", static_cast<int>(c));
+    } else {
+      result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
+  }
+  return result;
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,152 @@
+#include "report/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "formats/trace_file.hpp"
+#include "properties/words.hpp"
+#include "report/text_parts.hpp"
+#include "report/trace_table.hpp"
+
+namespace cubicheck {
+namespace {
+
+constexpr std::size_t max_mismatches_shown = 10;
+
+std::string results_table(const Report& report, const Style& style) {
+  std::string text;
+  for (const std::vector<const Result*>& group : report.by_property()) {
+    const Property& property = group[0]->property;
+    text += fmt::format("{} ({})\n", style.paint(Tone::strong, property.name),
+                        name_of(property.severity));
+    for (const Result* result : group) {
+      text +=
+          fmt::format("  {:<11}{} {}\n", result->engine,
+                      style.paint(tone_of(*result), fmt::format("{:<14}", name_of(result->status))),
+                      printable(detail_of(*result)));
+    }
+  }
+  return text;
+}
+
+std::string verdict_line(const Report& report, Verdict verdict, const Style& style) {
+  std::int64_t errors = 0;
+  std::int64_t warnings = 0;
+  for (const std::vector<const Result*>& group : report.by_property()) {
+    const Result& best = strongest(group);
+    (best.property.severity == Severity::error ? errors : warnings) +=
+        best.status == Status::violated ? 1 : 0;
+  }
+  return fmt::format("\nVerdict for {}: {} ({}, {}{})\n", printable(report.subject),
+                     style.paint(tone_of(verdict), name_of(verdict)), counted(errors, "error"),
+                     counted(warnings, "warning"),
+                     warnings > 0 && !report.strict ? "; --strict fails on warnings" : "");
+}
+
+std::string violations(const Report& report, const Style& style, bool with_traces) {
+  std::string text;
+  for (const std::vector<const Result*>& group : report.by_property()) {
+    if (const Result& best = strongest(group); best.counterexample) {
+      text += '\n' + violation_text(best, style, with_traces);
+    }
+  }
+  return text;
+}
+
+std::string mode_text(const Replay& replay) {
+  switch (replay.mode) {
+    case Replay::Mode::closed_loop:
+      return "The trace's world, run closed-loop; its expect values are ignored.";
+    case Replay::Mode::open_loop:
+      return "The trace has no schedule, so this subject gets the recorded events whatever its "
+             "window; the expect values are ignored.";
+    case Replay::Mode::as_recorded:
+      break;
+  }
+  return fmt::format("{} checked, {} differing.",
+                     counted(static_cast<std::int64_t>(replay.values_checked), "expect value"),
+                     replay.mismatches.size());
+}
+
+}  // namespace
+
+std::string detail_of(const Result& result) {
+  if (result.counterexample) {
+    const std::size_t event = result.counterexample->event + 1;
+    if (result.engine == engine::replay) {
+      return fmt::format("at event {} of {}", event, result.counterexample->path);
+    }
+    return fmt::format("in {} events, {:.2f} s", event, result.seconds);
+  }
+  if (result.status == Status::proved) {
+    return fmt::format("for executions of any length{}, {:.2f} s",
+                       result.rounds > 0 ? ", within " + counted(result.rounds, "round") : "",
+                       result.seconds);
+  }
+  if (result.status == Status::nothing_found && result.budget) {
+    return fmt::format("{} runs in {:.1f} s, seed {}; premise met in {}{}", result.budget->runs,
+                       result.seconds, result.budget->seed, result.budget->premise_met,
+                       result.rounds > 0 ? "; slowest " + counted(result.rounds, "round") : "");
+  }
+  return result.status == Status::nothing_found ? "in this trace" : result.reason;
+}
+
+std::string violation_text(const Result& result, const Style& style, bool with_trace) {
+  if (!result.counterexample) {
+    return {};
+  }
+  const Counterexample& found = *result.counterexample;
+  std::string text = fmt::format(
+      "{} {} is violated under {}\n",
+      style.paint(tone_of(result), fmt::format("{}:", name_of(result.property.severity))),
+      style.paint(Tone::strong, result.property.name), printable(found.trace.controller_name));
+  if (with_trace) {
+    text += trace_table(found.trace, found.event);
+  }
+  text += wrapped(fmt::format("{}", fmt::join(found.explanation, " ")), 2);
+  return text + fmt::format("  Reproduce: {}\n", printable(command_line(found.command)));
+}
+
+std::string mismatch_text(const Replay& replay, const Mismatch& mismatch) {
+  const auto or_null = [](const std::optional<std::int64_t>& value) {
+    return value ? fmt::to_string(*value) : "null";
+  };
+  return fmt::format("{}:{}: mismatch: {} is {}, but the trace expects {}", printable(replay.path),
+                     mismatch.line, name_of(mismatch.expected.field), or_null(mismatch.actual),
+                     or_null(mismatch.expected.value));
+}
+
+std::string to_text(const Report& report, const Style& style) {
+  return results_table(report, style) + assumptions_text({&report, 1}) +
+         violations(report, style, true) + verdict_line(report, report.verdict(), style);
+}
+
+std::string to_text(const Replay& replay, const Style& style) {
+  std::optional<std::size_t> first_bad;
+  for (const Result& result : replay.report.results) {
+    if (result.counterexample && replay.report.is_gating(result.property)) {
+      first_bad =
+          std::min(first_bad.value_or(result.counterexample->event), result.counterexample->event);
+    }
+  }
+  std::string text = fmt::format("{}: {} events under {}\n", printable(replay.path),
+                                 replay.trace.history.size(), printable(replay.report.subject));
+  text += wrapped(replay.trace.note, 2) + '\n' + trace_table(replay.trace, first_bad) + '\n' +
+          wrapped(mode_text(replay), 0);
+  for (std::size_t i = 0; i < std::min(replay.mismatches.size(), max_mismatches_shown); ++i) {
+    text += style.paint(Tone::bad, mismatch_text(replay, replay.mismatches[i])) + '\n';
+  }
+  text += '\n';
+  for (const Result& result : replay.report.results) {
+    text += fmt::format("{:<32}{} {}\n", result.property.name,
+                        style.paint(tone_of(result), fmt::format("{:<14}", name_of(result.status))),
+                        result.counterexample
+                            ? fmt::format("at event {}", result.counterexample->event + 1)
+                            : detail_of(result));
+  }
+  return text + violations(replay.report, style, false) +
+         verdict_line(replay.report, replay.verdict(), style);
+}
+
+}  // namespace cubicheck
