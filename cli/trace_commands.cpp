@@ -12,6 +12,7 @@
 #include "cli/subject_options.hpp"
 #include "cli/terminal.hpp"
 #include "formats/files.hpp"
+#include "formats/qlog/writer.hpp"
 #include "formats/trace_file.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
@@ -22,6 +23,7 @@ namespace {
 struct Arguments {
   std::string path;
   std::string destination;
+  std::string qlog;
   SubjectOptions subject;
   CriteriaOptions criteria;
   OutputOptions output;
@@ -61,11 +63,15 @@ void define_minimize(const Command& program) {
 int replay(const Arguments& given) {
   const Trace trace = read_trace_file(given.path);
   given.output.require_writable();
+  require_writable_file(given.qlog);
   const Subject subject = given.subject.subject_for(trace, given.path);
   Replay replayed =
       replay(trace, given.path, subject, given.criteria.criteria_for(subject, trace, given.path));
   replayed.report.strict = given.criteria.strict;
   given.output.emit(replayed);
+  if (!given.qlog.empty()) {
+    write_file(given.qlog, to_qlog(replayed.trace));
+  }
   return exit_status_of(replayed.verdict());
 }
 
@@ -75,6 +81,7 @@ void define_replay(const Command& program) {
       program.subcommand("replay", "Run a trace, check its expect values and the properties");
   given->add_to(command);
   given->output.add_to(command);
+  command.group("Output").option("--qlog", "FILE", given->qlog, "Also write the run as qlog");
   command.examples(
       {"cubicheck replay spiral.jsonl", "cubicheck replay spiral.jsonl --idle-rule last-activity"});
   command.action([given] { return replay(*given); });

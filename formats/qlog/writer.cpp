@@ -1,0 +1,165 @@
+#include "formats/qlog/writer.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <iterator>
+#include <map>
+
+namespace cubicheck {
+namespace {
+
+// RFC 7464.
+constexpr char record_separator = '\x1E';
+
+std::string as_milliseconds(Time time) {
+  return fmt::format("{}.{:03}", time.value / 1'000, time.value % 1'000);
+}
+
+std::string qlog_header(const Trace& trace) {
+  const nlohmann::ordered_json header{
+      {"qlog_version", "0.3"},
+      {"qlog_format", "JSON-SEQ"},
+      {"title", "cubicheck"},
+      {"trace",
+       {{"title", trace.controller_name},
+        {"description", trace.note},
+        {"vantage_point", {{"name", "cubicheck"}, {"type", "server"}}},
+        {"common_fields",
+         {{"protocol_type", {"QUIC"}}, {"time_format", "relative"}, {"reference_time", 0}}}}}};
+  return record_separator + header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) +
+         '\n';
+}
+
+std::string acked_ranges(std::span<const Packet> packets) {
+  std::string ranges;
+  for (std::size_t first = 0, last = 0; first < packets.size(); first = ++last) {
+    while (last + 1 < packets.size() && packets[last + 1].number == packets[last].number + 1) {
+      ++last;
+    }
+    ranges += fmt::format("{}[{}{}]", first == 0 ? "" : ",", packets[first].number,
+                          last == first ? "" : fmt::format(",{}", packets[last].number));
+  }
+  return ranges;
+}
+
+// As quiche reports it: in recovery while a packet sent now would count as sent in recovery.
+std::string_view congestion_state(Time now, const Observation<>& seen) {
+  if (seen.recovery_start.is_set && now <= seen.recovery_start.value) {
+    return "recovery";
+  }
+  return seen.ssthresh.is_set && seen.cwnd >= seen.ssthresh.value ? "congestion_avoidance"
+                                                                  : "slow_start";
+}
+
+class QlogWriter {
+ public:
+  explicit QlogWriter(const Trace& trace) : features_(trace.features), text_(qlog_header(trace)) {
+    const Connection<>& connection = trace.connection;
+    now_ = trace.history.empty() ? Time{} : trace.history.event(0).now;
+    record("recovery:parameters_set",
+           fmt::format(R"("max_datagram_size":{},"initial_congestion_window":{})",
+                       connection.mss.value, connection.initial_window.value));
+    metric("congestion_window", fmt::to_string(connection.initial_window.value));
+    metric("bytes_in_flight", "0");
+    flush_metrics();
+  }
+
+  void add(const Event& event, const Observation<>& seen) {
+    now_ = event.now;
+    if (event.kind == EventKind::send) {
+      add_send(event.packets[0]);
+    } else if (event.kind == EventKind::ack) {
+      add_ack(event);
+    } else if (event.kind == EventKind::loss) {
+      add_loss(event);
+    }
+    metric("bytes_in_flight", fmt::to_string(event.bytes_in_flight.value));
+    if (seen.cwnd > Bytes{}) {
+      metric("congestion_window", fmt::to_string(seen.cwnd.value));
+    }
+    if (seen.ssthresh.is_set) {
+      metric("ssthresh", fmt::to_string(seen.ssthresh.value.value));
+    }
+    flush_metrics();
+    if (const std::string_view state = congestion_state(now_, seen);
+        state != state_ && (features_ & feature::ssthresh) != 0) {
+      record("recovery:congestion_state_updated", fmt::format(R"("new":"{}")", state));
+      state_ = state;
+    }
+  }
+
+  [[nodiscard]] std::string take() { return std::move(text_); }
+
+ private:
+  void add_send(const Packet& packet) {
+    record("transport:packet_sent",
+           fmt::format(R"("header":{{"packet_type":"1RTT","packet_number":{0}}},)"
+                       R"("raw":{{"length":{1}}},"frames":[{{"frame_type":"stream",)"
+                       R"("stream_id":3,"offset":{2},"length":{1}}}])",
+                       packet.number, packet.bytes.value, offset_.value));
+    offset_ += packet.bytes;
+  }
+
+  void add_ack(const Event& event) {
+    record("transport:packet_received",
+           fmt::format(R"("header":{{"packet_type":"1RTT","packet_number":{}}},)"
+                       R"("frames":[{{"frame_type":"ack","acked_ranges":[{}]}}])",
+                       acks_, acked_ranges(event.packets)));
+    // RFC 9002 §5.3.
+    smoothed_rtt_ = acks_++ == 0 ? event.latest_rtt : (smoothed_rtt_ * 7 + event.latest_rtt) / 8;
+    metric("min_rtt", as_milliseconds(event.min_rtt));
+    metric("smoothed_rtt", as_milliseconds(smoothed_rtt_));
+    metric("latest_rtt", as_milliseconds(event.latest_rtt));
+  }
+
+  void add_loss(const Event& event) {
+    for (const Packet& packet : event.packets) {
+      record("recovery:packet_lost",
+             fmt::format(R"("header":{{"packet_type":"1RTT","packet_number":{}}}{})", packet.number,
+                         event.by_timer ? R"(,"trigger":"time_threshold")" : ""));
+    }
+  }
+
+  // The schema asks for only the metrics that changed.
+  void metric(std::string_view name, std::string value) {
+    if (std::string& logged = logged_[name]; logged != value) {
+      changed_ += fmt::format(R"({}"{}":{})", changed_.empty() ? "" : ",", name, value);
+      logged = std::move(value);
+    }
+  }
+
+  void flush_metrics() {
+    if (!changed_.empty()) {
+      record("recovery:metrics_updated", changed_);
+      changed_.clear();
+    }
+  }
+
+  void record(std::string_view name, std::string_view data) {
+    fmt::format_to(std::back_inserter(text_), R"({}{{"time":{},"name":"{}","data":{{{}}}}}{})",
+                   record_separator, as_milliseconds(now_), name, data, '\n');
+  }
+
+  Features features_;
+  std::string text_;
+  std::map<std::string_view, std::string> logged_;
+  std::string changed_;
+  std::string_view state_;
+  Time now_;
+  Time smoothed_rtt_;
+  Bytes offset_;
+  std::int64_t acks_ = 0;
+};
+
+}  // namespace
+
+std::string to_qlog(const Trace& trace) {
+  QlogWriter writer{trace};
+  for (std::size_t i = 0; i < trace.history.size(); ++i) {
+    writer.add(trace.history.event(i), trace.history.seen(i));
+  }
+  return writer.take();
+}
+
+}  // namespace cubicheck

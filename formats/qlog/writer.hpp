@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "network/trace.hpp"
+
+namespace cubicheck {
+
+// The sender's log of `trace`, as qlog 0.3 in JSON-SEQ, the newest form that qvis opens. The
+// history's observations become the metrics.
+[[nodiscard]] std::string to_qlog(const Trace& trace);
+
+}  // namespace cubicheck
