@@ -68,7 +68,7 @@ class Shrinker {
     unroll();
     improve();
     // Chasing the fewest events can leave a step that is not needed, or an odd time.
-    events_matter_ = false;
+    is_last_pass_ = true;
     improve();
     return best_;
   }
@@ -82,16 +82,18 @@ class Shrinker {
     return entry->second;
   }
 
-  // Keeps the edit if the schedule still fails and is better.
+  // Keeps the edit if the schedule still fails, sooner or as soon and more simply. In the last
+  // pass only simplicity counts, and an edit that is `worth_events` may delay the failure.
   template <class Edit>
-  bool attempt(const Edit& edit) {
+  bool attempt(const Edit& edit, bool worth_events = false) {
     Schedule candidate = best_;
     edit(candidate);
     const bool is_simpler = std::pair{candidate.steps.size(), complexity(candidate)} <
                             std::pair{best_.steps.size(), complexity(best_)};
     const std::optional<std::size_t> events =
-        is_simpler || events_matter_ ? length(candidate) : std::nullopt;
-    if (!events || (events_matter_ && (*events == events_ ? !is_simpler : *events > events_))) {
+        is_simpler || !is_last_pass_ ? length(candidate) : std::nullopt;
+    if (!events || (*events == events_ && !is_simpler) ||
+        (*events > events_ && !(is_last_pass_ && worth_events))) {
       return false;
     }
     best_ = std::move(candidate);
@@ -124,7 +126,7 @@ class Shrinker {
                     schedule.calm = healed(schedule.steps[from]);
                     drop(schedule);
                   };
-                  return attempt(drop) ||
+                  return attempt(drop, true) ||
                          (to == best_.steps.size() && attempt(drop_but_keep_timing));
                 });
   }
@@ -206,9 +208,15 @@ class Shrinker {
       const auto step = [i](Schedule& schedule) -> Step& {
         return i < schedule.steps.size() ? schedule.steps[i] : schedule.calm;
       };
-      Step::for_each_member([&](const char*, auto member) {
-        for (const auto value : alternatives(step(best_).*member, plain_step.*member)) {
-          if (attempt([&](Schedule& schedule) { step(schedule).*member = value; })) {
+      attempt([&](Schedule& schedule) {
+        Step& timed = step(schedule);
+        timed.lost += std::exchange(timed.held, 0);
+        timed.expired = 0;
+      });
+      Step::for_each_member([&]<class T>(const char*, T Step::*member) {
+        for (const T value : alternatives(step(best_).*member, plain_step.*member)) {
+          const auto edit = [&](Schedule& schedule) { step(schedule).*member = value; };
+          if (attempt(edit, std::is_same_v<T, Time>)) {
             break;
           }
         }
@@ -220,7 +228,7 @@ class Shrinker {
   const FailureLength& fails_after_;
   std::map<std::vector<std::int64_t>, std::optional<std::size_t>> tried_;
   std::size_t events_ = 0;
-  bool events_matter_ = true;
+  bool is_last_pass_ = false;
   bool changed_ = false;
 };
 
