@@ -66,19 +66,42 @@ class EventReader {
     if (kind == "loss") {
       return flight_.lose(now, in_flight(line, kind), true);
     }
-    throw InputError{fmt::format(R"(unknown event "{:.40}": use send, ack or loss)", kind)};
+    if (kind == name_of(EventKind::ecn)) {
+      return flight_.mark(now, in_flight_number(json::require(line, "pn"), "pn", kind));
+    }
+    if (kind == name_of(EventKind::persistent_congestion)) {
+      return persistent_congestion(now);
+    }
+    throw InputError{fmt::format(
+        R"(unknown event "{:.40}": use send, ack, loss, ecn or persistent-congestion)", kind)};
+  }
+
+  Event persistent_congestion(Time now) {
+    const History& history = trace_.history;
+    if (history.empty() || history.event(history.size() - 1).kind != EventKind::loss ||
+        now != now_) {
+      throw InputError{"persistent-congestion must follow the loss that shows it, at the same t"};
+    }
+    Event event = flight_.persistent_congestion(now);
+    event.by_timer = true;
+    return event;
+  }
+
+  PacketNumber in_flight_number(const json::Value& value, std::string_view key,
+                                std::string_view kind) const {
+    const PacketNumber number = json::as_integer(value, key, 0, max_packet_number);
+    if (flight_.find(number) == nullptr) {
+      const bool was_sent = std::binary_search(sent_.begin(), sent_.end(), number);
+      throw InputError{fmt::format("{} of packet {}, which was {}", kind, number,
+                                   was_sent ? "already acknowledged or lost" : "never sent")};
+    }
+    return number;
   }
 
   std::vector<PacketNumber> in_flight(const json::Value& line, std::string_view kind) {
     std::vector<PacketNumber> numbers;
     for (const json::Value& item : json::list(line, "pns")) {
-      const PacketNumber number = json::as_integer(item, "pns", 0, max_packet_number);
-      if (flight_.find(number) == nullptr) {
-        const bool was_sent = std::binary_search(sent_.begin(), sent_.end(), number);
-        throw InputError{fmt::format("{} of packet {}, which was {}", kind, number,
-                                     was_sent ? "already acknowledged or lost" : "never sent")};
-      }
-      numbers.push_back(number);
+      numbers.push_back(in_flight_number(item, "pns", kind));
     }
     std::sort(numbers.begin(), numbers.end());
     if (const auto twice = std::adjacent_find(numbers.begin(), numbers.end());

@@ -14,7 +14,9 @@ void open_event(std::string& line, const Event& event) {
   fmt::format_to(out, R"({{"t":{},"ev":"{}")", event.now.value, name_of(event.kind));
   if (event.kind == EventKind::send) {
     fmt::format_to(out, R"(,"pn":{},"bytes":{})", event.packets[0].number, event.bytes().value);
-  } else {
+  } else if (event.kind == EventKind::ecn) {
+    fmt::format_to(out, R"(,"pn":{})", event.packets[0].number);
+  } else if (event.kind != EventKind::persistent_congestion) {
     const char* separator = R"(,"pns":[)";
     for (const Packet& packet : event.packets) {
       fmt::format_to(out, "{}{}", separator, packet.number);
@@ -53,7 +55,7 @@ void add_expect(std::string& line, const Event& event, const Observation<>& seen
 }  // namespace
 
 std::string_view name_of(EventKind kind) {
-  constexpr std::array names{"send", "ack", "loss"};
+  constexpr std::array names{"send", "ack", "loss", "ecn", "persistent-congestion"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

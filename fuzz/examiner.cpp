@@ -106,7 +106,7 @@ Trace Examiner::counterexample(std::size_t property, Trace like) const {
     const Event event = stretched(flight, history_, i, shortening);
     like.history.append(event, is_rerun ? controller_.on(event) : history_.seen(i));
     // Without its ACK, a loss would read as a timer's.
-    if (i >= last && (event.kind != EventKind::loss || event.by_timer)) {
+    if (i >= last && !event.precedes_its_ack()) {
       break;
     }
   }
@@ -133,8 +133,8 @@ bool Examiner::on_event(const Event& event, const Observation<>& seen) {
     pauses_.push_back({history_.size(), transition.idle_time() - transition.longest_wait - 1_us});
   }
   history_.append(event, seen);
-  const bool ack_follows = event.kind == EventKind::loss && !event.by_timer;
-  return !may_end_early_ || judge_.is_watching() || !two_run_properties_.empty() || ack_follows;
+  return !may_end_early_ || judge_.is_watching() || !two_run_properties_.empty() ||
+         event.precedes_its_ack();
 }
 
 bool Examiner::is_open(std::size_t property) const { return !findings_[property].violation; }

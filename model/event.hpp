@@ -13,12 +13,23 @@ struct Packet {
   Bytes bytes;
 };
 
-enum class EventKind : std::uint8_t { send, ack, loss };
+// One ACK makes up to four events, all at one time, in the order of RFC 9002 §A.7: `ecn`, `loss`,
+// `persistent_congestion`, `ack`.
+enum class EventKind : std::uint8_t {
+  send,
+  ack,
+  loss,
+  // The ECN-CE count has risen. Its packet is the newest that the ACK covers, and is still in
+  // flight.
+  ecn,
+  // The loss just before amounts to this (RFC 9002 §7.6). Its packet is the newest of those lost.
+  persistent_congestion,
+};
 
 // One line of a trace, with what follows from the lines before it filled in.
 struct Event {
   EventKind kind = EventKind::send;
-  // Of a loss: no ACK declared it. Otherwise that ACK is the next event, at the same time.
+  // Of a loss: no ACK declared it. Otherwise that ACK follows, at the same time.
   bool by_timer = false;
   // After this event the sender had data, but the rest of the window was too small to use.
   bool blocked = false;
@@ -30,6 +41,11 @@ struct Event {
   // After the event. With nothing in flight, `oldest_sent_at` is `now`.
   Bytes bytes_in_flight;
   Time oldest_sent_at;
+
+  // Whether it comes of an ACK whose own event is yet to follow.
+  [[nodiscard]] constexpr bool precedes_its_ack() const {
+    return kind != EventKind::send && kind != EventKind::ack && !by_timer;
+  }
 
   [[nodiscard]] constexpr Bytes bytes() const {
     Bytes total;

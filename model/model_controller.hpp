@@ -5,8 +5,9 @@
 
 namespace cubicheck {
 
+// The model is told of persistent congestion and, like quiche, does nothing about it.
 [[nodiscard]] constexpr Features features_of(const Variant& variant) {
-  return feature::ssthresh | feature::recovery_start |
+  return feature::ssthresh | feature::recovery_start | feature::persistent_congestion |
          (variant.algorithm == Algorithm::cubic ? feature::curve_origin : 0);
 }
 

@@ -41,10 +41,22 @@ Event Flight::lose(Time now, std::span<const PacketNumber> numbers, bool by_time
   return loss;
 }
 
+Event Flight::mark(Time now, PacketNumber number) {
+  return event(EventKind::ecn, now, {find(number), 1});
+}
+
+Event Flight::persistent_congestion(Time now) {
+  return event(EventKind::persistent_congestion, now, {&removed_.back(), 1});
+}
+
 Event Flight::repeat(const Event& event, Time now) {
   Event made;
   if (event.kind == EventKind::send) {
     made = send(now, event.packets[0].number, event.packets[0].bytes);
+  } else if (event.kind == EventKind::ecn) {
+    made = mark(now, event.packets[0].number);
+  } else if (event.kind == EventKind::persistent_congestion) {
+    made = persistent_congestion(now);
   } else {
     repeated_.clear();
     for (const Packet& packet : event.packets) {

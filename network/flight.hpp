@@ -19,8 +19,12 @@ class Flight {
   // `numbers` must be ascending, not empty, and in flight.
   Event ack(Time now, std::span<const PacketNumber> numbers, Time latest_rtt, Time min_rtt);
   Event lose(Time now, std::span<const PacketNumber> numbers, bool by_timer);
+  // `number` must be in flight, and stays so.
+  Event mark(Time now, PacketNumber number);
+  // The latest event must be a loss.
+  Event persistent_congestion(Time now);
   // The like of `event`, from another run, at `now`, for those of its packets that are in flight
-  // here. At least one must be, unless it is a send.
+  // here. At least one must be, unless it is a send or persistent congestion.
   Event repeat(const Event& event, Time now);
 
   [[nodiscard]] Bytes bytes() const { return bytes_; }

@@ -29,7 +29,8 @@ class History {
   // For a recording, which shows only by the next line whether an ACK declared a loss.
   void attribute_losses_to_ack_at(Time now) {
     for (auto last = entries_.rbegin();
-         last != entries_.rend() && last->event.now == now && last->event.kind == EventKind::loss;
+         last != entries_.rend() && last->event.now == now && last->event.kind != EventKind::send &&
+         last->event.kind != EventKind::ack;
          ++last) {
       last->event.by_timer = false;
     }

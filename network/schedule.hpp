@@ -16,6 +16,10 @@ struct Step {
   // If positive, the flight is acknowledged and the application then pauses for this long.
   Time idle;
 
+  // If positive, the flight is acknowledged and the path then goes dark for long enough to make
+  // persistent congestion, which this turn's ACK declares. Only for a controller that takes it.
+  std::int64_t outage = 0;
+
   // After `delay`, the application offers `packets` of `size` (0: full), `spacing` apart.
   Time delay;
   std::int64_t packets = all_packets;
@@ -29,6 +33,8 @@ struct Step {
   std::int64_t held = 0;
   std::int64_t acked = all_packets;
   Time rtt = 10_ms;
+  // If positive, that ACK also reports an ECN-CE mark, to a controller that takes it.
+  std::int64_t marked = 0;
 
   // After `timer`, or at its deadline, the loss timer takes up to `expired` packets passed over.
   std::int64_t expired = 0;
@@ -41,6 +47,7 @@ struct Step {
   // Calls `visit` with the name of, and a pointer to, each member.
   static constexpr void for_each_member(auto&& visit) {
     visit("idle", &Step::idle);
+    visit("outage", &Step::outage);
     visit("delay", &Step::delay);
     visit("packets", &Step::packets);
     visit("size", &Step::size);
@@ -49,6 +56,7 @@ struct Step {
     visit("held", &Step::held);
     visit("acked", &Step::acked);
     visit("rtt", &Step::rtt);
+    visit("marked", &Step::marked);
     visit("expired", &Step::expired);
     visit("timer", &Step::timer);
     visit("repeat", &Step::repeat);

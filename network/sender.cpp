@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace cubicheck {
+namespace {
+
+constexpr std::int64_t probes_lost = 2;
+
+// More than RFC 9002 §7.6.1 asks for, whatever the RTT's variance, with the default max_ack_delay.
+constexpr Time outage_duration(Time max_rtt) { return max_rtt * 15 + 100_ms; }
+
+}  // namespace
 
 void Sender::run(const Schedule& schedule, std::int64_t max_calm_events) {
   start(schedule.connection);
@@ -28,9 +36,10 @@ void Sender::start(const Connection<>& connection) {
   events_ = 0;
   last_event_ = infinity;
   ended_ = false;
-  const Observation<>& seen = controller_.start(connection);
-  cwnd_ = seen.cwnd;
-  listener_.on_start(connection, seen);
+  seen_ = &controller_.start(connection);
+  features_ = controller_.features();
+  cwnd_ = seen_->cwnd;
+  listener_.on_start(connection, *seen_);
 }
 
 void Sender::replay(const Event& recorded) {
@@ -45,13 +54,34 @@ void Sender::play(const Step& step) {
       acknowledge({.rtt = step.rtt});
       now_ += step.idle;
     }
+    const bool is_dark = go_dark(step);
     send(step);
-    acknowledge(step);
+    acknowledge(step, is_dark);
     expire(step);
     if (events_ == events_before) {
       return;
     }
   }
+}
+
+// Two short packets vanish, an outage apart. They leave room for one that gets through.
+bool Sender::go_dark(const Step& step) {
+  if (step.outage == 0 || step.packets == 0 || step.acked == 0 ||
+      !takes(features_, EventKind::persistent_congestion)) {
+    return false;
+  }
+  acknowledge({.rtt = step.rtt});
+  const Bytes size = std::min(mss_, cwnd_ / (2 * probes_lost));
+  // RFC 9002 §7.6.2: there must have been an RTT sample.
+  if (max_rtt_ == Time{} || size <= Bytes{}) {
+    return false;
+  }
+  const Time duration = outage_duration(std::max(max_rtt_, step.rtt));
+  for (std::int64_t i = 0; i < probes_lost && is_running(); ++i) {
+    now_ += i == 0 ? step.delay : duration;
+    emit(flight_.send(now_, next_number_, size));
+  }
+  return true;
 }
 
 void Sender::send(const Step& step) {
@@ -62,20 +92,27 @@ void Sender::send(const Step& step) {
   }
 }
 
-void Sender::acknowledge(const Step& step) {
+void Sender::acknowledge(const Step& step, bool ends_outage) {
   if (step.acked == 0 || flight_.size() == 0 || !is_running()) {
     return;
   }
   // Only the ACK of a later packet can declare a loss, so one is always left for it.
-  const auto lost = std::min(static_cast<std::size_t>(step.lost), flight_.size() - 1);
+  const std::int64_t missing = step.lost + (ends_outage ? probes_lost : 0);
+  const auto lost = std::min(static_cast<std::size_t>(missing), flight_.size() - 1);
   const auto held = std::min(static_cast<std::size_t>(step.held), flight_.size() - 1 - lost);
   flight_.oldest(lost + held, static_cast<std::size_t>(step.acked), acked_);
   const Time sent_at = flight_.find(acked_.back())->sent_at;
   now_ = std::max({now_, earliest_ack_, sent_at + std::max(step.rtt, 1_us)});
 
+  if (step.marked > 0 && takes(features_, EventKind::ecn)) {
+    emit(flight_.mark(now_, acked_.back()));
+  }
   if (lost > 0) {
     flight_.oldest(0, lost, lost_);
     emit(flight_.lose(now_, lost_, false));
+  }
+  if (ends_outage && std::ssize(lost_) >= probes_lost && lost > 0) {
+    emit(flight_.persistent_congestion(now_));
   }
   const Time latest_rtt = now_ - sent_at;
   emit(flight_.ack(now_, acked_, latest_rtt, std::min(min_rtt_, latest_rtt)));
@@ -112,9 +149,12 @@ void Sender::emit(const Event& event) {
   // In a trace, an ACK at the very time of the loss before it is the ACK that declared it.
   earliest_ack_ = event.by_timer ? event.now + 1_us : Time{};
   ++events_;
-  const Observation<>& seen = controller_.on(event);
-  cwnd_ = seen.cwnd;
-  ended_ = !listener_.on_event(event, seen);
+  // A recording may hold events that this controller does not take.
+  if (takes(features_, event.kind)) {
+    seen_ = &controller_.on(event);
+  }
+  cwnd_ = seen_->cwnd;
+  ended_ = !listener_.on_event(event, *seen_);
 }
 
 }  // namespace cubicheck

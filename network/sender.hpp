@@ -44,8 +44,9 @@ class Sender {
   [[nodiscard]] const Flight& flight() const { return flight_; }
 
  private:
+  [[nodiscard]] bool go_dark(const Step& step);
   void send(const Step& step);
-  void acknowledge(const Step& step);
+  void acknowledge(const Step& step, bool ends_outage = false);
   void expire(const Step& step);
   void emit(const Event& event);
 
@@ -55,6 +56,8 @@ class Sender {
   std::vector<PacketNumber> acked_;
   std::vector<PacketNumber> lost_;
   Bytes mss_;
+  Features features_ = 0;
+  const Observation<>* seen_ = nullptr;
   Bytes cwnd_;
   Time now_;
   Time earliest_ack_;
