@@ -28,6 +28,7 @@ class Checker {
 
   Report run() {
     require_writable_folder(options_.out);
+    *subject_.crash_folder = options_.out;
     leave_out_inapplicable();
     replay_saved_traces();
     search();
@@ -54,6 +55,9 @@ class Checker {
   }
 
   void leave_out_inapplicable() {
+    if (!options_.rapidcheck && !options_.libfuzzer && options_.saved_traces.empty()) {
+      return;
+    }
     const std::unique_ptr<Controller> controller = subject_.make();
     controller->start({});
     std::erase_if(applicable_.properties, [&](const Property& property) {

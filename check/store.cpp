@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "formats/evidence.hpp"
 #include "formats/files.hpp"
 #include "formats/trace_file.hpp"
 #include "network/errors.hpp"
@@ -14,18 +15,8 @@ namespace cubicheck {
 namespace fs = std::filesystem;
 
 std::string save_trace(const std::string& folder, const Trace& trace) {
-  std::error_code error;
-  if (fs::create_directories(folder, error); error) {
-    throw InputError{fmt::format("{}: cannot write: {}", folder, error.message())};
-  }
-  const std::string content = to_jsonl(trace);
-  const std::string stem = trace.property.empty() ? "trace" : trace.property;
-  for (auto tag = static_cast<std::uint32_t>(std::hash<std::string>{}(content));; ++tag) {
-    const fs::path path = fs::path{folder} / fmt::format("{}-{:08x}.jsonl", stem, tag);
-    if (write_new_file(path, content)) {
-      return path.string();
-    }
-  }
+  return save_evidence(folder, trace.property.empty() ? "trace" : trace.property, ".jsonl",
+                       to_jsonl(trace));
 }
 
 std::size_t save_as(const std::string& path, const Subject& subject, Result& result) {

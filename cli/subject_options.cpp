@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "adapters/external.hpp"
 #include "network/errors.hpp"
 
 namespace cubicheck {
@@ -17,6 +18,10 @@ void SubjectOptions::add_to(const Command& command) {
   group.option("--idle-rule", "RULE", idle_rule,
                fmt::format("{}\nor an expression (default: {})", names, default_idle_rule));
   add_switches_to(command);
+  group.option("--controller-cmd", "COMMAND", command_text,
+               "Your controller, as a program that answers trace lines");
+  group.option("--controller-lib", "FILE", library,
+               "Your controller, as a library that implements cubicheck_controller.h");
 }
 
 void SubjectOptions::add_switches_to(const Command& command) {
@@ -28,6 +33,19 @@ void SubjectOptions::add_switches_to(const Command& command) {
 }
 
 Subject SubjectOptions::subject(ModelOptions base) const {
+  if (!command_text.empty() || !library.empty()) {
+    if (!command_text.empty() && !library.empty()) {
+      throw InputError{"give --controller-cmd or --controller-lib, not both"};
+    }
+    if (!controller.empty() || idle_rule || shift_all_origins || no_rollback ||
+        no_fast_convergence) {
+      throw InputError{
+          fmt::format("{} cannot be combined with --controller, --idle-rule, --shift-all-origins, "
+                      "--no-rollback or --no-fast-convergence, which configure the built-in model",
+                      library.empty() ? "--controller-cmd" : "--controller-lib")};
+    }
+    return library.empty() ? process_subject(command_text) : library_subject(library);
+  }
   if (!controller.empty()) {
     base.algorithm = controller == "reno" ? Algorithm::reno : Algorithm::cubic;
   } else if (idle_rule) {
@@ -41,10 +59,10 @@ Subject SubjectOptions::subject(ModelOptions base) const {
 }
 
 Subject SubjectOptions::subject_for(const Trace& trace, const std::string& path) const {
-  if (!trace.model && controller.empty() && !idle_rule) {
+  if (!trace.model && controller.empty() && !idle_rule && command_text.empty() && library.empty()) {
     throw InputError{fmt::format(
         "{}: this is a trace of an external controller, and a trace never starts a program: name "
-        "the subject on the command line",
+        "it with --controller-cmd or --controller-lib",
         path)};
   }
   // Reno's header names a rule that it never uses.

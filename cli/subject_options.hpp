@@ -12,6 +12,8 @@ namespace cubicheck {
 struct SubjectOptions {
   std::string controller;
   std::optional<std::string> idle_rule;
+  std::string command_text;
+  std::string library;
   bool shift_all_origins = false;
   bool no_rollback = false;
   bool no_fast_convergence = false;

@@ -32,6 +32,10 @@ struct Subject {
   std::function<std::unique_ptr<Controller>()> make;
   // The command-line words that select it.
   std::vector<std::string> arguments;
+  // Where a user's controller that breaks leaves its input. Copies of a subject, and the
+  // controllers that they make, share it, so a command with an `--out` folder assigns through the
+  // pointer.
+  std::shared_ptr<std::string> crash_folder = std::make_shared<std::string>("counterexamples");
 };
 
 [[nodiscard]] Subject model_subject(const ModelOptions& options);

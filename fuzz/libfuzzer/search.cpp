@@ -15,6 +15,7 @@
 #include <thread>
 #include <utility>
 
+#include "formats/evidence.hpp"
 #include "fuzz/examiner.hpp"
 #include "fuzz/libfuzzer/covered_model.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
@@ -45,6 +46,7 @@ std::vector<std::string> flags_for(const SearchOptions& options) {
                                  "-len_control=0",
                                  "-reload=0",
                                  "-verbosity=0",
+                                 "-close_fd_mask=2",
                                  "-print_funcs=0",
                                  "-timeout=0",
                                  "-report_slow_units=1000000",
@@ -56,6 +58,39 @@ std::vector<std::string> flags_for(const SearchOptions& options) {
     flags.push_back(options.corpus.starts_with('-') ? "./" + options.corpus : options.corpus);
   }
   return flags;
+}
+
+// By now libFuzzer writes to a copy of standard error, so `file` gets a user's library's words
+// only.
+void keep_only_next_errors(int file) {
+  static const bool is_redirected = dup2(file, STDERR_FILENO) >= 0;
+  if (is_redirected && lseek(file, 0, SEEK_END) > 0) {
+    [[maybe_unused]] const int status = ftruncate(file, 0);
+  }
+}
+
+std::string end_of_file(int file) {
+  std::string text(16'384, '\0');
+  const off_t from = std::max<off_t>(lseek(file, 0, SEEK_END) - std::ssize(text), 0);
+  const ssize_t size = pread(file, text.data(), text.size(), from);
+  text.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  return text;
+}
+
+// Why the child died. A library that breaks has left its report after its own last words.
+std::string cause_of_death(int status, std::string_view errors) {
+  constexpr std::string_view report_mark = "cubicheck: ";
+  std::string cause =
+      fmt::format("libFuzzer ended early: {}",
+                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
+                                      : fmt::format("exit status {}", WEXITSTATUS(status)));
+  if (const std::size_t report = errors.rfind(report_mark); report != errors.npos) {
+    cause = errors.substr(report + report_mark.size());
+    cause.erase(cause.find_last_not_of('\n') + 1);
+    errors = errors.substr(0, report);
+  }
+  return errors.empty() ? cause
+                        : fmt::format("{}\nIts standard error:\n{}", cause, quoted_output(errors));
 }
 
 }  // namespace
@@ -78,25 +113,32 @@ LibFuzzerSearch::LibFuzzerSearch(Subject subject, Criteria criteria, SearchOptio
     throw std::system_error{errno, std::generic_category(), "cannot start libFuzzer"};
   }
   shared_ = new (memory) Shared{};
+  child_errors_ = memfd_create("controller-errors", MFD_CLOEXEC);
+  fcntl(child_errors_, F_SETFL, O_APPEND);
+  const pid_t parent = getpid();
   child_ = fork();
   if (child_ < 0) {
     throw std::system_error{errno, std::generic_category(), "cannot start libFuzzer"};
   }
   if (child_ == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) {
+      _exit(1);
+    }
     run_child();
   }
 }
 
 LibFuzzerSearch::~LibFuzzerSearch() {
   if (child_ > 0) {
-    kill(child_, SIGTERM);
+    kill(child_, SIGKILL);
     waitpid(child_, nullptr, 0);
   }
+  close(child_errors_);
   munmap(shared_, sizeof(Shared));
 }
 
 void LibFuzzerSearch::run_child() {
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
   const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
   dup2(nowhere, STDOUT_FILENO);
   dup2(nowhere, STDERR_FILENO);
@@ -114,6 +156,9 @@ void LibFuzzerSearch::run_child() {
     std::size_t open = criteria_.properties.size();
     const auto test = [&](std::span<const std::uint8_t> data) {
       shared_->current.assign(data);
+      if (!subject_.model) {
+        keep_only_next_errors(child_errors_);
+      }
       const Schedule schedule = shared_->current.schedule();
       const std::vector<Finding>& findings = examiner.run(schedule);
       cover_windows(examiner.history(), schedule.connection.mss);
@@ -150,14 +195,15 @@ std::vector<SearchResult> LibFuzzerSearch::finish() {
     std::this_thread::sleep_for(std::chrono::milliseconds{5});
   }
   child_ = 0;
-  if (shared_->error[0] != '\0') {
-    throw InputError{shared_->error.data()};
-  }
-  if (!shared_->is_finished) {
-    throw InputError{fmt::format("libFuzzer ended early, after {} runs: {}", shared_->runs.load(),
-                                 WIFSIGNALED(status)
-                                     ? strsignal(WTERMSIG(status))
-                                     : fmt::format("exit status {}", WEXITSTATUS(status)))};
+  if (shared_->error[0] != '\0' || !shared_->is_finished) {
+    const std::string cause = shared_->is_finished
+                                  ? shared_->error.data()
+                                  : cause_of_death(status, end_of_file(child_errors_));
+    const Input& input = shared_->current;
+    const std::string bytes(input.bytes.begin(), input.bytes.begin() + input.size);
+    throw InputError{fmt::format("{}\nlibFuzzer's input, in run {}, is saved as {}.", cause,
+                                 shared_->runs + 1,
+                                 save_evidence(*subject_.crash_folder, "crash", ".bin", bytes))};
   }
   std::vector<SearchResult> results(criteria_.properties.size());
   for (std::size_t i = 0; i < results.size(); ++i) {

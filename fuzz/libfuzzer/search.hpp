@@ -32,6 +32,8 @@ class LibFuzzerSearch {
   Stopwatch clock_;
   Shared* shared_ = nullptr;
   pid_t child_ = 0;
+  // A file in memory with what a user's library wrote to standard error in the latest run.
+  int child_errors_ = -1;
 };
 
 }  // namespace cubicheck

@@ -1,0 +1,1 @@
+cubicheck_library(adapters PUBLIC cubicheck::formats PRIVATE ${CMAKE_DL_LIBS})

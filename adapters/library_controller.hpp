@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "adapters/crash_guard.hpp"
+#include "adapters/cubicheck_controller.h"
+#include "adapters/supervised_controller.hpp"
+
+namespace cubicheck {
+
+// The library stays loaded, because libFuzzer keeps pointers to its coverage counters. Throws
+// InputError unless it implements a version of the header that this program knows.
+[[nodiscard]] const cubicheck_controller& load_controller_library(const std::string& path);
+
+// The C interface of `--controller-lib`.
+class LibraryController final : public SupervisedController {
+ public:
+  LibraryController(const Subject& subject, const cubicheck_controller& table);
+  ~LibraryController() override;
+
+ private:
+  Observation<> open(const Trace& header, Features& features) override;
+  Observation<> deliver(const Event& event) override;
+  void close() override;
+  template <class Call>
+  Observation<> observe_after(const Call& call);
+
+  const cubicheck_controller& table_;
+  // Null is a fine handle for a controller without state.
+  std::optional<void*> self_;
+  std::vector<cubicheck_packet> packets_;
+  CrashGuard guard_;
+};
+
+}  // namespace cubicheck

@@ -1,0 +1,73 @@
+#include "adapters/process_controller.hpp"
+
+#include <fmt/format.h>
+
+#include "formats/json_fields.hpp"
+#include "formats/trace_file.hpp"
+#include "network/errors.hpp"
+
+namespace cubicheck {
+namespace {
+
+// An unsigned number that has wrapped is a finding about the controller, not a fault of protocol.
+std::int64_t reported_number(const json::Value& value, std::string_view key, std::int64_t least) {
+  const bool is_huge = value.is_number() && value.get<double>() > max_reported;
+  return is_huge && (value.is_number_unsigned() || key == "ssthresh")
+             ? max_reported
+             : json::as_integer(value, key, least, max_reported);
+}
+
+std::optional<std::int64_t> reported_if_set(const json::Value& answer, std::string_view key,
+                                            std::int64_t least) {
+  const json::Value* value = json::find(answer, key);
+  if (value == nullptr || value->is_null()) {
+    return {};
+  }
+  return reported_number(*value, key, least);
+}
+
+Observation<> observation_in(const json::Value& answer) {
+  Observation<> seen{.cwnd = {reported_number(json::require(answer, "cwnd"), "cwnd", 0)}};
+  if (const auto bytes = reported_if_set(answer, "ssthresh", 0); bytes && *bytes < max_reported) {
+    seen.ssthresh = {true, {*bytes}};
+  }
+  if (const auto time = reported_if_set(answer, "recovery_start", -max_reported)) {
+    seen.recovery_start = {true, {*time}};
+  }
+  return seen;
+}
+
+Features features_in(const json::Value& answer) {
+  return (json::find(answer, "ssthresh") != nullptr ? feature::ssthresh : 0) |
+         (json::find(answer, "recovery_start") != nullptr ? feature::recovery_start : 0);
+}
+
+template <class Read>
+auto read_answer(std::string_view line, const Read& read) {
+  try {
+    return read(json::parse_object(line));
+  } catch (const InputError& error) {
+    throw InputError{
+        fmt::format("gave a bad answer ({}): {:?}", error.what(), line.substr(0, 200))};
+  }
+}
+
+}  // namespace
+
+Observation<> ProcessController::open(const Trace& header, Features& features) {
+  return read_answer(process_.ask(header_line(header) + '\n'), [&](const json::Value& answer) {
+    features = features_in(answer);
+    return observation_in(answer);
+  });
+}
+
+Observation<> ProcessController::deliver(const Event& event) {
+  const std::string_view answer = process_.ask(event_line(event) + '\n');
+  if (answer != last_answer_) {
+    last_seen_ = read_answer(answer, observation_in);
+    last_answer_ = answer;
+  }
+  return last_seen_;
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "adapters/coprocess.hpp"
+#include "adapters/supervised_controller.hpp"
+
+namespace cubicheck {
+
+// The line protocol of `--controller-cmd`. The subject's name is the command.
+class ProcessController final : public SupervisedController {
+ public:
+  explicit ProcessController(const Subject& subject)
+      : SupervisedController(subject), process_(subject.name, max_answer_time) {}
+
+ private:
+  Observation<> open(const Trace& header, Features& features) override;
+  Observation<> deliver(const Event& event) override;
+  std::string last_words() override { return process_.stop(); }
+
+  Coprocess process_;
+  // Most events change nothing, so most answers need no parsing.
+  std::string last_answer_;
+  Observation<> last_seen_;
+};
+
+}  // namespace cubicheck
