@@ -101,7 +101,7 @@ int compare(const Arguments& given) {
   for (const Subject& subject : subjects) {
     reports.push_back(given.run(subject));
   }
-  given.output.emit(reports);
+  given.output.emit(reports, subjects);
   return exit_status::success;
 }
 

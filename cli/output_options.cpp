@@ -2,6 +2,7 @@
 
 #include "cli/terminal.hpp"
 #include "formats/files.hpp"
+#include "report/html/verdict_pages.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
 #include "report/text.hpp"
@@ -20,10 +21,13 @@ std::vector<TestSuite> suites_of(const std::vector<Report>& reports) {
   return suites;
 }
 
-void emit_all(const OutputOptions& options, const auto& outcome) {
+void emit_all(const OutputOptions& options, const auto& outcome, const auto&... for_page) {
   print(options.json ? to_json(outcome) : to_text(outcome, stdout_style()));
   if (!options.junit.empty()) {
     write_file(options.junit, to_junit(suites_of(outcome)));
+  }
+  if (!options.html.empty()) {
+    write_file(options.html, to_html(page_of(outcome, for_page...)));
   }
 }
 
@@ -33,13 +37,20 @@ void OutputOptions::add_to(const Command& command) {
   const Command group = command.group("Output");
   group.flag("--json", json, "Print one JSON object instead of text");
   group.option("--junit", "FILE", junit, "Also write JUnit XML");
+  group.option("--html", "FILE", html, "Also write one page with charts, which works offline");
 }
 
-void OutputOptions::require_writable() const { require_writable_file(junit); }
+void OutputOptions::require_writable() const {
+  require_writable_file(junit);
+  require_writable_file(html);
+}
 
 void OutputOptions::emit(const Report& report) const { emit_all(*this, report); }
 void OutputOptions::emit(const Replay& replay) const { emit_all(*this, replay); }
-void OutputOptions::emit(const std::vector<Report>& reports) const { emit_all(*this, reports); }
+void OutputOptions::emit(const std::vector<Report>& reports,
+                         const std::vector<Subject>& subjects) const {
+  emit_all(*this, reports, subjects);
+}
 
 int exit_status_of(Verdict verdict) {
   if (verdict == Verdict::inconclusive) {

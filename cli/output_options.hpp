@@ -13,6 +13,7 @@ namespace cubicheck {
 struct OutputOptions {
   bool json = false;
   std::string junit;
+  std::string html;
 
   void add_to(const Command& command);
   // Fails before the work is done if a file could not be written after it.
@@ -20,7 +21,7 @@ struct OutputOptions {
 
   void emit(const Report& report) const;
   void emit(const Replay& replay) const;
-  void emit(const std::vector<Report>& reports) const;
+  void emit(const std::vector<Report>& reports, const std::vector<Subject>& subjects) const;
 };
 
 [[nodiscard]] int exit_status_of(Verdict verdict);

@@ -1,1 +1,19 @@
 cubicheck_library(report PUBLIC cubicheck::check)
+
+# The page's script, style and plotting library become string literals, so that a page needs no
+# other file and the installed program needs no checkout.
+find_path(DYGRAPHS_DIR dygraph.min.js PATHS /usr/share/javascript/dygraphs
+          DOC "The folder that holds dygraph.min.js (Debian: libjs-dygraphs)" REQUIRED)
+set(assets "")
+foreach(file "${DYGRAPHS_DIR}/dygraph.min.js" "${DYGRAPHS_DIR}/dygraph.min.css"
+             "${CMAKE_CURRENT_SOURCE_DIR}/html/page.js" "${CMAKE_CURRENT_SOURCE_DIR}/html/page.css")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(READ "${file}" text)
+  string(REGEX REPLACE "/[/*]# sourceMappingURL=[^\n]*" "" text "${text}")
+  cmake_path(GET file FILENAME name)
+  string(MAKE_C_IDENTIFIER "${name}" name)
+  string(APPEND assets "constexpr const char* ${name} = R\"asset(${text})asset\";\n")
+endforeach()
+file(CONFIGURE OUTPUT page_assets.inc CONTENT "@assets@" @ONLY)
+target_include_directories(cubicheck_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(cubicheck_report PRIVATE -Wno-overlength-strings)

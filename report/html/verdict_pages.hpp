@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "check/replay.hpp"
+#include "check/result.hpp"
+#include "report/html/page.hpp"
+
+// The pages of `check`, `replay` and `compare`.
+namespace cubicheck {
+
+[[nodiscard]] Page page_of(const Report& report);
+[[nodiscard]] Page page_of(const Replay& replay);
+// `subjects` are those of `reports`. Each is run in the world of each counterexample.
+[[nodiscard]] Page page_of(const std::vector<Report>& reports,
+                           const std::vector<Subject>& subjects);
+
+}  // namespace cubicheck
