@@ -26,7 +26,9 @@ std::string_view advice_on_loading(std::string_view error) {
 
 Features features_declared(std::uint32_t bits) {
   return ((bits & CUBICHECK_SHOWS_SSTHRESH) != 0 ? feature::ssthresh : 0) |
-         ((bits & CUBICHECK_SHOWS_RECOVERY_START) != 0 ? feature::recovery_start : 0);
+         ((bits & CUBICHECK_SHOWS_RECOVERY_START) != 0 ? feature::recovery_start : 0) |
+         ((bits & CUBICHECK_TAKES_ECN) != 0 ? feature::ecn : 0) |
+         ((bits & CUBICHECK_TAKES_PERSISTENT_CONGESTION) != 0 ? feature::persistent_congestion : 0);
 }
 
 Observation<> observation_of(const cubicheck_state& state, Features features) {
@@ -125,7 +127,10 @@ Observation<> LibraryController::open(const Trace& header, Features& features) {
 Observation<> LibraryController::deliver(const Event& event) {
   static_assert(static_cast<int>(EventKind::send) == CUBICHECK_SEND &&
                 static_cast<int>(EventKind::ack) == CUBICHECK_ACK &&
-                static_cast<int>(EventKind::loss) == CUBICHECK_LOSS);
+                static_cast<int>(EventKind::loss) == CUBICHECK_LOSS &&
+                static_cast<int>(EventKind::ecn) == CUBICHECK_ECN &&
+                static_cast<int>(EventKind::persistent_congestion) ==
+                    CUBICHECK_PERSISTENT_CONGESTION);
   packets_.clear();
   for (const Packet& packet : event.packets) {
     packets_.push_back({packet.number, packet.sent_at.value, packet.bytes.value});

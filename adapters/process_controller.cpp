@@ -4,6 +4,7 @@
 
 #include "formats/json_fields.hpp"
 #include "formats/trace_file.hpp"
+#include "model/idle_rule_parser.hpp"
 #include "network/errors.hpp"
 
 namespace cubicheck {
@@ -37,9 +38,27 @@ Observation<> observation_in(const json::Value& answer) {
   return seen;
 }
 
+// Names that a later version may know are passed over.
+Features events_taken(const json::Value& names) {
+  Features features = 0;
+  for (const json::Value& name : names) {
+    if (!name.is_string()) {
+      throw InputError{R"("events" must be a list of names)"};
+    }
+    const auto is = [&](EventKind kind) {
+      return same_word(name.get<std::string>(), name_of(kind));
+    };
+    features |= (is(EventKind::ecn) ? feature::ecn : 0) |
+                (is(EventKind::persistent_congestion) ? feature::persistent_congestion : 0);
+  }
+  return features;
+}
+
 Features features_in(const json::Value& answer) {
+  const json::Value* events = json::find(answer, "events");
   return (json::find(answer, "ssthresh") != nullptr ? feature::ssthresh : 0) |
-         (json::find(answer, "recovery_start") != nullptr ? feature::recovery_start : 0);
+         (json::find(answer, "recovery_start") != nullptr ? feature::recovery_start : 0) |
+         (events != nullptr && !events->is_null() ? events_taken(json::list(answer, "events")) : 0);
 }
 
 template <class Read>

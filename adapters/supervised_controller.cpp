@@ -75,6 +75,9 @@ const Observation<>& SupervisedController::start(const Connection<>& connection)
 }
 
 const Observation<>& SupervisedController::on(const Event& event) {
+  if (!takes(features(), event.kind)) {
+    return seen_;
+  }
   try {
     connections_ += trace_.history.empty() ? 1 : 0;
     pending_ = &event;

@@ -1,0 +1,34 @@
+# Adapters for third-party stacks, built on request: `--target stacks`. Each needs its stack at the
+# pinned version, and is left out without it.
+add_custom_target(stacks)
+
+pkg_check_modules(NGTCP2 QUIET libngtcp2=0.12.1)
+find_library(CUBICHECK_NGTCP2_ARCHIVE libngtcp2.a HINTS ${NGTCP2_LIBRARY_DIRS})
+if(NGTCP2_FOUND AND CUBICHECK_NGTCP2_ARCHIVE)
+  add_library(ngtcp2-cubic MODULE EXCLUDE_FROM_ALL ngtcp2_cubic.cpp)
+  set_target_properties(ngtcp2-cubic PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+  target_include_directories(ngtcp2-cubic PRIVATE "${PROJECT_SOURCE_DIR}" ${NGTCP2_INCLUDE_DIRS})
+  # Only the static library has the controller's symbols.
+  target_link_libraries(ngtcp2-cubic PRIVATE "${CUBICHECK_NGTCP2_ARCHIVE}")
+  target_link_options(ngtcp2-cubic PRIVATE "LINKER:--exclude-libs,ALL")
+  add_dependencies(stacks ngtcp2-cubic)
+endif()
+
+pkg_check_modules(NS3 QUIET ns3-internet=3.37)
+if(NS3_FOUND)
+  add_executable(ns3-cubic EXCLUDE_FROM_ALL ns3_cubic.cpp)
+  # Not its compiler flags: Debian's name folders that do not exist.
+  target_link_libraries(ns3-cubic PRIVATE ${NS3_LINK_LIBRARIES} nlohmann_json::nlohmann_json)
+  add_dependencies(stacks ns3-cubic)
+endif()
+
+find_program(CUBICHECK_CARGO cargo)
+find_path(CUBICHECK_QUINN Cargo.toml PATHS /usr/share/cargo/registry/quinn-proto-0.9.2 NO_DEFAULT_PATH)
+if(CUBICHECK_CARGO AND CUBICHECK_QUINN)
+  add_custom_target(quinn-cubic
+    COMMAND "${CUBICHECK_CARGO}" build --quiet --release --offline --target-dir "${CMAKE_CURRENT_BINARY_DIR}/quinn"
+    COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${CMAKE_CURRENT_BINARY_DIR}/quinn/release/libquinn_cubic.so"
+            "${PROJECT_BINARY_DIR}/quinn-cubic.so"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/quinn" VERBATIM)
+  add_dependencies(stacks quinn-cubic)
+endif()

@@ -1,0 +1,137 @@
+// ngtcp2's CUBIC, for `--controller-lib`. The adapter plays the part of ngtcp2's connection.
+
+#include <algorithm>
+#include <span>
+#include <unordered_map>
+
+#include "adapters/cubicheck_controller.h"
+#include "adapters/stacks/ngtcp2_private.hpp"
+
+namespace ngtcp2 {
+namespace {
+
+// To the rate sampler, time 0 means "never".
+constexpr Time clock_origin = NGTCP2_SECONDS;
+
+Time duration(std::int64_t micros) { return static_cast<Time>(micros) * NGTCP2_MICROSECONDS; }
+Time instant(std::int64_t micros) { return clock_origin + duration(micros); }
+
+Packet packet_of(const cubicheck_packet& packet) {
+  return {packet.number, static_cast<std::size_t>(packet.bytes), NGTCP2_PKTNS_ID_APPLICATION,
+          instant(packet.sent_at)};
+}
+
+class Cubic {
+ public:
+  explicit Cubic(const cubicheck_connection& connection) {
+    stat_.max_tx_udp_payload_size = static_cast<std::size_t>(connection.mss);
+    stat_.cwnd = static_cast<std::uint64_t>(connection.initial_window);
+    stat_.ssthresh = stat_.congestion_recovery_start_ts = last_sent() = UINT64_MAX;
+    forget_rtt();
+    ngtcp2_rst_init(&sampler_);
+    ngtcp2_cc_cubic_cc_init(&cc_, &silent_log_, ngtcp2_mem_default());
+  }
+  Cubic(const Cubic&) = delete;
+  Cubic& operator=(const Cubic&) = delete;
+  ~Cubic() { ngtcp2_cc_cubic_cc_free(&cc_, ngtcp2_mem_default()); }
+
+  void on(const cubicheck_event& event) {
+    const std::span packets{event.packets, event.packet_count};
+    const Time now = instant(event.now);
+    switch (event.kind) {
+      case CUBICHECK_SEND:
+        on_send(packet_of(packets[0]));
+        break;
+      case CUBICHECK_ACK:
+        sample_rtt(duration(event.latest_rtt), now);
+        on_ack(packets, now);
+        break;
+      case CUBICHECK_LOSS:
+        for (const cubicheck_packet& packet : packets) {
+          flight_.erase(packet.number);
+        }
+        [[fallthrough]];
+      case CUBICHECK_ECN:
+        ngtcp2_cc_cubic_cc_congestion_event(&cc_, &stat_, instant(packets.back().sent_at), now);
+        break;
+      default:
+        forget_rtt();
+        ngtcp2_cc_cubic_cc_on_persistent_congestion(&cc_, &stat_, now);
+    }
+    stat_.bytes_in_flight = static_cast<std::uint64_t>(event.bytes_in_flight);
+  }
+
+  void observe(cubicheck_state& state) const {
+    state.cwnd = static_cast<std::int64_t>(stat_.cwnd);
+    if (stat_.ssthresh != UINT64_MAX) {
+      state.ssthresh = static_cast<std::int64_t>(stat_.ssthresh);
+    }
+    if (const Time start = stat_.congestion_recovery_start_ts; start != UINT64_MAX) {
+      state.recovery_start = static_cast<std::int64_t>((start - clock_origin) / duration(1));
+    }
+  }
+
+ private:
+  Time& last_sent() { return stat_.last_tx_pkt_ts[NGTCP2_PKTNS_ID_APPLICATION]; }
+
+  void forget_rtt() {
+    stat_.min_rtt = UINT64_MAX;
+    stat_.smoothed_rtt = NGTCP2_DEFAULT_INITIAL_RTT;
+  }
+
+  void on_send(const Packet& packet) {
+    if (flight_.empty()) {
+      ngtcp2_cc_cubic_cc_event(&cc_, &stat_, transmission_starts, packet.sent_at);
+    }
+    SentPacket& sent = flight_[packet.number] = {.sent_at = packet.sent_at, .bytes = packet.bytes};
+    ngtcp2_rst_on_pkt_sent(&sampler_, &sent, &stat_);
+    last_sent() = packet.sent_at;
+    ngtcp2_cc_cubic_cc_on_pkt_sent(&cc_, &stat_, &packet);
+  }
+
+  // RFC 9002 §5.3, with no ACK delay.
+  void sample_rtt(Time rtt, Time now) {
+    stat_.smoothed_rtt = stat_.min_rtt == UINT64_MAX ? rtt : (7 * stat_.smoothed_rtt + rtt) / 8;
+    stat_.min_rtt = std::min(stat_.min_rtt, rtt);
+    stat_.latest_rtt = rtt;
+    ngtcp2_cc_cubic_cc_new_rtt_sample(&cc_, &stat_, now);
+  }
+
+  void on_ack(std::span<const cubicheck_packet> packets, Time now) {
+    SentPacket sent{};
+    for (const cubicheck_packet& acked : packets) {
+      sent = flight_.extract(acked.number).mapped();
+      ngtcp2_rst_update_rate_sample(&sampler_, &sent, now);
+      const Packet packet = packet_of(acked);
+      ngtcp2_cc_cubic_cc_on_pkt_acked(&cc_, &stat_, &packet, now);
+    }
+    // CUBIC caps its window by the delivery rate, and reads nothing of the ACK itself.
+    ngtcp2_rst_on_ack_recv(&sampler_, &stat_, sent.delivered_before);
+    static constexpr Opaque ack;
+    ngtcp2_cc_cubic_cc_on_ack_recv(&cc_, &stat_, &ack, now);
+  }
+
+  Opaque cc_;
+  Opaque sampler_;
+  Opaque silent_log_;
+  Stat stat_{};
+  std::unordered_map<std::int64_t, SentPacket> flight_;
+};
+
+}  // namespace
+}  // namespace ngtcp2
+
+const cubicheck_controller* cubicheck_get_controller() {
+  using ngtcp2::Cubic;
+  static constexpr cubicheck_controller controller{
+      CUBICHECK_ABI_VERSION,
+      CUBICHECK_SHOWS_SSTHRESH | CUBICHECK_SHOWS_RECOVERY_START | CUBICHECK_TAKES_ECN |
+          CUBICHECK_TAKES_PERSISTENT_CONGESTION,
+      [](const cubicheck_connection* connection) -> void* { return new Cubic{*connection}; },
+      [](void* self, const cubicheck_event* event) { static_cast<Cubic*>(self)->on(*event); },
+      [](const void* self, cubicheck_state* state) {
+        static_cast<const Cubic*>(self)->observe(*state);
+      },
+      [](void* self) { delete static_cast<Cubic*>(self); }};
+  return &controller;
+}

@@ -1,0 +1,150 @@
+// ns-3's TcpCubic, for `--controller-cmd`. ns-3 is under the GPL, so this is a program of its own.
+// The adapter plays the part of TcpSocketBase: it tracks recovery and applies the cut.
+
+#include <ns3/boolean.h>
+#include <ns3/simulator.h>
+#include <ns3/tcp-cubic.h>
+#include <nlohmann/json.hpp>
+
+#include <cstdint>
+#include <iostream>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+namespace {
+
+using nlohmann::json;
+using State = ns3::TcpSocketState;
+
+class Socket {
+ public:
+  explicit Socket(const json& header) {
+    // The clock is global, and this is the one way to turn it back.
+    ns3::Simulator::Destroy();
+    state_->m_segmentSize = header.at("mss");
+    state_->m_cWnd = state_->m_segmentSize * header.at("initial_window").get<std::uint32_t>();
+    state_->m_ssThresh = UINT32_MAX;
+    cubic_->SetAttribute("HyStart", ns3::BooleanValue{header.value("hystart", false)});
+    cubic_->Init(state_);
+  }
+
+  void on(const json& event) {
+    advance_to(event.at("t"));
+    const auto& kind = event.at("ev").get_ref<const std::string&>();
+    if (kind == "send") {
+      on_send(event.at("pn"), event.at("bytes"));
+    } else if (kind == "ack") {
+      on_ack(event.at("pns"), ns3::MicroSeconds(event.at("latest_rtt").get<std::uint64_t>()));
+    } else if (kind == "loss") {
+      on_congestion(flight_.at(event.at("pns").back()).sent_at, State::CA_RECOVERY);
+      for (const json& number : event.at("pns")) {
+        take(number);
+      }
+    } else if (kind == "ecn") {
+      on_congestion(flight_.at(event.at("pn")).sent_at, State::CA_CWR);
+    }
+  }
+
+  void answer(const char* more) const {
+    const std::uint32_t ssthresh = state_->m_ssThresh;
+    std::cout << R"({"cwnd":)" << state_->m_cWnd.Get() << R"(,"ssthresh":)"
+              << (ssthresh == UINT32_MAX ? "null" : std::to_string(ssthresh)) << more << "}\n"
+              << std::flush;
+  }
+
+ private:
+  struct Segment {
+    std::int64_t sent_at;
+    std::uint32_t bytes;
+    ns3::SequenceNumber32 end;
+  };
+
+  void advance_to(std::int64_t now) {
+    if (now > now_) {
+      ns3::Simulator::Stop(ns3::MicroSeconds(static_cast<std::uint64_t>(now - now_)));
+      ns3::Simulator::Run();
+      now_ = now;
+    }
+  }
+
+  void enter(State::TcpCongState_t state) {
+    cubic_->CongestionStateSet(state_, state);
+    state_->m_congState = state;
+  }
+
+  Segment take(std::int64_t number) {
+    const Segment segment = flight_.extract(number).mapped();
+    state_->m_bytesInFlight -= segment.bytes;
+    return segment;
+  }
+
+  void on_send(std::int64_t number, std::uint32_t bytes) {
+    if (flight_.empty()) {
+      cubic_->CwndEvent(state_, State::CA_EVENT_TX_START);
+    }
+    state_->m_highTxMark = state_->m_highTxMark.Get() + static_cast<std::int32_t>(bytes);
+    state_->m_bytesInFlight += bytes;
+    flight_[number] = {now_, bytes, state_->m_highTxMark};
+  }
+
+  // The socket reaches the threshold by the end of recovery; the adapter goes there at once.
+  void on_congestion(std::int64_t sent_at, State::TcpCongState_t state) {
+    if (sent_at > recovery_start_) {
+      recovery_start_ = now_;
+      enter(state);
+      state_->m_ssThresh = cubic_->GetSsThresh(state_, state_->m_bytesInFlight);
+      state_->m_cWnd = state_->m_ssThresh.Get();
+    }
+  }
+
+  void on_ack(const json& numbers, const ns3::Time& rtt) {
+    bool ends_recovery = false;
+    for (const json& number : numbers) {
+      const Segment segment = take(number);
+      state_->m_lastAckedSeq = std::max(state_->m_lastAckedSeq, segment.end);
+      if (segment.sent_at > recovery_start_) {
+        ends_recovery = true;
+        uncounted_bytes_ += segment.bytes;
+      }
+    }
+    // The controller counts whole segments, and the socket carries the rest over.
+    const std::uint32_t segments = uncounted_bytes_ / state_->m_segmentSize;
+    uncounted_bytes_ %= state_->m_segmentSize;
+    state_->m_lastRtt = rtt;
+    cubic_->PktsAcked(state_, segments, rtt);
+    if (ends_recovery) {
+      if (state_->m_congState.Get() != State::CA_OPEN) {
+        cubic_->CwndEvent(state_, State::CA_EVENT_COMPLETE_CWR);
+        enter(State::CA_OPEN);
+      }
+      cubic_->IncreaseWindow(state_, segments);
+    }
+  }
+
+  ns3::Ptr<State> state_ = ns3::CreateObject<State>();
+  ns3::Ptr<ns3::TcpCongestionOps> cubic_ = ns3::CreateObject<ns3::TcpCubic>();
+  std::unordered_map<std::int64_t, Segment> flight_;
+  std::int64_t now_ = 0;
+  std::int64_t recovery_start_ = -1;
+  std::uint32_t uncounted_bytes_ = 0;
+};
+
+}  // namespace
+
+int main() try {
+  std::ios::sync_with_stdio(false);
+  std::optional<Socket> socket;
+  for (std::string text; std::getline(std::cin, text);) {
+    const json line = json::parse(text);
+    if (line.contains("format")) {
+      socket.emplace(line).answer(R"(,"events":["ecn"])");
+    } else {
+      socket.value().on(line);
+      socket->answer("");
+    }
+  }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
