@@ -1,0 +1,1 @@
+cubicheck_library(smt PUBLIC cubicheck::network cubicheck::properties PkgConfig::Z3)

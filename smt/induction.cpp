@@ -1,0 +1,113 @@
+#include "smt/induction.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "smt/assumptions.hpp"
+
+namespace cubicheck::smt {
+namespace {
+
+std::vector<Claim> definitions(const World<Symbolic>& variables, const World<Symbolic>& values) {
+  std::vector<Claim> claims;
+  for_each_number(
+      "after",
+      [&](const std::string& name, const auto& variable, const auto& value) {
+        claims.push_back({name, (magnitude(variable) == magnitude(value)).expr()});
+      },
+      variables, values);
+  return claims;
+}
+
+std::vector<Claim> pick(const std::vector<Claim>& claims, const std::vector<std::size_t>& kept,
+                        std::vector<Claim> onto = {}) {
+  for (const std::size_t index : kept) {
+    onto.push_back(claims[index]);
+  }
+  return onto;
+}
+
+// Drops lemmas until `obligation_for(kept)`, whose goals they are, is met.
+template <class Make>
+Obligation weaken(std::vector<std::size_t>& kept, const std::vector<Claim>& lemmas,
+                  Deadline deadline, const Make& obligation_for) {
+  for (;;) {
+    Obligation obligation = obligation_for();
+    const std::optional<z3::model> model = refute(obligation, deadline);
+    if (!model) {
+      return obligation;
+    }
+    if (std::erase_if(kept, [&](std::size_t i) { return !is_true(*model, lemmas[i].formula); }) ==
+        0) {
+      throw Undecided{"the solver gave a model that refutes nothing"};
+    }
+  }
+}
+
+}  // namespace
+
+Relation::Relation(const Variant& variant, const Parameters& parameters)
+    : computed(successor(variant, parameters, before, move)),
+      facts(Session::take_facts()),
+      updates(definitions(after, computed.world)) {
+  for_each_assumption(before, move, [&](const char* words, const Bool& holds) {
+    assumptions.push_back({words, holds.expr()});
+  });
+}
+
+Induction::Induction(const Variant& variant, const Parameters& parameters, Deadline deadline)
+    : relation_(variant, parameters) {
+  const auto connection = unknown<Connection<Symbolic>>("connection");
+  std::vector<Obligation::Section> start{
+      {"The assumptions", {}},
+      {"The initial state", definitions(relation_.after, initial_world(variant, connection))}};
+  for_each_assumption(connection, [&](const char* words, const Bool& holds) {
+    start[0].claims.push_back({words, holds.expr()});
+  });
+
+  const std::vector<LemmaGroup> before = candidate_lemmas(relation_.before);
+  const std::vector<LemmaGroup> after = candidate_lemmas(relation_.after);
+  Obligation base{"invariant-initial", "The invariant holds at the start.", start};
+  for (std::size_t group = 0; group < before.size(); ++group) {
+    const std::string& name = before[group].name;
+    const std::vector<Claim>& goals = after[group].lemmas;
+    std::vector<std::size_t> kept(goals.size());
+    std::iota(kept.begin(), kept.end(), 0);
+    weaken(kept, goals, deadline, [&] { return Obligation{{}, {}, start, pick(goals, kept)}; });
+    met_.push_back(weaken(kept, goals, deadline, [&] {
+      return Obligation{"invariant-" + name,
+                        fmt::format("Every move preserves the invariant's lemmas on {}.", name),
+                        one_move(pick(before[group].lemmas, kept, invariant_)), pick(goals, kept)};
+    }));
+    invariant_ = pick(before[group].lemmas, kept, invariant_);
+    base.goals = pick(goals, kept, base.goals);
+  }
+  met_.push_back(base);
+}
+
+Obligation Induction::never_violated(std::string_view property,
+                                     const Parameters& parameters) const {
+  const Bool violation = relation_.computed.outcome(property, parameters).is_violation();
+  return {std::string{property},
+          fmt::format("No move from a state of the invariant violates {}.", property),
+          one_move(invariant_),
+          {{"The property's monitor accepts the move.", (!violation).expr()}}};
+}
+
+Obligation Induction::never_applies(std::string_view property, const Parameters& parameters) const {
+  Obligation obligation = never_violated(property, parameters);
+  const Claim goal{"The premise is not met.",
+                   (!relation_.computed.outcome(property, parameters).premise).expr()};
+  obligation.goals = {goal};
+  return obligation;
+}
+
+std::vector<Obligation::Section> Induction::one_move(const std::vector<Claim>& lemmas) const {
+  return {{"The inductive invariant, before the move", lemmas},
+          {"The assumptions", relation_.assumptions},
+          {"The facts that stand in for floating-point arithmetic", relation_.facts},
+          {"The model and the monitors", relation_.updates}};
+}
+
+}  // namespace cubicheck::smt

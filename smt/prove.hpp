@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "network/trace.hpp"
+#include "properties/property.hpp"
+
+namespace cubicheck {
+
+struct Proof {
+  enum class Outcome : std::uint8_t { proved, refuted, vacuous, undecided };
+
+  Property property;
+  Outcome outcome = Outcome::undecided;
+  double seconds = 0;
+  // Why it is vacuous or undecided.
+  std::string reason;
+  std::vector<std::string> assumptions;
+  // For a bound in rounds: the least that is proved.
+  std::int64_t rounds = 0;
+  // Confirmed on the concrete model.
+  std::optional<Trace> counterexample;
+};
+
+struct Proofs {
+  std::vector<Proof> proofs;
+  // If asked for: SMT-LIB scripts, by name, that together establish all that was proved.
+  std::map<std::string, std::string> obligations;
+};
+
+[[nodiscard]] bool is_provable(const Property& property);
+
+// Decides the properties of `criteria`, which must all be provable, within `seconds` in all.
+[[nodiscard]] Proofs prove(const ModelOptions& model, const Criteria& criteria, double seconds,
+                           bool with_obligations);
+
+}  // namespace cubicheck

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "smt/terms.hpp"
+
+namespace cubicheck::smt {
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+// The solver ran out of time or gave up. Nothing follows from the query.
+class Undecided : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class Solver {
+ public:
+  explicit Solver(Deadline deadline);
+
+  void add(const z3::expr& formula) { solver_.add(formula); }
+  void add(const std::vector<Claim>& claims);
+  // `pop` takes back what was added since `push`.
+  void push() { solver_.push(); }
+  void pop() { solver_.pop(); }
+
+  // A model of all that was added and of `wanted`, or nothing if there is none. Throws Undecided.
+  [[nodiscard]] std::optional<z3::model> find(const Bool& wanted);
+
+ private:
+  z3::solver solver_;
+  Deadline deadline_;
+};
+
+[[nodiscard]] bool is_true(const z3::model& model, const z3::expr& formula);
+[[nodiscard]] std::int64_t value_of(const z3::model& model, const Int& number);
+
+// A question for any solver: do the hypotheses imply all the goals?
+struct Obligation {
+  struct Section {
+    std::string title;
+    std::vector<Claim> claims;
+  };
+
+  std::string name;
+  std::string summary;
+  std::vector<Section> hypotheses;
+  std::vector<Claim> goals;
+};
+
+// A model of the hypotheses in which a goal is false, or nothing if the obligation is met.
+[[nodiscard]] std::optional<z3::model> refute(const Obligation& obligation, Deadline deadline);
+
+}  // namespace cubicheck::smt

@@ -1,0 +1,66 @@
+#include "smt/symbolic.hpp"
+
+#include "smt/arithmetic_facts.hpp"
+
+namespace cubicheck::smt {
+namespace {
+
+using Known = Facts<Symbolic>;
+
+template <class T, class Fact>
+T stand_in(const std::string& function, const Fact& fact) {
+  const std::string name = Session::fresh_name(function);
+  const T result = unknown<T>(name);
+  Session::assume({"All that is known of " + name + ".", fact(result).expr()});
+  return result;
+}
+
+}  // namespace
+
+Real Symbolic::real(const Bytes& bytes) { return Real{z3::to_real(bytes.value.expr())}; }
+
+Symbolic::Bytes Symbolic::floor(const Real& bytes) {
+  return stand_in<Bytes>("floor", [&](const Bytes& result) { return Known::floor(bytes, result); });
+}
+
+Symbolic::Bytes Symbolic::times_beta(const Bytes& bytes) {
+  return stand_in<Bytes>("times_beta",
+                         [&](const Bytes& result) { return Known::times_beta(bytes, result); });
+}
+
+Int Symbolic::packets_in(const Bytes& cwnd, const Bytes& mss) {
+  return stand_in<Int>("packets_in",
+                       [&](const Int& result) { return Known::packets_in(cwnd, mss, result); });
+}
+
+Real Symbolic::converged_w_max(const Bytes& cwnd) {
+  return stand_in<Real>("converged_w_max",
+                        [&](const Real& result) { return Known::converged_w_max(cwnd, result); });
+}
+
+Real Symbolic::k(const Real& /*w_max*/, const Bytes& /*cwnd*/, const Bytes& /*mss*/) {
+  return stand_in<Real>("k", Known::k);
+}
+
+CurvePoints<Real> Symbolic::w_cubic(const Real& /*k*/, const Real& /*w_max*/, const Time& /*t*/,
+                                    const Time& /*rtt*/, const Bytes& /*mss*/) {
+  const auto current = unknown<Real>(Session::fresh_name("w_cubic"));
+  return {current, stand_in<Real>("w_cubic_next_rtt", [&](const Real& next) {
+            return Known::w_cubic({current, next});
+          })};
+}
+
+Real Symbolic::next_w_est(const Real& w_est, const Real& alpha, const Bytes& acked,
+                          const Bytes& cwnd, const Bytes& mss) {
+  return stand_in<Real>("next_w_est", [&](const Real& result) {
+    return Known::next_w_est(w_est, alpha, acked, cwnd, mss, result);
+  });
+}
+
+Symbolic::Bytes Symbolic::curve_increase(const Bytes& gap, const Bytes& cwnd, const Bytes& mss) {
+  return stand_in<Bytes>("curve_increase", [&](const Bytes& result) {
+    return Known::curve_increase(gap, cwnd, mss, result);
+  });
+}
+
+}  // namespace cubicheck::smt

@@ -1,0 +1,57 @@
+#include "smt/terms.hpp"
+
+#include <fmt/core.h>
+
+namespace cubicheck::smt {
+namespace {
+
+thread_local Session* current_session = nullptr;
+
+}  // namespace
+
+Session::Session() : outer_(std::exchange(current_session, this)) {}
+Session::~Session() { current_session = outer_; }
+
+z3::context& Session::context() { return current_session->context_; }
+
+std::string Session::fresh_name(const std::string& stem) {
+  return fmt::format("{}.{}", stem, ++current_session->names_);
+}
+
+void Session::assume(Claim fact) { current_session->facts_.push_back(std::move(fact)); }
+std::vector<Claim> Session::take_facts() { return std::exchange(current_session->facts_, {}); }
+
+z3::expr constant(bool value) { return Session::context().bool_val(value); }
+z3::expr constant(std::int64_t value) { return Session::context().int_val(value); }
+
+// A binary fraction has as many decimal places as binary ones, and the model's have under 100.
+z3::expr constant(double value) {
+  return Session::context().real_val(fmt::format("{:.100f}", value).c_str());
+}
+
+Bool operator!(const Bool& a) {
+  return a.expr().is_true() || a.expr().is_false() ? Bool{a.expr().is_false()} : Bool{!a.expr()};
+}
+
+Bool operator&&(const Bool& a, const Bool& b) {
+  if (a.expr().is_false() || b.expr().is_true()) {
+    return a;
+  }
+  return a.expr().is_true() || b.expr().is_false() ? b : Bool{a.expr() && b.expr()};
+}
+
+Bool operator||(const Bool& a, const Bool& b) {
+  if (a.expr().is_true() || b.expr().is_false()) {
+    return a;
+  }
+  return a.expr().is_false() || b.expr().is_true() ? b : Bool{a.expr() || b.expr()};
+}
+
+z3::expr choose(const Bool& condition, const z3::expr& yes, const z3::expr& no) {
+  if (condition.expr().is_true() || z3::eq(yes, no)) {
+    return yes;
+  }
+  return condition.expr().is_false() ? no : z3::ite(condition.expr(), yes, no);
+}
+
+}  // namespace cubicheck::smt

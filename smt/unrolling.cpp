@@ -1,0 +1,130 @@
+#include "smt/unrolling.hpp"
+
+#include <algorithm>
+
+#include "network/flight.hpp"
+#include "network/sender.hpp"
+#include "smt/assumptions.hpp"
+
+namespace cubicheck::smt {
+namespace {
+
+// Leaves time for the rest of a trace.
+constexpr Time longest_gap = 3600_s;
+
+PacketNumber packets_sent_in(const History& history) {
+  PacketNumber count = 0;
+  for (std::size_t i = 0; i < history.size(); ++i) {
+    count += history.event(i).kind == EventKind::send ? 1 : 0;
+  }
+  return count;
+}
+
+Time min_rtt_of(const History& history) {
+  Time least = max_time;
+  for (std::size_t i = 0; i < history.size(); ++i) {
+    least = history.event(i).kind == EventKind::ack ? history.event(i).min_rtt : least;
+  }
+  return least;
+}
+
+}  // namespace
+
+Unrolling::Unrolling(const Variant& variant, const Parameters& parameters,
+                     std::span<const Waypoint> starts, Deadline deadline)
+    : variant_(variant), parameters_(parameters), starts_(starts), solver_(deadline) {
+  end_.world = unknown<World<Symbolic>>(Session::fresh_name("world"));
+  Bool starts_somewhere = false;
+  for (std::int64_t i = 0; const Waypoint& start : starts) {
+    starts_somewhere = starts_somewhere || (start_ == i++ && equal(end_.world, start.world) &&
+                                            next_number_ == packets_sent_in(start.history));
+  }
+  require(starts_somewhere);
+}
+
+Move<Symbolic> Unrolling::extend(const std::function<void(Move<Symbolic>&)>& shape) {
+  auto move = unknown<Move<Symbolic>>(Session::fresh_name("move"));
+  move.blocked = false;
+  move.packets = 1;
+  if (shape) {
+    shape(move);
+  }
+  for_each_assumption(end_.world, move, [&](const char*, const Bool& holds) { require(holds); });
+  require_real_sender(move);
+  require_real_packet(move);
+  end_ = successor(variant_, parameters_, end_.world, move);
+  solver_.add(Session::take_facts());
+  moves_.push_back({move, move.is_send});
+  return move;
+}
+
+void Unrolling::require_real_sender(const Move<Symbolic>& move) {
+  using N = Symbolic;
+  const World<N>& world = end_.world;
+  const N::Bytes room = world.model.cwnd - world.model.bytes_in_flight;
+  require(move.now <= world.settled.now + N::Time{longest_gap.value});
+  require(implies<N>(move.is_send, move.packet_number == next_number_ &&
+                                       move.bytes == N::min(room, world.connection.mss)));
+  require(implies<N>(move.by_timer, move.packet_number < largest_acked_ &&
+                                        move.now <= move.sent_at + loss_delay<N>(largest_rtt_)));
+  if (!moves_.empty()) {
+    const Move<N>& last = moves_.back().send;
+    require(implies<N>(last.ack_goes_on, move.packet_number == last.packet_number + 1));
+    // An ACK at the time of the loss before it would read as having declared it.
+    require(implies<N>(last.by_timer && !move.is_send, move.now > last.now));
+  }
+  const Bool ends_ack = move.is_ack() && !move.ack_goes_on;
+  next_number_ = N::select(move.is_send, next_number_ + 1, next_number_);
+  largest_acked_ = N::select(ends_ack, N::max(largest_acked_, move.packet_number), largest_acked_);
+  largest_rtt_ = N::select(ends_ack, N::max(largest_rtt_, move.now - move.sent_at), largest_rtt_);
+}
+
+void Unrolling::require_real_packet(const Move<Symbolic>& move) {
+  using N = Symbolic;
+  Bool is_real = move.is_send;
+  N::Time oldest = move.now;
+  for (auto sent = moves_.rbegin(); sent != moves_.rend(); ++sent) {
+    const Move<N>& send = sent->send;
+    const Bool is_this =
+        sent->is_in_flight && !move.is_send && move.packet_number == send.packet_number;
+    is_real = is_real || (is_this && move.sent_at == send.now && move.bytes == send.bytes);
+    require(
+        implies<N>(move.is_loss && sent->is_in_flight, move.packet_number <= send.packet_number));
+    sent->is_in_flight = sent->is_in_flight && !is_this;
+    oldest = N::select(sent->is_in_flight, send.now, oldest);
+  }
+  require(is_real && move.oldest_sent_at == oldest);
+}
+
+std::optional<Trace> Unrolling::find(const Bool& wanted) {
+  const std::optional<z3::model> model =
+      solver_.find(wanted && !end_.world.within_ack && !end_.world.ack_is_due);
+  if (!model) {
+    return {};
+  }
+  const Waypoint& start = starts_[static_cast<std::size_t>(value_of(*model, start_))];
+  Trace trace{.connection = start.world.connection, .history = start.history};
+  Flight flight;
+  Time min_rtt = min_rtt_of(start.history);
+  std::vector<PacketNumber> numbers;
+  for (const auto& [move, is_in_flight] : moves_) {
+    const Time now{value_of(*model, move.now.value)};
+    numbers.push_back(value_of(*model, move.packet_number));
+    if (is_true(*model, move.ack_goes_on.expr())) {
+      continue;
+    }
+    if (is_true(*model, move.is_send.expr())) {
+      trace.history.append(flight.send(now, numbers[0], {value_of(*model, move.bytes.value)}));
+    } else if (is_true(*model, move.is_loss.expr())) {
+      trace.history.append(flight.lose(now, numbers, is_true(*model, move.by_timer.expr())));
+    } else {
+      const Time latest_rtt = now - flight.find(numbers.back())->sent_at;
+      min_rtt = std::min(min_rtt, latest_rtt);
+      trace.history.append(flight.ack(now, numbers, latest_rtt, min_rtt));
+    }
+    numbers.clear();
+  }
+  return trace;
+}
+
+}  // namespace cubicheck::smt

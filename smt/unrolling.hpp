@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "network/trace.hpp"
+#include "smt/solver.hpp"
+#include "smt/symbolic.hpp"
+#include "smt/waypoints.hpp"
+
+namespace cubicheck::smt {
+
+// A bounded run of unknown moves from any one of some waypoints. Unlike the proofs, it tracks each
+// packet and holds the sender to its window and its timers, so that a model of it is a real trace.
+class Unrolling {
+ public:
+  Unrolling(const Variant& variant, const Parameters& parameters, std::span<const Waypoint> starts,
+            Deadline deadline);
+
+  // Adds a move, of which the parts that `shape` sets are known.
+  Move<Symbolic> extend(const std::function<void(Move<Symbolic>&)>& shape = {});
+  void require(const Bool& condition) { solver_.add(condition.expr()); }
+
+  [[nodiscard]] const Successor<Symbolic>& end() const { return end_; }
+
+  // The waypoint's events and the moves', for some run in which `wanted` holds. Throws Undecided.
+  [[nodiscard]] std::optional<Trace> find(const Bool& wanted);
+
+ private:
+  struct Sent {
+    Move<Symbolic> send;
+    Bool is_in_flight;
+  };
+
+  void require_real_sender(const Move<Symbolic>& move);
+  void require_real_packet(const Move<Symbolic>& move);
+
+  const Variant& variant_;
+  const Parameters& parameters_;
+  std::span<const Waypoint> starts_;
+  Solver solver_;
+  Int start_ = Int::variable(Session::fresh_name("start"));
+  Int next_number_ = Int::variable(Session::fresh_name("first_number"));
+  Int largest_acked_ = -1;
+  Symbolic::Time largest_rtt_;
+  Successor<Symbolic> end_;
+  std::vector<Sent> moves_;
+};
+
+}  // namespace cubicheck::smt

@@ -1,0 +1,186 @@
+#include "smt/witness.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "network/lift.hpp"
+#include "network/sender.hpp"
+#include "properties/judge.hpp"
+
+namespace cubicheck::smt {
+namespace {
+
+constexpr std::size_t max_moves_from_start = 6;
+constexpr std::size_t max_moves_from_waypoint = 5;
+// Enough for two sends, a loss and an ACK.
+constexpr int moves_of_a_lossy_round = 4;
+constexpr std::int64_t max_rounds_unrolled = 12;
+
+// Judges a run and keeps it, up to its first violation.
+class Confirmation final : public Listener {
+ public:
+  explicit Confirmation(const Criteria& criteria, Features features)
+      : judge(criteria), features_(features) {}
+
+  void on_start(const Connection<>& connection, const Observation<>& seen) override {
+    judge.start(connection, seen, features_);
+  }
+  bool on_event(const Event& event, const Observation<>& seen) override {
+    judge.observe(event, seen);
+    history.append(event, seen);
+    return judge.is_watching() || (event.kind == EventKind::loss && !event.by_timer);
+  }
+
+  Judge judge;
+  History history;
+
+ private:
+  Features features_;
+};
+
+// The times of a round at the minimum window: two sends, and one ACK of both.
+struct Round {
+  Symbolic::Time delay = unknown<Symbolic::Time>(Session::fresh_name("delay"));
+  Symbolic::Time spacing = unknown<Symbolic::Time>(Session::fresh_name("spacing"));
+  Symbolic::Time rtt = unknown<Symbolic::Time>(Session::fresh_name("rtt"));
+};
+
+void add_round(Unrolling& run, const Round& round) {
+  const World<Symbolic> before = run.end().world;
+  const Symbolic::Time first = before.settled.now + round.delay;
+  const Symbolic::Time second = first + round.spacing;
+  run.require(before.settled.is_idle());
+  const auto add = [&](bool is_send, bool ack_goes_on, const Symbolic::Time& now) {
+    run.extend([&](Move<Symbolic>& move) {
+      move.is_send = is_send;
+      move.is_loss = move.by_timer = false;
+      move.ack_goes_on = ack_goes_on;
+      move.now = now;
+    });
+  };
+  add(true, false, first);
+  add(true, false, second);
+  add(false, true, second + round.rtt);
+  add(false, false, second + round.rtt);
+  run.require(run.end().world.model.cwnd <= before.connection.minimum_window());
+}
+
+// Each time has stood still or moved with the clock, and nothing else has changed.
+Bool repeats(const World<Symbolic>& before, const World<Symbolic>& after) {
+  const Symbolic::Time period = after.settled.now - before.settled.now;
+  Bool all = after.model.recovery_start.value == before.model.recovery_start.value + period;
+  for_each_number(
+      {},
+      [&]<class T>(const std::string&, const T& a, const T& b) {
+        if constexpr (std::is_same_v<T, Symbolic::Time>) {
+          all = all && (b == a || b == a + period);
+        } else {
+          all = all && b == a;
+        }
+      },
+      before.model, after.model);
+  return all;
+}
+
+}  // namespace
+
+WitnessSearch::WitnessSearch(const Variant& variant, const Parameters& parameters,
+                             Deadline deadline)
+    : variant_(variant),
+      parameters_(parameters),
+      deadline_(deadline),
+      survey_(survey(variant, parameters)),
+      initial_states_{{initial_world(variant, Connection<>{})}} {}
+
+std::optional<Trace> WitnessSearch::violation(const Property& property) {
+  // A response that never comes is too long to unroll move by move.
+  bool awaits_response = false;
+  Monitors<Concrete>{}.for_each([&](const auto& monitor) {
+    awaits_response |= monitor.name == property.name &&
+                       requires { monitor.is_waiting(parameters_, Transition<>{}); };
+  });
+  return awaits_response ? by_repeating_a_round(property)
+                         : within_few_moves(property, Target::violation);
+}
+
+bool WitnessSearch::premise_is_reachable(const Property& property) {
+  return survey_.premises_met.contains(property.name) ||
+         within_few_moves(property, Target::premise).has_value();
+}
+
+std::optional<Trace> WitnessSearch::within_few_moves(const Property& property, Target target) {
+  for (std::size_t i = 0; i < max_moves_from_start + max_moves_from_waypoint; ++i) {
+    if (i == unrollings_.size()) {
+      const bool is_from_start = i < max_moves_from_start;
+      Unrolling& run = unrollings_.emplace_back(
+          variant_, parameters_, is_from_start ? initial_states_ : survey_.waypoints, deadline_);
+      for (std::size_t move = is_from_start ? 0 : max_moves_from_start; move <= i; ++move) {
+        run.extend();
+      }
+    }
+    const Outcome<Symbolic> outcome = unrollings_[i].end().outcome(property.name, parameters_);
+    const Bool wanted = target == Target::premise ? outcome.premise : outcome.is_violation();
+    if (std::optional<Trace> trace = confirmed(unrollings_[i].find(wanted), property, target)) {
+      return trace;
+    }
+  }
+  return {};
+}
+
+// First a lasso: a round after which the state repeats. Failing that, a long but finite stall.
+std::optional<Trace> WitnessSearch::by_repeating_a_round(const Property& property) {
+  std::vector<Waypoint> starts;
+  std::copy_if(survey_.waypoints.begin(), survey_.waypoints.end(), std::back_inserter(starts),
+               [](const Waypoint& start) {
+                 return start.world.model.cwnd <= start.world.connection.mss * 4;
+               });
+  for (const bool is_lasso : {true, false}) {
+    for (const int stem_moves : {0, moves_of_a_lossy_round}) {
+      Unrolling run{variant_, parameters_, starts, deadline_};
+      for (int move = 0; move < stem_moves; ++move) {
+        run.extend();
+      }
+      const Round round;
+      add_round(run, round);
+      // So that the grace is over in two rounds.
+      run.require(run.end().world.longest_wait <= round.spacing + round.rtt);
+      const World<Symbolic> once = run.end().world;
+      const std::int64_t more =
+          is_lasso ? 1 : std::min(parameters_.rounds + 1, max_rounds_unrolled);
+      for (std::int64_t i = 0; i < more; ++i) {
+        add_round(run, round);
+      }
+      const Bool wanted = is_lasso ? repeats(once, run.end().world) : true;
+      if (std::optional<Trace> trace = confirmed(run.find(wanted), property, Target::violation)) {
+        return trace;
+      }
+    }
+  }
+  return {};
+}
+
+std::optional<Trace> WitnessSearch::confirmed(const std::optional<Trace>& trace,
+                                              const Property& property, Target target) {
+  if (!trace) {
+    return {};
+  }
+  ModelController<> controller{variant_};
+  Confirmation run{{{property}, parameters_}, controller.features()};
+  Sender sender{controller, run};
+  sender.start(trace->connection);
+  for (std::size_t i = 0; i < trace->history.size(); ++i) {
+    sender.replay(trace->history.event(i));
+  }
+  const Step round = last_turn(trace->history);
+  for (std::int64_t i = 0; i < parameters_.rounds + 3 && run.judge.is_waiting(); ++i) {
+    sender.play(round);
+  }
+  const Finding& finding = run.judge.findings()[0];
+  if (target == Target::premise ? !finding.premise_met : !finding.violation) {
+    ++spurious_;
+    return {};
+  }
+  return Trace{.connection = trace->connection, .history = run.history};
+}
+
+}  // namespace cubicheck::smt

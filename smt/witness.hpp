@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "properties/property.hpp"
+#include "smt/unrolling.hpp"
+
+namespace cubicheck::smt {
+
+// Asks the solver for traces. One counts only if it does on the concrete model what it did on the
+// symbolic one, whose arithmetic is looser.
+class WitnessSearch {
+ public:
+  WitnessSearch(const Variant& variant, const Parameters& parameters, Deadline deadline);
+
+  // The shortest violation if there is a short one. These throw Undecided.
+  [[nodiscard]] std::optional<Trace> violation(const Property& property);
+  [[nodiscard]] bool premise_is_reachable(const Property& property);
+
+  // Traces that the concrete model did not bear out.
+  [[nodiscard]] int spurious() const { return spurious_; }
+
+ private:
+  enum class Target : std::uint8_t { premise, violation };
+
+  [[nodiscard]] std::optional<Trace> within_few_moves(const Property& property, Target target);
+  [[nodiscard]] std::optional<Trace> by_repeating_a_round(const Property& property);
+  [[nodiscard]] std::optional<Trace> confirmed(const std::optional<Trace>& trace,
+                                               const Property& property, Target target);
+
+  const Variant& variant_;
+  const Parameters& parameters_;
+  Deadline deadline_;
+  Survey survey_;
+  std::vector<Waypoint> initial_states_;
+  // One of each length, from the initial states and then from the waypoints, made when first
+  // needed.
+  std::deque<Unrolling> unrollings_;
+  int spurious_ = 0;
+};
+
+}  // namespace cubicheck::smt
