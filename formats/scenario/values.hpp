@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "model/units.hpp"
+
+// Values as people type them. Failures throw InputError with the cause, and the caller adds the
+// place.
+namespace cubicheck::typed {
+
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+[[nodiscard]] std::string lowered(std::string_view text);
+
+// Up to a day.
+[[nodiscard]] Time duration(std::string_view text, Time least = {});
+[[nodiscard]] Bytes size(std::string_view text, Bytes least, Bytes most);
+[[nodiscard]] double bits_per_second(std::string_view text);
+// "30%" or 0.3.
+[[nodiscard]] double share(std::string_view text);
+// A number, which "packets" may follow.
+[[nodiscard]] double mean_packets(std::string_view text);
+[[nodiscard]] std::int64_t packets(std::string_view text, std::int64_t most);
+[[nodiscard]] bool is_on(std::string_view text);
+
+}  // namespace cubicheck::typed

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/state.hpp"
+
+// One download and the path it crosses. docs/scenarios.md describes each member.
+namespace cubicheck {
+
+enum class Direction : std::uint8_t { data, acks, both };
+
+// Takes packets that enter the path from `from` until just before `until`.
+struct LossPhase {
+  Time from;
+  Time until = max_time;
+  Direction direction = Direction::data;
+  double rate = 0;
+  // The mean length of a run of losses. At 0, each packet's fate is independent.
+  double burst = 0;
+  // Periodic loss: one packet in this many. At 0, there is none.
+  std::int64_t every = 0;
+};
+
+struct Scenario {
+  struct Transfer {
+    Bytes size = 10'000'000_bytes;
+    Time timeout = 60_s;
+    // The share of the bytes that the mean window leaves out.
+    double warm_up = 0;
+  };
+  struct Path {
+    double bits_per_second = 100e6;
+    Time rtt = 10_ms;
+    // In packets if `queue_packets` is set.
+    Bytes queue = 250'000_bytes;
+    std::int64_t queue_packets = 0;
+    Time jitter;
+    double reorder = 0;
+    Time reorder_delay = 1_ms;
+  };
+  struct Sending {
+    Bytes mss = 1350_bytes;
+    std::int64_t initial_window = 10;
+    bool hystart = false;
+    bool prr = false;
+    Time spacing;
+  };
+  struct Receiving {
+    std::int64_t ack_every = 2;
+    Time max_ack_delay = 25_ms;
+    Time batch;
+  };
+  struct Application {
+    Bytes burst;
+    Time pause;
+  };
+
+  std::string note;
+  Transfer transfer;
+  Path path;
+  Sending sender;
+  Receiving receiver;
+  Application application;
+  std::vector<LossPhase> loss;
+
+  [[nodiscard]] Connection<> connection() const {
+    return {sender.mss, sender.mss * sender.initial_window, sender.hystart};
+  }
+};
+
+}  // namespace cubicheck
