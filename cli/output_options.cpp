@@ -5,6 +5,7 @@
 #include "report/html/verdict_pages.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
+#include "report/simulation.hpp"
 #include "report/text.hpp"
 
 namespace cubicheck {
@@ -47,6 +48,7 @@ void OutputOptions::require_writable() const {
 
 void OutputOptions::emit(const Report& report) const { emit_all(*this, report); }
 void OutputOptions::emit(const Replay& replay) const { emit_all(*this, replay); }
+void OutputOptions::emit(const Simulation& simulation) const { emit_all(*this, simulation); }
 void OutputOptions::emit(const std::vector<Report>& reports,
                          const std::vector<Subject>& subjects) const {
   emit_all(*this, reports, subjects);

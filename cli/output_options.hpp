@@ -9,6 +9,8 @@
 
 namespace cubicheck {
 
+struct Simulation;
+
 // The flags that choose where a verdict goes.
 struct OutputOptions {
   bool json = false;
@@ -21,6 +23,7 @@ struct OutputOptions {
 
   void emit(const Report& report) const;
   void emit(const Replay& replay) const;
+  void emit(const Simulation& simulation) const;
   void emit(const std::vector<Report>& reports, const std::vector<Subject>& subjects) const;
 };
 

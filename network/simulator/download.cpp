@@ -1,0 +1,58 @@
+#include "network/simulator/download.hpp"
+
+#include <algorithm>
+
+#include "network/simulator/quic_sender.hpp"
+#include "network/simulator/receiver.hpp"
+
+namespace cubicheck {
+
+std::optional<Time> download(const Scenario& scenario, const RunId& run, Controller& controller,
+                             Listener& listener) {
+  QuicSender sender{scenario, controller, listener};
+  Receiver receiver{scenario.receiver};
+  Link forward{scenario, Direction::data, run};
+  Link back{scenario, Direction::acks, run};
+  InTransit<DataPacket> packets;
+  InTransit<AckFrame> acks;
+  std::vector<PacketNumber> covered;
+  Bytes missing = scenario.transfer.size;
+
+  for (Time now; sender.is_running();) {
+    // The sender fills its window before it looks at ACKs or timers again.
+    const Time ack_arrives = sender.is_in_burst() ? max_time : acks.next_arrival();
+    const Time timer_fires = sender.is_in_burst() ? max_time : sender.timer_due();
+    now = std::max(now, std::min({receiver.ack_due(), packets.next_arrival(), ack_arrives,
+                                  timer_fires, sender.send_due()}));
+    if (now > scenario.transfer.timeout) {
+      break;
+    }
+    if (receiver.ack_due() <= now) {
+      const AckFrame frame = receiver.acknowledge(now);
+      if (const std::optional<Time> arrival = back.carry(now, {})) {
+        acks.add(*arrival, frame);
+      }
+    } else if (packets.next_arrival() <= now) {
+      const DataPacket packet = packets.take();
+      receiver.receive(now, packet.number);
+      if (missing -= packet.payload.needed; missing == Bytes{}) {
+        return now;
+      }
+    } else if (ack_arrives <= now) {
+      // Before the timer: in a trace, an ACK at the time of the loss before it declared that loss.
+      const AckFrame frame = acks.take();
+      receiver.read(frame, covered);
+      sender.on_ack(now, frame, covered);
+    } else if (timer_fires <= now) {
+      sender.on_timer(now);
+    } else if (const DataPacket packet = sender.send(now);
+               const auto arrival = forward.carry(now, packet.payload.bytes)) {
+      packets.add(*arrival, packet);
+    } else {
+      sender.note_dropped(packet);
+    }
+  }
+  return {};
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "network/simulator/scenario.hpp"
+
+namespace cubicheck {
+
+// Which run of a simulation this is. Each has random numbers of its own.
+struct RunId {
+  std::uint64_t seed = 1;
+  std::int64_t number = 1;
+};
+
+// One direction of the path. ACKs are small, so only data meets the link's rate and queue.
+class Link {
+ public:
+  Link(const Scenario& scenario, Direction direction, const RunId& run);
+
+  // When a packet that enters now arrives, unless it is lost. `now` must not fall.
+  [[nodiscard]] std::optional<Time> carry(Time now, Bytes bytes);
+
+ private:
+  struct Phase {
+    LossPhase loss;
+    std::int64_t packets = 0;
+    bool in_burst = false;
+  };
+
+  [[nodiscard]] bool loses(Phase& phase);
+  [[nodiscard]] double uniform();
+
+  Scenario::Path path_;
+  Time delay_;
+  double microseconds_per_byte_;
+  // The longest wait for the link that the queue has room for.
+  double max_backlog_;
+  std::vector<Phase> phases_;
+  std::mt19937_64 random_;
+  double busy_until_ = 0;
+  Time last_arrival_;
+};
+
+// What is on its way, in order of arrival.
+template <class Item>
+class InTransit {
+ public:
+  void add(Time arrival, const Item& item) {
+    if (items_.empty() || items_.back().arrival <= arrival) {
+      items_.push_back({arrival, item});
+      return;
+    }
+    const auto is_before = [](Time time, const Entry& entry) { return time < entry.arrival; };
+    items_.insert(std::upper_bound(items_.begin(), items_.end(), arrival, is_before),
+                  {arrival, item});
+  }
+
+  [[nodiscard]] Time next_arrival() const {
+    return items_.empty() ? max_time : items_.front().arrival;
+  }
+
+  Item take() {
+    const Item item = items_.front().item;
+    items_.pop_front();
+    return item;
+  }
+
+ private:
+  struct Entry {
+    Time arrival;
+    Item item;
+  };
+
+  std::deque<Entry> items_;
+};
+
+}  // namespace cubicheck

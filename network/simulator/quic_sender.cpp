@@ -1,0 +1,166 @@
+#include "network/simulator/quic_sender.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "network/errors.hpp"
+
+namespace cubicheck {
+namespace {
+
+// RFC 9002 §6.1.1.
+constexpr PacketNumber packet_threshold = 3;
+constexpr std::size_t max_packets_outstanding = 10'000'000;
+
+}  // namespace
+
+QuicSender::QuicSender(const Scenario& scenario, Controller& controller, Listener& listener)
+    : options_(scenario.sender),
+      controller_(controller),
+      listener_(listener),
+      stream_(scenario),
+      rtt_(scenario.path.rtt, scenario.receiver.max_ack_delay) {
+  const Observation<>& seen = controller_.start(scenario.connection());
+  cwnd_ = seen.cwnd;
+  listener_.on_start(scenario.connection(), seen);
+}
+
+// RFC 9002 §7.5: the window does not hold a probe back.
+Bytes QuicSender::room() const {
+  return probes_due_ > 0 || reduction_.allows_send()
+             ? options_.mss
+             : std::min(options_.mss, cwnd_ - flight_.bytes());
+}
+
+Time QuicSender::send_due() const {
+  if (probes_due_ > 0) {
+    return earliest_send_;
+  }
+  return room() > Bytes{} ? std::max(earliest_send_, stream_.ready_at()) : max_time;
+}
+
+// RFC 9002 §A.8.
+Time QuicSender::timer_due() const {
+  if (loss_time_ < max_time || flight_.size() == 0 || probes_due_ > 0) {
+    return loss_time_;
+  }
+  return last_sent_ + rtt_.probe_timeout() * backoff_;
+}
+
+DataPacket QuicSender::send(Time now) {
+  if (undelivered_.size() == max_packets_outstanding) {
+    throw InputError{
+        fmt::format("a simulation may have {} packets in flight at most", max_packets_outstanding)};
+  }
+  const Payload payload = stream_.ready_at() <= now ? stream_.take(now, room()) : copy_of_oldest();
+  probes_due_ = std::max(probes_due_ - 1, 0);
+  reduction_.on_send(payload.bytes);
+  undelivered_.emplace_back();
+  last_sent_ = now;
+  earliest_send_ = now + options_.spacing;
+  emit(flight_.send(now, next_number_, payload.bytes));
+  in_burst_ = send_due() <= earliest_send_;
+  return {next_number_++, payload};
+}
+
+// RFC 9002 §6.2.4: with no new data, a probe repeats old.
+Payload QuicSender::copy_of_oldest() {
+  return {flight_.find(oldest_)->bytes, std::exchange(undelivered(oldest_), {})};
+}
+
+Bytes& QuicSender::undelivered(PacketNumber number) {
+  return undelivered_[static_cast<std::size_t>(number - oldest_)];
+}
+
+// RFC 9002 §A.7.
+void QuicSender::on_ack(Time now, const AckFrame& frame, std::vector<PacketNumber>& numbers) {
+  largest_acked_ = std::max(largest_acked_, frame.largest);
+  std::erase_if(numbers, [&](PacketNumber number) { return flight_.find(number) == nullptr; });
+  if (numbers.empty()) {
+    return;
+  }
+  std::sort(numbers.begin(), numbers.end());
+  if (numbers.back() == frame.largest) {
+    rtt_.sample(now - flight_.find(frame.largest)->sent_at, frame.delay);
+  }
+  detect_losses(now, numbers, false);
+  const Event ack = flight_.ack(now, numbers, rtt_.latest(), rtt_.min());
+  emit(ack);
+  reduction_.on_ack(ack, cwnd_);
+  backoff_ = 1;
+  probes_due_ = 0;
+}
+
+// RFC 9002 §A.9. Like quiche, one probe at the first timeout and two at each later one.
+void QuicSender::on_timer(Time now) {
+  if (loss_time_ < max_time) {
+    detect_losses(now, {}, true);
+    probes_due_ = 0;
+  } else {
+    probes_due_ = backoff_ == 1 ? 1 : 2;
+    backoff_ *= 2;
+  }
+}
+
+// RFC 9002 §A.10.
+void QuicSender::detect_losses(Time now, const std::vector<PacketNumber>& being_acked,
+                               bool by_timer) {
+  lost_.clear();
+  loss_time_ = max_time;
+  auto next_acked = being_acked.begin();
+  for (PacketNumber number = oldest_; number < largest_acked_; ++number) {
+    if (next_acked != being_acked.end() && *next_acked == number) {
+      ++next_acked;
+    } else if (const Packet* packet = flight_.find(number)) {
+      const Time deadline = packet->sent_at + rtt_.time_threshold();
+      if (deadline > now && largest_acked_ - number < packet_threshold) {
+        loss_time_ = deadline;
+        break;
+      }
+      lost_.push_back(number);
+      stream_.resend({packet->bytes, undelivered(number)});
+    }
+  }
+  if (lost_.empty()) {
+    return;
+  }
+  const Bytes before = cwnd_;
+  const Event loss = flight_.lose(now, lost_, by_timer);
+  emit(loss);
+  if (options_.prr && cwnd_ < before) {
+    reduction_.begin(loss);
+  }
+  if (!by_timer && is_persistent(loss) &&
+      takes(controller_.features(), EventKind::persistent_congestion)) {
+    emit(flight_.persistent_congestion(now));
+  }
+}
+
+// RFC 9002 §7.6.2: every packet sent over three probe timeouts is lost.
+bool QuicSender::is_persistent(const Event& loss) const {
+  const Packet* first = loss.packets.data();
+  for (const Packet& packet : loss.packets) {
+    if (packet.number - first->number != &packet - first) {
+      first = &packet;
+    }
+    if (packet.sent_at - first->sent_at > rtt_.probe_timeout() * 3) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void QuicSender::emit(const Event& event) {
+  while (event.kind != EventKind::send && !undelivered_.empty() &&
+         flight_.find(oldest_) == nullptr) {
+    undelivered_.pop_front();
+    ++oldest_;
+  }
+  const Observation<>& seen = controller_.on(event);
+  cwnd_ = seen.cwnd;
+  is_running_ &= listener_.on_event(event, seen);
+}
+
+}  // namespace cubicheck
