@@ -23,6 +23,10 @@ Command Command::subcommand(const std::string& name, const std::string& summary)
   return {*app_->add_subcommand(name, summary)->require_subcommand(0), *chosen_};
 }
 
+Command Command::internal_subcommand(const std::string& name) const {
+  return {*app_->add_subcommand(name)->require_subcommand(0)->group(""), *chosen_};
+}
+
 Command Command::group(const std::string& heading) const {
   Command grouped = *this;
   grouped.heading_ = heading;
@@ -127,7 +131,9 @@ int run_program(int argc, const char* const* argv) {
   }
   app.footer("Exit status: 0 no error, 1 a violation, 2 bad input, 3 inconclusive.");
   try {
-    app.parse(argc, argv);
+    // libFuzzer's merge can start this program only with `--` ahead of the command.
+    const int skipped = argc > 1 && std::string_view{argv[1]} == "--" ? 1 : 0;
+    app.parse(argc - skipped, argv + skipped);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0 && app.get_subcommands().empty()) {
       fmt::print(stderr, "cubicheck: {}\n\n{}",

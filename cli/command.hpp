@@ -26,6 +26,8 @@ class Command {
   Command(CLI::App& app, std::function<int()>& chosen) : app_(&app), chosen_(&chosen) {}
 
   [[nodiscard]] Command subcommand(const std::string& name, const std::string& summary) const;
+  // One that the program runs by itself, and that the help leaves out.
+  [[nodiscard]] Command internal_subcommand(const std::string& name) const;
   // Options added through the result appear under this heading in the help.
   [[nodiscard]] Command group(const std::string& heading) const;
 

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "fuzz/search.hpp"
 #include "network/errors.hpp"
@@ -24,10 +25,18 @@ void print(std::string_view text) {
 
 constexpr int progress_width = 79;
 
-ProgressLine::~ProgressLine() {
-  if (is_shown_) {
+ProgressLine::~ProgressLine() { clear(); }
+
+void ProgressLine::clear() {
+  if (std::exchange(is_shown_, false)) {
     static_cast<void>(std::fprintf(stderr, "\r%*s\r", progress_width, ""));
   }
+}
+
+void ProgressLine::log(std::string_view text) {
+  clear();
+  // A log that cannot be written is no reason to stop the work.
+  static_cast<void>(std::fprintf(stderr, "%s\n", printable(text).c_str()));
 }
 
 std::function<void(std::string_view)> ProgressLine::callback() {

@@ -23,8 +23,12 @@ class ProgressLine {
 
   // Empty unless standard error is a terminal.
   [[nodiscard]] std::function<void(std::string_view)> callback();
+  // A line that stays, terminal or not.
+  void log(std::string_view text);
 
  private:
+  void clear();
+
   bool is_shown_ = false;
 };
 

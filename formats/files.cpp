@@ -16,6 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view draft_prefix = ".cubicheck-";
+
 [[noreturn]] void fail(const fs::path& path, std::string_view action, int error) {
   throw InputError{fmt::format("{}: cannot {}: {}", path.string(), action,
                                std::generic_category().message(error))};
@@ -37,7 +39,7 @@ int put(const fs::path& path, std::string_view content, bool is_durable) {
 class Draft {
  public:
   Draft(const fs::path& destination, std::string_view content, const fs::path& blamed)
-      : path_(destination.parent_path() / fmt::format(".cubicheck-{}.tmp", gettid())) {
+      : path_(destination.parent_path() / fmt::format("{}{}.tmp", draft_prefix, gettid())) {
     if (const int error = put(path_, content, !content.empty()); error != 0) {
       unlink(path_.c_str());
       fail(blamed, "write", error);
@@ -72,6 +74,15 @@ std::ifstream open_for_reading(const fs::path& path) {
   return in;
 }
 
+std::string read_file(const fs::path& path, std::size_t max_bytes) {
+  std::ifstream in = open_for_reading(path);
+  std::error_code error;
+  if (fs::file_size(path, error) > max_bytes) {
+    fail(path, "read", error ? error.value() : EFBIG);
+  }
+  return {std::istreambuf_iterator<char>{in}, {}};
+}
+
 void write_file(const fs::path& path, std::string_view content) {
   if (is_stream(path)) {
     if (const int error = put(path, content, false); error != 0) {
@@ -94,6 +105,22 @@ bool write_new_file(const fs::path& path, std::string_view content) {
   }
   write_file(path, content);
   return true;
+}
+
+void remove_drafts(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::path& path : fs::directory_iterator{folder, ignored}) {
+    if (path.filename().string().starts_with(draft_prefix) && path.extension() == ".tmp") {
+      fs::remove(path, ignored);
+    }
+  }
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  if (fs::create_directories(folder, error); error) {
+    fail(folder, "write", error.value());
+  }
 }
 
 void require_writable_folder(const fs::path& folder) {

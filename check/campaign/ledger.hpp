@@ -1,0 +1,91 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What a campaign has done so far, apart from its findings and its corpus: campaign.json.
+namespace cubicheck::campaign {
+
+inline constexpr std::int64_t max_shards = 4096;
+inline constexpr std::int64_t max_count = 1'000'000'000'000'000;
+inline constexpr std::int64_t max_seed = 9'000'000'000'000'000'000;
+
+struct Shard {
+  // From 1.
+  std::int64_t index = 1;
+  std::int64_t count = 1;
+
+  friend auto operator<=>(const Shard&, const Shard&) = default;
+};
+
+// From and to "2/8". Throws InputError.
+[[nodiscard]] Shard parse_shard(std::string_view text);
+[[nodiscard]] std::string label(Shard shard);
+
+struct Effort {
+  std::int64_t milliseconds = 0;
+  std::int64_t runs = 0;
+
+  friend auto operator<=>(const Effort&, const Effort&) = default;
+};
+
+// What the runs have shown about one property, violations aside.
+struct Evidence {
+  std::int64_t runs = 0;
+  std::int64_t premise_met = 0;
+  std::int64_t rounds = 0;
+  // Why the property does not apply to the subject, if it does not.
+  std::string inapplicable;
+
+  void add(const Evidence& more);
+};
+
+// The work of one shard under one seed. Only its own runs add to it, so of two copies the one that
+// has done more includes the other.
+struct ShardRecord {
+  Shard shard;
+  std::int64_t seed = 1;
+  // Slices started. Each takes its seed from its number, so none is searched twice.
+  std::int64_t slices = 0;
+  Effort total;
+  // Of the latest `run`. Nothing is left once it has finished.
+  Effort budget;
+  Effort left;
+  std::int64_t runs_per_second = 0;
+  std::int64_t coverage = 0;
+  std::int64_t corpus_after_merge = 0;
+  std::map<std::string, Evidence> properties;
+
+  [[nodiscard]] bool is_finished() const { return left == Effort{}; }
+};
+
+struct Ledger {
+  std::string subject;
+  // They identify the subject and are printed, but never run.
+  std::vector<std::string> arguments;
+  std::map<std::string, double> parameters;
+  // A merged campaign should hold every shard; a shard's own folder holds only itself.
+  bool is_merged = false;
+  // By shard, then seed.
+  std::vector<ShardRecord> records;
+
+  // Makes the record if there is none.
+  [[nodiscard]] ShardRecord& record(Shard shard, std::int64_t seed);
+  // The result depends neither on the order of joins nor on their repetition.
+  void join(const Ledger& other);
+  [[nodiscard]] std::vector<Shard> missing_shards() const;
+};
+
+// Why findings and counts under `other` would not mean what they do under `ledger`, as the end of
+// a sentence about the latter. Empty if they would.
+[[nodiscard]] std::string disagreement(const Ledger& ledger, const Ledger& other);
+
+[[nodiscard]] std::string ledger_text(const Ledger& ledger);
+// Throws InputError, which names `path`.
+[[nodiscard]] Ledger parse_ledger(std::string_view text, const std::string& path);
+
+}  // namespace cubicheck::campaign
