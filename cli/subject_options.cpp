@@ -7,42 +7,51 @@
 
 namespace cubicheck {
 
+Command SubjectOptions::group_in(const Command& command) const {
+  return command.group(prefix == "--" ? "Subject" : "Second subject");
+}
+
+bool SubjectOptions::names_model() const {
+  return !controller.empty() || idle_rule || shift_all_origins || no_rollback ||
+         no_fast_convergence;
+}
+
 void SubjectOptions::add_to(const Command& command) {
-  const Command group = command.group("Subject");
-  group.choice("--controller", controller, {"cubic", "reno"},
+  const Command group = group_in(command);
+  group.choice(prefix + "controller", controller, {"cubic", "reno"},
                "The built-in model (default: cubic)");
   std::string names;
   for (const NamedIdleRule& rule : named_idle_rules) {
     names += fmt::format("{}, ", rule.name);
   }
-  group.option("--idle-rule", "RULE", idle_rule,
+  group.option(prefix + "idle-rule", "RULE", idle_rule,
                fmt::format("{}\nor an expression (default: {})", names, default_idle_rule));
   add_switches_to(command);
-  group.option("--controller-cmd", "COMMAND", command_text,
+  group.option(prefix + "controller-cmd", "COMMAND", command_text,
                "Your controller, as a program that answers trace lines");
-  group.option("--controller-lib", "FILE", library,
+  group.option(prefix + "controller-lib", "FILE", library,
                "Your controller, as a library that implements cubicheck_controller.h");
 }
 
 void SubjectOptions::add_switches_to(const Command& command) {
-  const Command group = command.group("Subject");
-  group.flag("--shift-all-origins", shift_all_origins,
+  const Command group = group_in(command);
+  group.flag(prefix + "shift-all-origins", shift_all_origins,
              "Apply the idle rule to the rollback's and HyStart++'s origins too");
-  group.flag("--no-rollback", no_rollback, "Never undo a congestion event");
-  group.flag("--no-fast-convergence", no_fast_convergence, "Turn fast convergence off");
+  group.flag(prefix + "no-rollback", no_rollback, "Never undo a congestion event");
+  group.flag(prefix + "no-fast-convergence", no_fast_convergence, "Turn fast convergence off");
 }
 
 Subject SubjectOptions::subject(ModelOptions base) const {
-  if (!command_text.empty() || !library.empty()) {
+  if (names_external()) {
     if (!command_text.empty() && !library.empty()) {
-      throw InputError{"give --controller-cmd or --controller-lib, not both"};
-    }
-    if (!controller.empty() || idle_rule || shift_all_origins || no_rollback ||
-        no_fast_convergence) {
       throw InputError{
-          fmt::format("{} cannot be combined with --controller, --idle-rule, --shift-all-origins, "
-                      "--no-rollback or --no-fast-convergence, which configure the built-in model",
-                      library.empty() ? "--controller-cmd" : "--controller-lib")};
+          fmt::format("give {0}controller-cmd or {0}controller-lib, not both", prefix)};
+    }
+    if (names_model()) {
+      throw InputError{fmt::format(
+          "{0}controller-{1} cannot be combined with {0}controller, {0}idle-rule or the other "
+          "switches of the built-in model",
+          prefix, library.empty() ? "cmd" : "lib")};
     }
     return library.empty() ? process_subject(command_text) : library_subject(library);
   }
@@ -59,7 +68,7 @@ Subject SubjectOptions::subject(ModelOptions base) const {
 }
 
 Subject SubjectOptions::subject_for(const Trace& trace, const std::string& path) const {
-  if (!trace.model && controller.empty() && !idle_rule && command_text.empty() && library.empty()) {
+  if (!trace.model && controller.empty() && !idle_rule && !names_external()) {
     throw InputError{fmt::format(
         "{}: this is a trace of an external controller, and a trace never starts a program: name "
         "it with --controller-cmd or --controller-lib",

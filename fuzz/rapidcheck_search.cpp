@@ -30,24 +30,43 @@ Schedule shrink(const rc::Shrinkable<Schedule>& found, Controller& controller,
   return best.value();
 }
 
+// Draws schedules until the budget is spent or `try_one` returns false. Returns how many.
+template <class TryOne>
+std::int64_t draw_schedules(const SearchOptions& options, const Stopwatch& clock,
+                            const TryOne& try_one) {
+  const rc::Gen<Schedule> generator = schedules();
+  rc::Random random{options.seed};
+  std::int64_t runs = 0;
+  for (bool goes_on = true; goes_on && runs < options.max_runs;) {
+    const int size = 20 + static_cast<int>(runs++ * 17 % 81);
+    goes_on = try_one(generator(random.split(), size));
+    const double now = clock.seconds();
+    goes_on &= now < options.seconds;
+    if (options.progress) {
+      options.progress(runs, now);
+    }
+  }
+  return runs;
+}
+
 }  // namespace
+
+std::int64_t try_schedules(const SearchOptions& options,
+                           const std::function<bool(const Schedule&)>& try_one) {
+  return draw_schedules(
+      options, {}, [&](const rc::Shrinkable<Schedule>& drawn) { return try_one(drawn.value()); });
+}
 
 std::vector<SearchResult> search_with_rapidcheck(const Subject& subject, const Criteria& criteria,
                                                  const SearchOptions& options) {
   const Stopwatch clock;
   const std::unique_ptr<Controller> controller = subject.make();
   Examiner examiner{*controller, criteria};
-  const rc::Gen<Schedule> generator = schedules();
-  rc::Random random{options.seed};
   std::vector<SearchResult> results(criteria.properties.size());
   std::size_t open = results.size();
-
-  double now = 0;
-  for (std::int64_t run = 0; open > 0 && run < options.max_runs && now < options.seconds; ++run) {
-    const int size = 20 + static_cast<int>(run * 17 % 81);
-    const rc::Shrinkable<Schedule> schedule = generator(random.split(), size);
+  draw_schedules(options, clock, [&](const rc::Shrinkable<Schedule>& schedule) {
     const std::vector<Finding>& findings = examiner.run(schedule.value());
-    now = clock.seconds();
+    const double now = clock.seconds();
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].tally.add(findings[i], now)) {
         results[i].violation = shrink(schedule, *controller, criteria.only(criteria.properties[i]));
@@ -56,10 +75,8 @@ std::vector<SearchResult> search_with_rapidcheck(const Subject& subject, const C
         --open;
       }
     }
-    if (options.progress) {
-      options.progress(run + 1, now);
-    }
-  }
+    return open > 0;
+  });
   return results;
 }
 

@@ -7,6 +7,11 @@
 
 namespace cubicheck {
 
+// Offers generated schedules until the budget is spent or `try_one` returns false. Returns how
+// many.
+std::int64_t try_schedules(const SearchOptions& options,
+                           const std::function<bool(const Schedule&)>& try_one);
+
 // Violations come back shrunk by RapidCheck, but not yet minimized.
 [[nodiscard]] std::vector<SearchResult> search_with_rapidcheck(const Subject& subject,
                                                                const Criteria& criteria,

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fuzz/diff_search.hpp"
+
+namespace cubicheck {
+
+struct DiffOptions {
+  Tolerance tolerance;
+  SearchOptions search;
+  bool may_use_hystart = true;
+  std::string out = "counterexamples";
+  // If not empty, only this trace's events are compared.
+  std::string trace_path;
+};
+
+struct Diff {
+  std::string subject;
+  std::string other;
+  Tolerance tolerance;
+  // No seed if a trace was given.
+  std::optional<std::uint64_t> seed;
+  std::int64_t runs = 0;
+  double seconds = 0;
+
+  // The rest is set only if the two part. The trace holds what the subject showed.
+  std::optional<Divergence> divergence;
+  Trace trace;
+  std::string path;
+  // The words after `cubicheck` of the command that reproduces it.
+  std::vector<std::string> command;
+};
+
+// Looks for events on which the two subjects' windows part, then minimizes, confirms and saves
+// them.
+[[nodiscard]] Diff diff(const Subject& subject, const Subject& other, const DiffOptions& options);
+
+}  // namespace cubicheck
