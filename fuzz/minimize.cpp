@@ -10,6 +10,20 @@ namespace {
 // A step for each event of a longer recording would be slow to shrink.
 constexpr std::size_t max_events_lifted = 3'000;
 
+// The rounds in which a response fails to come are shown once, so what leads up to them counts
+// most.
+std::optional<std::size_t> length_of(const Finding& finding, const History& history) {
+  constexpr std::size_t lead_in_weight = 100;
+  if (!finding.violation || finding.rounds_needed == 0) {
+    return finding.violation;
+  }
+  std::size_t lead_in = *finding.violation;
+  while (lead_in > 0 && history.event(lead_in).kind != EventKind::loss) {
+    --lead_in;
+  }
+  return lead_in * lead_in_weight + *finding.violation;
+}
+
 Schedule lifted(const Trace& trace) {
   Schedule schedule = lift_to_schedule(trace.connection, trace.history);
   if (trace.stretch) {
@@ -23,7 +37,9 @@ Schedule lifted(const Trace& trace) {
 std::optional<Trace> minimize(const Subject& subject, Controller& controller,
                               const Criteria& criteria, const Schedule& schedule) {
   Examiner examiner{controller, criteria};
-  const auto fails_after = [&](const Schedule& tried) { return examiner.run(tried)[0].violation; };
+  const auto fails_after = [&](const Schedule& tried) {
+    return length_of(examiner.run(tried)[0], examiner.history());
+  };
   if (!fails_after(schedule)) {
     return {};
   }

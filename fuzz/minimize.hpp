@@ -8,7 +8,7 @@
 
 namespace cubicheck {
 
-// How many events a schedule takes to fail, or nothing if it does not.
+// How long a schedule takes to fail, in any measure, or nothing if it does not.
 using FailureLength = std::function<std::optional<std::size_t>(const Schedule&)>;
 
 // Shrinks a failing schedule until no step can be dropped and no time can be made rounder.

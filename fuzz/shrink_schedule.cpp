@@ -31,6 +31,10 @@ std::vector<std::int64_t> alternatives(std::int64_t value, std::int64_t plain) {
   return {plain, 0, 1, value / 2, std::max<std::int64_t>(value - 1, 0)};
 }
 
+// Anything but whole milliseconds with one significant digit.
+bool is_odd_time(Time value) { return awkwardness(value, Time{}) >= awkwardness(100_us, Time{}); }
+bool is_odd_time(const auto& /*count*/) { return false; }
+
 std::int64_t complexity(const Schedule& schedule) {
   std::int64_t total = complexity(schedule.stretch, Schedule{}.stretch) +
                        complexity(schedule.connection.mss, Connection<>{}.mss) +
@@ -64,6 +68,7 @@ class Shrinker {
   Schedule shrink() {
     events_ = length(best_).value_or(0);
     drop_steps();
+    try_one_step_repeated();
     improve();
     unroll();
     improve();
@@ -131,10 +136,25 @@ class Shrinker {
                 });
   }
 
-  // Two steps may do no more than the sends of one and the ACK of the other.
+  // Losses interlock, so small edits can get stuck far from the plainest way to fail.
+  void try_one_step_repeated() {
+    constexpr std::int64_t max_turns = 6;
+    for (const Time spacing : {Time{}, 1_ms, plain_step.rtt * 2}) {
+      for (const std::int64_t lost : {1, 2}) {
+        for (std::int64_t turns = 1; turns <= max_turns; ++turns) {
+          attempt([&](Schedule& schedule) {
+            schedule.steps = {{.spacing = spacing, .lost = lost, .repeat = turns}};
+            schedule.calm = plain_step;
+          });
+        }
+      }
+    }
+  }
+
+  // Two steps may do no more than the sends of one and the ACK of the other, or one ACK for both.
   void join_steps() {
     for (std::size_t i = best_.steps.size(); i > 1; --i) {
-      attempt([&](Schedule& schedule) {
+      const auto sends_then_ack = [&](Schedule& schedule) {
         const Step first = schedule.steps[i - 2];
         Step& second = schedule.steps[i - 1];
         second.idle = first.idle;
@@ -142,7 +162,16 @@ class Shrinker {
         second.packets = first.packets;
         second.spacing = first.spacing;
         erase(schedule, i - 2, i - 1);
-      });
+      };
+      const auto one_ack = [&](Schedule& schedule) {
+        Step& first = schedule.steps[i - 2];
+        first.lost = std::min(first.lost + schedule.steps[i - 1].lost, all_packets);
+        first.acked = std::min(first.acked + schedule.steps[i - 1].acked, all_packets);
+        erase(schedule, i - 1, i);
+      };
+      if (!attempt(sends_then_ack)) {
+        attempt(one_ack);
+      }
     }
   }
 
@@ -216,7 +245,7 @@ class Shrinker {
       Step::for_each_member([&]<class T>(const char*, T Step::*member) {
         for (const T value : alternatives(step(best_).*member, plain_step.*member)) {
           const auto edit = [&](Schedule& schedule) { step(schedule).*member = value; };
-          if (attempt(edit, std::is_same_v<T, Time>)) {
+          if (attempt(edit, is_odd_time(step(best_).*member))) {
             break;
           }
         }

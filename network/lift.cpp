@@ -55,7 +55,7 @@ class Lifter {
 
   void add_ack(const Event& event) {
     Step& step = is_sending() ? steps_.back() : open();
-    flight_.oldest(0, max_held, older_);
+    flight_.oldest(0, flight_.size(), older_);
     step.held = std::count_if(older_.begin(), older_.end(), [&](PacketNumber number) {
       return number < event.packets.front().number;
     });
@@ -64,7 +64,6 @@ class Lifter {
     step.rtt = event.now - event.packets.back().sent_at;
   }
 
-  static constexpr std::size_t max_held = 256;
   Bytes mss_;
   Flight flight_;
   std::vector<Step> steps_;
