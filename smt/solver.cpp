@@ -4,13 +4,26 @@
 
 namespace cubicheck::smt {
 
-Solver::Solver(Deadline deadline)
-    : solver_(Session::context(), z3::solver::simple{}), deadline_(deadline) {
+namespace {
+
+// In Z3's own units of work, so that the outcome does not depend on the machine's speed.
+constexpr unsigned first_effort = 400'000;
+
+// Z3's older arithmetic is several times faster on these formulas, but now and then its search for
+// integers never ends. So attempts alternate between the two, with new seeds and growing effort.
+z3::solver solver_for(unsigned attempt) {
+  z3::solver solver{Session::context(), z3::solver::simple{}};
   // Z3 would catch Ctrl-C and carry on with the next query.
-  solver_.set("ctrl_c", false);
-  // The older simplex solver is several times faster on these formulas.
-  solver_.set("arith.solver", 2U);
+  solver.set("ctrl_c", false);
+  solver.set("arith.solver", attempt % 2 == 0 ? 2U : 6U);
+  solver.set("random_seed", attempt);
+  solver.set("rlimit", first_effort << std::min(attempt, 12U));
+  return solver;
 }
+
+}  // namespace
+
+Solver::Solver(Deadline deadline) : solver_(solver_for(0)), deadline_(deadline) {}
 
 void Solver::add(const std::vector<Claim>& claims) {
   for (const Claim& claim : claims) {
@@ -19,22 +32,26 @@ void Solver::add(const std::vector<Claim>& claims) {
 }
 
 std::optional<z3::model> Solver::find(const Bool& wanted) {
-  using std::chrono::milliseconds;
-  const milliseconds left = std::chrono::ceil<milliseconds>(deadline_ - Deadline::clock::now());
-  if (left.count() > 0) {
-    solver_.set("timeout", static_cast<unsigned>(std::min<std::int64_t>(left.count(), 1 << 30)));
-    const z3::expr guard = Bool::variable(Session::fresh_name("wanted")).expr();
-    solver_.add(z3::implies(guard, wanted.expr()));
-    z3::expr_vector guards{Session::context()};
-    guards.push_back(guard);
-    const z3::check_result result = solver_.check(guards);
-    if (result != z3::unknown) {
-      return result == z3::sat ? std::optional{solver_.get_model()} : std::nullopt;
+  constexpr unsigned max_attempts = 16;
+  z3::expr_vector guards{Session::context()};
+  guards.push_back(Bool::variable(Session::fresh_name("wanted")).expr());
+  solver_.add(z3::implies(guards[0], wanted.expr()));
+  for (unsigned attempt = 0; attempt < max_attempts; ++attempt) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Deadline::clock::now());
+    if (left.count() <= 0) {
+      throw Undecided{"the solver timed out"};
+    }
+    z3::solver solver = attempt == 0 ? solver_ : solver_for(attempt);
+    if (attempt > 0) {
+      solver.add(solver_.assertions());
+    }
+    solver.set("timeout", static_cast<unsigned>(std::min<std::int64_t>(left.count(), 1 << 30)));
+    if (const z3::check_result result = solver.check(guards); result != z3::unknown) {
+      return result == z3::sat ? std::optional{solver.get_model()} : std::nullopt;
     }
   }
-  throw Undecided{Deadline::clock::now() >= deadline_
-                      ? "the solver timed out"
-                      : "the solver answered unknown: " + solver_.reason_unknown()};
+  throw Undecided{"the solver answered unknown"};
 }
 
 bool is_true(const z3::model& model, const z3::expr& formula) {

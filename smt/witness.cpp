@@ -1,8 +1,5 @@
 #include "smt/witness.hpp"
 
-#include <algorithm>
-#include <iterator>
-
 #include "network/lift.hpp"
 #include "network/sender.hpp"
 #include "properties/judge.hpp"
@@ -14,7 +11,7 @@ constexpr std::size_t max_moves_from_start = 6;
 constexpr std::size_t max_moves_from_waypoint = 5;
 // Enough for two sends, a loss and an ACK.
 constexpr int moves_of_a_lossy_round = 4;
-constexpr std::int64_t max_rounds_unrolled = 12;
+constexpr std::int64_t max_rounds_of_grace = 250;
 
 // Judges a run and keeps it, up to its first violation.
 class Confirmation final : public Listener {
@@ -65,15 +62,16 @@ void add_round(Unrolling& run, const Round& round) {
   run.require(run.end().world.model.cwnd <= before.connection.minimum_window());
 }
 
-// Each time has stood still or moved with the clock, and nothing else has changed.
-Bool repeats(const World<Symbolic>& before, const World<Symbolic>& after) {
+// Nothing but the clocks has changed. With `exactly`, each has stood still or kept pace with time.
+Bool repeats(const World<Symbolic>& before, const World<Symbolic>& after, bool exactly) {
   const Symbolic::Time period = after.settled.now - before.settled.now;
-  Bool all = after.model.recovery_start.value == before.model.recovery_start.value + period;
+  Bool all =
+      !exactly || after.model.recovery_start.value == before.model.recovery_start.value + period;
   for_each_number(
       {},
       [&]<class T>(const std::string&, const T& a, const T& b) {
         if constexpr (std::is_same_v<T, Symbolic::Time>) {
-          all = all && (b == a || b == a + period);
+          all = all && (!exactly || b == a || b == a + period);
         } else {
           all = all && b == a;
         }
@@ -129,30 +127,38 @@ std::optional<Trace> WitnessSearch::within_few_moves(const Property& property, T
 
 // First a lasso: a round after which the state repeats. Failing that, a long but finite stall.
 std::optional<Trace> WitnessSearch::by_repeating_a_round(const Property& property) {
-  std::vector<Waypoint> starts;
-  std::copy_if(survey_.waypoints.begin(), survey_.waypoints.end(), std::back_inserter(starts),
-               [](const Waypoint& start) {
-                 return start.world.model.cwnd <= start.world.connection.mss * 4;
-               });
-  for (const bool is_lasso : {true, false}) {
-    for (const int stem_moves : {0, moves_of_a_lossy_round}) {
-      Unrolling run{variant_, parameters_, starts, deadline_};
-      for (int move = 0; move < stem_moves; ++move) {
-        run.extend();
-      }
-      const Round round;
-      add_round(run, round);
-      // So that the grace is over in two rounds.
-      run.require(run.end().world.longest_wait <= round.spacing + round.rtt);
-      const World<Symbolic> once = run.end().world;
-      const std::int64_t more =
-          is_lasso ? 1 : std::min(parameters_.rounds + 1, max_rounds_unrolled);
-      for (std::int64_t i = 0; i < more; ++i) {
-        add_round(run, round);
-      }
-      const Bool wanted = is_lasso ? repeats(once, run.end().world) : true;
-      if (std::optional<Trace> trace = confirmed(run.find(wanted), property, Target::violation)) {
-        return trace;
+  using Time = Symbolic::Time;
+  std::vector<Waypoint> starts = survey_.waypoints;
+  std::erase_if(starts, [](const Waypoint& start) {
+    return start.world.model.cwnd > start.world.connection.mss * 4;
+  });
+  for (const int stem_moves : {0, moves_of_a_lossy_round}) {
+    Unrolling run{variant_, parameters_, starts, deadline_};
+    for (int move = 0; move < stem_moves; ++move) {
+      run.extend();
+    }
+    const Round round;
+    add_round(run, round);
+    const World<Symbolic> once = run.end().world;
+    add_round(run, round);
+    const World<Symbolic>& twice = run.end().world;
+
+    const auto lead = [](const World<Symbolic>& world) {
+      return world.model.recovery_start.value - world.model.last_sent;
+    };
+    const Bool lead_would_last =
+        lead(twice) + (lead(twice) - lead(once)) * (parameters_.rounds + 2) >= Time{};
+    // Slow rounds end the grace at once. Fast ones fit in before a rule's time limit.
+    const Bool is_slow = twice.longest_wait <= round.spacing + round.rtt;
+    const Bool is_fast = round.delay + round.spacing + round.rtt == Time{1'000} &&
+                         twice.longest_wait <= Time{100'000};
+    for (const Bool& stalls :
+         {repeats(once, twice, true), repeats(once, twice, false) && lead_would_last}) {
+      for (const Bool& pace : {is_slow, is_fast}) {
+        if (std::optional<Trace> trace =
+                confirmed(run.find(stalls && pace), property, Target::violation)) {
+          return trace;
+        }
       }
     }
   }
@@ -172,7 +178,8 @@ std::optional<Trace> WitnessSearch::confirmed(const std::optional<Trace>& trace,
     sender.replay(trace->history.event(i));
   }
   const Step round = last_turn(trace->history);
-  for (std::int64_t i = 0; i < parameters_.rounds + 3 && run.judge.is_waiting(); ++i) {
+  for (std::int64_t i = 0; i < parameters_.rounds + max_rounds_of_grace && run.judge.is_waiting();
+       ++i) {
     sender.play(round);
   }
   const Finding& finding = run.judge.findings()[0];
