@@ -1,1 +1,1 @@
-cubicheck_library(check PUBLIC cubicheck::fuzz cubicheck::smt)
+cubicheck_library(check PUBLIC cubicheck::fuzz cubicheck::smt PRIVATE tomlplusplus::tomlplusplus)

@@ -80,7 +80,7 @@ struct Report {
 
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] bool is_gating(const Property& property) const {
-    return strict || property.severity == Severity::error;
+    return (strict && !property.is_waived) || property.severity == Severity::error;
   }
   // Each property's results, in the order in which properties first appear.
   [[nodiscard]] std::vector<std::vector<const Result*>> by_property() const;

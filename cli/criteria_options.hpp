@@ -15,6 +15,7 @@ namespace cubicheck {
 struct CriteriaOptions {
   std::vector<std::string> properties;
   std::optional<std::int64_t> rounds;
+  std::string profile;
   bool strict = false;
 
   void add_to(const Command& command);
@@ -25,7 +26,8 @@ struct CriteriaOptions {
                                       const std::string& path) const;
 
  private:
-  [[nodiscard]] Criteria criteria(const Subject& subject, Parameters parameters) const;
+  [[nodiscard]] Criteria criteria(const Subject& subject,
+                                  const std::map<std::string, double>& recorded) const;
 };
 
 }  // namespace cubicheck

@@ -1,3 +1,5 @@
+#include "formats/trace_reader.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,11 +8,9 @@
 #include <utility>
 
 #include "formats/files.hpp"
-#include "formats/json_fields.hpp"
 #include "formats/trace_file.hpp"
 #include "formats/trace_header.hpp"
 #include "network/errors.hpp"
-#include "network/flight.hpp"
 
 namespace cubicheck {
 namespace {
@@ -22,120 +22,33 @@ Time time_in(const json::Value& line, std::string_view key) {
   return {json::integer(line, key, 0, max_time.value)};
 }
 
-// Adds events to a trace, and refuses those that cannot follow the ones before.
-class EventReader {
- public:
-  explicit EventReader(Trace& trace) : trace_(trace) {}
-
-  void read(const json::Value& line, std::size_t line_number) {
-    if (trace_.history.size() == max_trace_events) {
-      throw InputError{fmt::format("a trace may have {} events at most", max_trace_events)};
-    }
-    const Time now = time_in(line, "t");
-    if (now < now_) {
-      throw InputError{
-          fmt::format("time runs backwards: t is {}, after {}", now.value, now_.value)};
-    }
-    Event event = read_event(line, now);
-    event.blocked = json::boolean(line, "blocked", false);
-    if (event.kind == EventKind::ack) {
-      trace_.history.attribute_losses_to_ack_at(now);
-    }
-    read_expectations(line);
-    trace_.history.append(event);
-    trace_.lines.push_back(line_number);
-    now_ = now;
+void read_expectations(const json::Value& line, Trace& trace) {
+  const json::Value* expect = json::object(line, "expect");
+  if (expect == nullptr) {
+    return;
   }
-
- private:
-  Event read_event(const json::Value& line, Time now) {
-    const std::string kind = json::keyword(line, "ev");
-    if (kind == "send") {
-      const PacketNumber number = json::integer(line, "pn", 0, max_packet_number);
-      if (!sent_.empty() && number <= sent_.back()) {
-        throw InputError{
-            fmt::format("packet numbers must rise: {} is sent after {}", number, sent_.back())};
+  using enum Expectation::Field;
+  for (const Expectation::Field field : {cwnd, ssthresh, bytes_in_flight, recovery_start}) {
+    if (const json::Value* value = json::find(*expect, name_of(field))) {
+      Expectation expectation{.event = trace.history.size(), .field = field};
+      if (!value->is_null()) {
+        expectation.value = json::as_integer(*value, name_of(field), -infinity, infinity);
       }
-      sent_.push_back(number);
-      return flight_.send(now, number, {json::integer(line, "bytes", 1, max_packet_size.value)});
-    }
-    if (kind == "ack") {
-      const std::vector<PacketNumber> numbers = in_flight(line, kind);
-      return flight_.ack(now, numbers, time_in(line, "latest_rtt"), time_in(line, "min_rtt"));
-    }
-    if (kind == "loss") {
-      return flight_.lose(now, in_flight(line, kind), true);
-    }
-    if (kind == name_of(EventKind::ecn)) {
-      return flight_.mark(now, in_flight_number(json::require(line, "pn"), "pn", kind));
-    }
-    if (kind == name_of(EventKind::persistent_congestion)) {
-      return persistent_congestion(now);
-    }
-    throw InputError{fmt::format(
-        R"(unknown event "{:.40}": use send, ack, loss, ecn or persistent-congestion)", kind)};
-  }
-
-  Event persistent_congestion(Time now) {
-    const History& history = trace_.history;
-    if (history.empty() || history.event(history.size() - 1).kind != EventKind::loss ||
-        now != now_) {
-      throw InputError{"persistent-congestion must follow the loss that shows it, at the same t"};
-    }
-    Event event = flight_.persistent_congestion(now);
-    event.by_timer = true;
-    return event;
-  }
-
-  PacketNumber in_flight_number(const json::Value& value, std::string_view key,
-                                std::string_view kind) const {
-    const PacketNumber number = json::as_integer(value, key, 0, max_packet_number);
-    if (flight_.find(number) == nullptr) {
-      const bool was_sent = std::binary_search(sent_.begin(), sent_.end(), number);
-      throw InputError{fmt::format("{} of packet {}, which was {}", kind, number,
-                                   was_sent ? "already acknowledged or lost" : "never sent")};
-    }
-    return number;
-  }
-
-  std::vector<PacketNumber> in_flight(const json::Value& line, std::string_view kind) {
-    std::vector<PacketNumber> numbers;
-    for (const json::Value& item : json::list(line, "pns")) {
-      numbers.push_back(in_flight_number(item, "pns", kind));
-    }
-    std::sort(numbers.begin(), numbers.end());
-    if (const auto twice = std::adjacent_find(numbers.begin(), numbers.end());
-        twice != numbers.end()) {
-      throw InputError{fmt::format(R"("pns" names packet {} twice)", *twice)};
-    }
-    if (numbers.empty()) {
-      throw InputError{R"("pns" is empty)"};
-    }
-    return numbers;
-  }
-
-  void read_expectations(const json::Value& line) {
-    const json::Value* expect = json::object(line, "expect");
-    if (expect == nullptr) {
-      return;
-    }
-    using enum Expectation::Field;
-    for (const Expectation::Field field : {cwnd, ssthresh, bytes_in_flight, recovery_start}) {
-      if (const json::Value* value = json::find(*expect, name_of(field))) {
-        Expectation expectation{.event = trace_.history.size(), .field = field};
-        if (!value->is_null()) {
-          expectation.value = json::as_integer(*value, name_of(field), -infinity, infinity);
-        }
-        trace_.expectations.push_back(expectation);
-      }
+      trace.expectations.push_back(expectation);
     }
   }
+}
 
-  Trace& trace_;
-  Flight flight_;
-  std::vector<PacketNumber> sent_;
-  Time now_;
-};
+void add_event(const Event& event, const json::Value& line, Trace& trace) {
+  if (trace.history.size() == max_trace_events) {
+    throw InputError{fmt::format("a trace may have {} events at most", max_trace_events)};
+  }
+  if (event.kind == EventKind::ack) {
+    trace.history.attribute_losses_to_ack_at(event.now);
+  }
+  read_expectations(line, trace);
+  trace.history.append(event);
+}
 
 // Reads lines without ever holding more than the limit allows.
 class Lines {
@@ -171,6 +84,83 @@ class Lines {
 
 }  // namespace
 
+Event EventReader::read(const json::Value& line) {
+  const Time now = time_in(line, "t");
+  if (now < now_) {
+    throw InputError{fmt::format("time runs backwards: t is {}, after {}", now.value, now_.value)};
+  }
+  Event event = read_kind(line, now);
+  event.blocked = json::boolean(line, "blocked", false);
+  now_ = now;
+  follows_loss_ = event.kind == EventKind::loss;
+  return event;
+}
+
+Event EventReader::read_kind(const json::Value& line, Time now) {
+  const std::string kind = json::keyword(line, "ev");
+  if (kind == "send") {
+    const PacketNumber number = json::integer(line, "pn", 0, max_packet_number);
+    if (!sent_.empty() && number <= sent_.back()) {
+      throw InputError{
+          fmt::format("packet numbers must rise: {} is sent after {}", number, sent_.back())};
+    }
+    sent_.push_back(number);
+    return flight_.send(now, number, {json::integer(line, "bytes", 1, max_packet_size.value)});
+  }
+  if (kind == "ack") {
+    const std::vector<PacketNumber> numbers = in_flight(line, kind);
+    return flight_.ack(now, numbers, time_in(line, "latest_rtt"), time_in(line, "min_rtt"));
+  }
+  if (kind == "loss") {
+    return flight_.lose(now, in_flight(line, kind), true);
+  }
+  if (kind == name_of(EventKind::ecn)) {
+    return flight_.mark(now, in_flight_number(json::require(line, "pn"), "pn", kind));
+  }
+  if (kind == name_of(EventKind::persistent_congestion)) {
+    return persistent_congestion(now);
+  }
+  throw InputError{fmt::format(
+      R"(unknown event "{:.40}": use send, ack, loss, ecn or persistent-congestion)", kind)};
+}
+
+Event EventReader::persistent_congestion(Time now) {
+  if (!follows_loss_ || now != now_) {
+    throw InputError{"persistent-congestion must follow the loss that shows it, at the same t"};
+  }
+  Event event = flight_.persistent_congestion(now);
+  event.by_timer = true;
+  return event;
+}
+
+PacketNumber EventReader::in_flight_number(const json::Value& value, std::string_view key,
+                                           std::string_view kind) const {
+  const PacketNumber number = json::as_integer(value, key, 0, max_packet_number);
+  if (flight_.find(number) == nullptr) {
+    const bool was_sent = std::binary_search(sent_.begin(), sent_.end(), number);
+    throw InputError{fmt::format("{} of packet {}, which was {}", kind, number,
+                                 was_sent ? "already acknowledged or lost" : "never sent")};
+  }
+  return number;
+}
+
+std::vector<PacketNumber> EventReader::in_flight(const json::Value& line,
+                                                 std::string_view kind) const {
+  std::vector<PacketNumber> numbers;
+  for (const json::Value& item : json::list(line, "pns")) {
+    numbers.push_back(in_flight_number(item, "pns", kind));
+  }
+  std::sort(numbers.begin(), numbers.end());
+  if (const auto twice = std::adjacent_find(numbers.begin(), numbers.end());
+      twice != numbers.end()) {
+    throw InputError{fmt::format(R"("pns" names packet {} twice)", *twice)};
+  }
+  if (numbers.empty()) {
+    throw InputError{R"("pns" is empty)"};
+  }
+  return numbers;
+}
+
 Trace read_trace(std::istream& in, const std::string& name) {
   Lines lines{in};
   try {
@@ -179,9 +169,11 @@ Trace read_trace(std::istream& in, const std::string& name) {
       throw InputError{"the file is empty: a trace starts with a header"};
     }
     Trace trace = read_header(json::parse_object(*header));
-    EventReader events{trace};
+    EventReader events;
     while (const std::optional<std::string_view> line = lines.next()) {
-      events.read(json::parse_object(*line), lines.number());
+      const json::Value object = json::parse_object(*line);
+      add_event(events.read(object), object, trace);
+      trace.lines.push_back(lines.number());
     }
     return trace;
   } catch (const InputError& error) {

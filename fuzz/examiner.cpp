@@ -11,7 +11,7 @@ namespace cubicheck {
 namespace {
 
 // Each pause that is tried costs another run.
-constexpr std::size_t max_pauses_searched = 3;
+constexpr std::size_t max_pauses_searched = 2;
 constexpr std::size_t max_events_replayed_again = 2'000'000;
 
 std::int64_t max_calm_events(const Parameters& parameters) {
@@ -104,7 +104,8 @@ Trace Examiner::counterexample(std::size_t property, Trace like) const {
   }
   for (std::size_t i = 0; i < history_.size(); ++i) {
     const Event event = stretched(flight, history_, i, shortening);
-    like.history.append(event, is_rerun ? controller_.on(event) : history_.seen(i));
+    const bool is_asked = is_rerun && takes(like.features, event.kind);
+    like.history.append(event, is_asked ? controller_.on(event) : history_.seen(i));
     // Without its ACK, a loss would read as a timer's.
     if (i >= last && !event.precedes_its_ack()) {
       break;
@@ -148,14 +149,21 @@ void Examiner::compare_with_second_run(const Stretch& stretch) {
   }
   controller_.start(connection_);
   second_flight_.clear();
+  const Bytes rounding = connection_.mss * criteria().parameters.rounding_packets;
   for (std::size_t i = 0; i < history_.size() && !comparing_.empty(); ++i) {
     const Event event = stretched(second_flight_, history_, i, stretch);
+    if (!takes(controller_.features(), event.kind)) {
+      continue;
+    }
     const Observation<>& second = controller_.on(event);
     if (i < stretch.event) {
       continue;
     }
     const Observation<>& shorter = stretch.by > Time{} ? history_.seen(i) : second;
-    const Observation<>& longer = stretch.by > Time{} ? second : history_.seen(i);
+    Observation<> longer = stretch.by > Time{} ? second : history_.seen(i);
+    if (longer.cwnd > shorter.cwnd && longer.cwnd <= shorter.cwnd + rounding) {
+      longer.cwnd = shorter.cwnd;
+    }
     std::erase_if(comparing_, [&](std::size_t property) {
       const Comparison comparison =
           criteria().properties[property].compare(criteria().parameters, shorter, longer);

@@ -22,6 +22,10 @@ Number usually(std::int64_t usual, std::int64_t percent, Number others) {
                      });
 }
 
+Number rarely(std::int64_t percent) {
+  return percent > 0 ? usually(0, percent, gen::just<std::int64_t>(1)) : gen::just<std::int64_t>(0);
+}
+
 template <class... Values>
 Number any_of(Values... values) {
   return gen::element<std::int64_t>(std::int64_t{values}...);
@@ -51,7 +55,8 @@ rc::Gen<Step> steps(const Climate& climate) {
       gen::set(&Step::repeat, usually(1, 40, gen::oneOf(between(2, 8), between(2, 40)))),
       gen::set(&Step::idle,
                share(usually(0, climate.pauses, any_of(500, 4'000, 10'000, 3'000'000)))),
-      gen::set(&Step::delay, gaps(climate.gaps)),
+      gen::set(&Step::outage, rarely(climate.loss / 10)),
+      gen::set(&Step::marked, rarely(climate.loss / 4)), gen::set(&Step::delay, gaps(climate.gaps)),
       gen::set(&Step::packets, usually(all_packets, climate.little_data, between(0, 8))),
       gen::set(&Step::size, gen::construct<Bytes>(usually(0, 5, between(40, 1200)))),
       gen::set(&Step::spacing, gaps(climate.gaps)),
@@ -64,17 +69,111 @@ rc::Gen<Step> steps(const Climate& climate) {
       gen::set(&Step::timer, share(between(0, 200))));
 }
 
-std::vector<rc::Gen<std::vector<Step>>> climates() {
+using Steps = std::vector<Step>;
+
+// Steps in no order.
+rc::Gen<Steps> weather() {
   const auto lists = [](const Climate& climate) {
-    return gen::scale(0.2, gen::container<std::vector<Step>>(steps(climate)));
+    return gen::scale(0.2, gen::container<Steps>(steps(climate)));
   };
-  return {
-      lists({30, 15, 15, 25, 40, 40, 30}),  // a little of everything
-      lists({75, 10, 2, 5, 60, 70, 10}),    // heavy loss
-      lists({50, 50, 5, 20, 50, 50, 50}),   // reordering
-      lists({15, 2, 30, 5, 15, 30, 20}),    // a bursty application
-      lists({1, 1, 25, 2, 10, 20, 70}),     // a clean path with a changing delay
+  return gen::oneOf(lists({30, 15, 15, 25, 40, 40, 30}),  // a little of everything
+                    lists({75, 10, 2, 5, 60, 70, 10}),    // heavy loss
+                    lists({50, 50, 5, 20, 50, 50, 50}),   // reordering
+                    lists({15, 2, 30, 5, 15, 30, 20}),    // a bursty application
+                    lists({1, 1, 25, 2, 10, 20, 70})      // a clean path with a changing delay
+  );
+}
+
+template <class... Settings>
+rc::Gen<Step> step_with(Settings... settings) {
+  return gen::build<Step>(gen::just(Step{.rtt = {1'000}}), std::move(settings)...);
+}
+
+// A full window and no trouble, for a few rounds or many.
+rc::Gen<Step> cruises() {
+  const auto acked_by = [](Number acked, Number turns) {
+    return step_with(gen::set(&Step::acked, std::move(acked)),
+                     gen::set(&Step::repeat, std::move(turns)), gen::set(&Step::delay, gaps(20)),
+                     gen::set(&Step::spacing, share(usually(0, 50, between(1, 3)))));
   };
+  return gen::weightedOneOf<Step>({{3, acked_by(any_of(all_packets), between(2, 4))},
+                                   {4, acked_by(any_of(all_packets), between(4, 24))},
+                                   {3, acked_by(any_of(1, 1, 2, 8), between(10, 200))}});
+}
+
+rc::Gen<Step> congestion() {
+  const auto acked = gen::set(&Step::acked, usually(all_packets, 40, any_of(1, 1, 2, 8)));
+  const auto turns = gen::set(&Step::repeat, usually(1, 20, between(2, 6)));
+  return gen::weightedOneOf<Step>(
+      {{12, step_with(gen::set(&Step::lost, any_of(1, 1, 1, 2, 3)), acked, turns)},
+       {2, step_with(gen::set(&Step::held, any_of(1, 2)), gen::set(&Step::expired, any_of(1, 2)))},
+       {2, step_with(gen::set(&Step::marked, any_of(1)), acked, turns)},
+       {3, step_with(gen::set(&Step::outage, any_of(1)), acked)}});
+}
+
+// The application pauses, or has little to send for a while.
+rc::Gen<Step> lulls() {
+  return gen::oneOf(
+      step_with(gen::set(&Step::idle, share(any_of(4'000, 10'000, 3'000'000)))),
+      step_with(gen::set(&Step::packets, between(1, 3)), gen::set(&Step::repeat, between(4, 40))));
+}
+
+// Slow start, and then upsets with calm between them. Weather seldom leaves a window alone for long
+// enough to show the shape of its growth.
+rc::Gen<Steps> stories() {
+  const auto episodes = [](rc::Gen<Step> upsets) {
+    return gen::pair(std::move(upsets), cruises());
+  };
+  const auto later = gen::scale(0.04, gen::container<std::vector<std::pair<Step, Step>>>(
+                                          episodes(gen::oneOf(congestion(), lulls()))));
+  return gen::apply(
+      [](const Step& ramp, const std::pair<Step, Step>& first, const auto& rest) {
+        Steps story{ramp, first.first, first.second};
+        for (const auto& [upset, cruise] : rest) {
+          story.insert(story.end(), {upset, cruise});
+        }
+        return story;
+      },
+      step_with(gen::set(&Step::repeat, any_of(0, 0, 0, 1, 1, 1, 2, 2, 3, 3, 4))),
+      episodes(congestion()), later);
+}
+
+// A few packets at a time, for a window too large to fill.
+rc::Gen<Steps> trickles() {
+  return gen::scale(0.1, gen::container<Steps>(step_with(gen::set(&Step::packets, between(2, 4)),
+                                                         gen::set(&Step::lost, rarely(40)))));
+}
+
+// Steps, with the settings that suit them.
+struct Situation {
+  Steps steps;
+  std::int64_t path_rtt = 0;
+  std::int64_t max_events = 0;
+  std::int64_t initial_packets = 0;
+};
+
+Situation situation_of(const Steps& steps, std::int64_t path_rtt, std::int64_t max_events,
+                       std::int64_t initial_packets) {
+  return {steps, path_rtt, max_events, initial_packets};
+}
+
+// A user's controller may take 50 microseconds over an event, so most runs are short.
+rc::Gen<Situation> situations() {
+  const Number any_rtt = usually(
+      10'000, 80, gen::oneOf(any_of(100, 1'000, 100'000, 2'000'000), between(100, 300'000)));
+  // The curve shows only where rounds are long; at the extremes, arithmetic overflows.
+  const Number long_rtt =
+      gen::weightedOneOf<std::int64_t>({{3, any_rtt},
+                                        {6, between(100'000, 1'000'000)},
+                                        {1, any_of(1, 10, 30'000'000, 600'000'000)}});
+  const Number ten = gen::just<std::int64_t>(10);
+  return gen::weightedOneOf<Situation>(
+      {{20, gen::apply(&situation_of, weather(), any_rtt,
+                       usually(100, 60, any_of(200, 200, 200, 300, 300, 400, 1'500)), ten)},
+       {19, gen::apply(&situation_of, stories(), long_rtt,
+                       usually(400, 50, any_of(200, 200, 800, 800, 1'500, 4'000)), ten)},
+       {1,
+        gen::apply(&situation_of, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000))}});
 }
 
 Step on_path(Step step, Time path_rtt) {
@@ -87,28 +186,33 @@ Step on_path(Step step, Time path_rtt) {
 }  // namespace
 
 rc::Gen<Schedule> schedules() {
-  const auto troubles = gen::join(gen::elementOf(climates()));
   const auto calms =
       gen::build<Step>(gen::set(&Step::delay, gaps(40)), gen::set(&Step::spacing, gaps(50)),
                        gen::set(&Step::acked, usually(all_packets, 40, between(1, 3))),
                        gen::set(&Step::rtt, share(usually(1'000, 30, between(500, 3'000)))));
-  const Number path_rtts = usually(
-      10'000, 80, gen::oneOf(any_of(100, 1'000, 100'000, 2'000'000), between(100, 300'000)));
   const Number packet_sizes =
-      usually(1350, 50, gen::oneOf(any_of(1200, 1500), between(1200, 1500)));
+      usually(1350, 50, gen::oneOf(any_of(1200, 1200, 1500, 9000, 65'527), between(1200, 1500)));
   const Number stretches = usually(30'000'000, 40, any_of(1'000, 1'000'000, 604'800'000'000));
+  // Where a clock of 32 bits, in microseconds or milliseconds, wraps.
+  const Number wraps = usually(0, 10, any_of(1LL << 31, 1LL << 32, 1'000LL << 32));
 
-  return gen::map(gen::tuple(troubles, calms, path_rtts, packet_sizes, between(0, 1), stretches),
-                  [](const auto& drawn) {
-                    const auto& [trouble, calm, path_rtt, mss, hystart, stretch] = drawn;
-                    Schedule schedule{.connection = {{mss}, {mss * 10}, hystart != 0},
-                                      .calm = on_path(calm, {path_rtt}),
-                                      .stretch = {stretch}};
-                    for (const Step& step : trouble) {
-                      schedule.steps.push_back(on_path(step, {path_rtt}));
-                    }
-                    return schedule;
-                  });
+  return gen::apply(
+      [](const Situation& situation, const Step& calm, std::int64_t mss, std::int64_t hystart,
+         std::int64_t stretch, std::int64_t wrap, std::int64_t rounds_before_wrap) {
+        const Time path_rtt{situation.path_rtt};
+        Schedule schedule{.connection = {{mss}, {mss * situation.initial_packets}, hystart != 0},
+                          .max_events = situation.max_events,
+                          .calm = on_path(calm, path_rtt),
+                          .stretch = {stretch}};
+        if (const Time start = Time{wrap} - path_rtt * rounds_before_wrap; start > Time{}) {
+          schedule.steps.push_back({.idle = start, .packets = 0, .acked = 0, .rtt = path_rtt});
+        }
+        for (const Step& step : situation.steps) {
+          schedule.steps.push_back(on_path(step, path_rtt));
+        }
+        return schedule;
+      },
+      situations(), calms, packet_sizes, between(0, 1), stretches, wraps, between(1, 10));
 }
 
 }  // namespace cubicheck

@@ -1,5 +1,6 @@
 #include "network/schedule_bytes.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace cubicheck {
@@ -28,8 +29,10 @@ using Counts = std::array<std::int64_t, 16>;
 using Times = std::array<Time, 16>;
 constexpr std::int64_t all = all_packets;
 constexpr Counts packet_sizes{1350, 1350, 1350, 1350, 1200, 1200, 1200, 1500,
-                              1500, 1500, 1201, 1252, 1280, 1452, 1472, 1499};
-constexpr Counts switches{0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1};
+                              1500, 1500, 1201, 1252, 1280, 1452, 9000, 1499};
+// Short runs find most faults soonest. An odd length turns HyStart++ on.
+constexpr Counts lengths{400, 401, 100, 101, 200, 201, 200,  201,
+                         400, 401, 400, 401, 800, 801, 1500, 1501};
 constexpr Times rtts{10_ms, 10_ms, 10_ms,  14_ms,  20_ms,  1_ms,   100_us, 333_us,
                      5_ms,  50_ms, 100_ms, 100_ms, 250_ms, 600_ms, 1_s,    2_s};
 // An RTT as a percentage of the path's.
@@ -40,7 +43,10 @@ constexpr Counts gaps{0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 10, 10, 50, 100, 250, 500};
 // Pauses in tenths of the path's RTT.
 constexpr Counts pauses{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 5, 40, 100, 30'000};
 constexpr Counts offers{all, all, all, all, all, all, all, all, all, all, 0, 1, 1, 2, 3, 8};
-constexpr Counts sizes{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 100, 700};
+// The size of a short packet, or a rarer kind of trouble.
+constexpr std::int64_t outage = -1;
+constexpr std::int64_t mark = -2;
+constexpr Counts oddities{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, outage, mark, 100, 700};
 constexpr Counts losses{0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, all};
 constexpr Counts holds{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2, all};
 constexpr Counts acks{all, all, all, all, all, all, all, 1, 1, 1, 1, 2, 2, 3, 8, 0};
@@ -62,7 +68,10 @@ Step decode_step(Choices& choose, Time path_rtt) {
   step.held = choose.from(holds);
   step.expired = choose.from(expiries);
   step.timer = path_rtt * choose.from(gaps) / 100;
-  step.size = {choose.from(sizes)};
+  const std::int64_t oddity = choose.from(oddities);
+  step.size = {std::max<std::int64_t>(oddity, 0)};
+  step.outage = oddity == outage ? 1 : 0;
+  step.marked = oddity == mark ? 1 : 0;
   return step;
 }
 
@@ -73,7 +82,8 @@ Schedule decode_schedule(std::span<const std::uint8_t> bytes) {
   Schedule schedule;
   schedule.connection.mss = {choose.from(packet_sizes)};
   schedule.connection.initial_window = schedule.connection.mss * 10;
-  schedule.connection.hystart = choose.from(switches) != 0;
+  schedule.max_events = choose.from(lengths);
+  schedule.connection.hystart = schedule.max_events % 2 != 0;
   const Time path_rtt = choose.from(rtts);
   schedule.stretch = choose.from(stretches);
   schedule.calm.acked = choose.from(acks);

@@ -2,13 +2,25 @@
 #include <array>
 #include <utility>
 
+#include "properties/curve_properties.hpp"
+#include "properties/growth_properties.hpp"
 #include "properties/idle_properties.hpp"
 #include "properties/property.hpp"
+#include "properties/reduction_properties.hpp"
 
 namespace cubicheck {
 
 const std::vector<Property>& catalogue() {
-  static const std::vector<Property> properties = idle_properties();
+  static const std::vector<Property> properties = [] {
+    std::vector<Property> all;
+    for (const auto group :
+         {idle_properties, reduction_properties, growth_properties, curve_properties}) {
+      for (Property& property : group()) {
+        all.push_back(std::move(property));
+      }
+    }
+    return all;
+  }();
   return properties;
 }
 
@@ -19,10 +31,15 @@ const Property* find_property(std::string_view name) {
 }
 
 std::string missing_for(const Property& property, Features features) {
-  constexpr std::array<std::pair<Features, std::string_view>, 3> reasons{{
+  if (property.is_for_another_algorithm) {
+    return "the controller is judged as NewReno, which has no cubic curve";
+  }
+  constexpr std::array<std::pair<Features, std::string_view>, 5> reasons{{
       {feature::ssthresh, "the controller does not report ssthresh"},
       {feature::recovery_start, "the controller does not report recovery_start"},
       {feature::curve_origin, "the controller shows no origin of a cubic curve"},
+      {feature::ecn, "the controller does not take ecn events"},
+      {feature::persistent_congestion, "the controller does not take persistent-congestion events"},
   }};
   for (const auto& [feature, reason] : reasons) {
     if ((property.needs & feature & ~features) != 0) {

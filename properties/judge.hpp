@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -32,7 +33,7 @@ class Judge {
   // Whether the property applies to the current run and is not retired.
   [[nodiscard]] bool is_judged(std::size_t index) const;
   // Whether any monitor has yet to see a violation in this run.
-  [[nodiscard]] bool is_watching() const { return !watching_.empty(); }
+  [[nodiscard]] bool is_watching() const { return open_ > 0; }
   [[nodiscard]] bool is_waiting() const;
 
   [[nodiscard]] const Criteria& criteria() const { return criteria_; }
@@ -45,11 +46,19 @@ class Judge {
     Finding* finding;
   };
 
+  void list_watches();
+  [[nodiscard]] Scene scene() const;
+
   Criteria criteria_;
   std::vector<std::unique_ptr<Monitor>> monitors_;
   std::vector<Finding> findings_;
   std::vector<bool> retired_;
-  std::vector<Watch> watching_;
+  // The monitors yet to see a violation, by the bit of each occasion that they want.
+  std::array<std::vector<Watch>, 4> watching_;
+  std::size_t open_ = 0;
+  Tracker tracker_;
+  EventKind kind_ = EventKind::send;
+  std::int64_t packets_ = 0;
   Transition<> transition_;
   Features features_ = 0;
   std::size_t events_ = 0;

@@ -5,9 +5,41 @@
 #include <string>
 
 #include "properties/parameters.hpp"
+#include "properties/tracker.hpp"
 #include "properties/transition.hpp"
 
 namespace cubicheck {
+
+// All that a monitor may look at after an event.
+struct Scene {
+  const Parameters& parameters;
+  const Transition<>& transition;
+  const Tracker& tracker;
+  // The event's kind, and how many packets it names.
+  EventKind kind = EventKind::send;
+  std::int64_t packets = 0;
+
+  [[nodiscard]] const Reading& reading() const { return tracker.reading(); }
+  [[nodiscard]] Time now() const { return transition.after.now; }
+  [[nodiscard]] Bytes mss() const { return transition.mss; }
+  // The window.
+  [[nodiscard]] Bytes before() const { return transition.before.seen.cwnd; }
+  [[nodiscard]] Bytes after() const { return transition.after.seen.cwnd; }
+  [[nodiscard]] Bytes growth() const { return after() - before(); }
+};
+
+// The events that a monitor needs to see, as a set of bits. Most events are plain sends.
+using Occasions = std::uint8_t;
+namespace occasion {
+inline constexpr Occasions plain_send = 1U << 0U;
+// One that finds nothing in flight, or changes the window.
+inline constexpr Occasions notable_send = 1U << 1U;
+inline constexpr Occasions ack = 1U << 2U;
+// A loss, an ECN mark or persistent congestion.
+inline constexpr Occasions congestion = 1U << 3U;
+inline constexpr Occasions notable = notable_send | ack | congestion;
+inline constexpr Occasions any = plain_send | notable;
+}  // namespace occasion
 
 // A monitor of any type, running on concrete events.
 class Monitor {
@@ -18,18 +50,45 @@ class Monitor {
   virtual ~Monitor() = default;
 
   virtual void reset() = 0;
-  virtual Outcome<> observe(const Parameters& parameters, const Event& event,
-                            const Transition<>& transition) = 0;
-  // A sentence on why the transition just observed is a violation.
-  [[nodiscard]] virtual std::string cause(const Parameters& parameters,
-                                          const Transition<>& transition) const = 0;
+  virtual Outcome<> observe(const Scene& scene) = 0;
+  // A sentence on why the event just observed is a violation.
+  [[nodiscard]] virtual std::string cause(const Scene& scene) const = 0;
   // Whether the controller owes a response that more calm rounds would show.
-  [[nodiscard]] virtual bool is_waiting(const Parameters& /*parameters*/,
-                                        const Transition<>& /*transition*/) const {
-    return false;
-  }
+  [[nodiscard]] virtual bool is_waiting(const Scene& scene) const = 0;
   // For a bound in rounds: the least with which the run so far would pass. Otherwise 0.
-  [[nodiscard]] virtual std::int64_t rounds_needed() const { return 0; }
+  [[nodiscard]] virtual std::int64_t rounds_needed() const = 0;
+};
+
+// Runs a copyable `Watcher`, which has `Monitor`'s `observe` and `cause` and may have the rest.
+template <class Watcher>
+class MonitorOf final : public Monitor {
+ public:
+  static std::unique_ptr<Monitor> make() { return std::make_unique<MonitorOf>(); }
+
+  void reset() override { watcher_ = {}; }
+  Outcome<> observe(const Scene& scene) override { return watcher_.observe(scene); }
+  [[nodiscard]] std::string cause(const Scene& scene) const override {
+    return watcher_.cause(scene);
+  }
+
+  [[nodiscard]] bool is_waiting(const Scene& scene) const override {
+    if constexpr (requires { watcher_.is_waiting(scene); }) {
+      return watcher_.is_waiting(scene);
+    } else {
+      return false;
+    }
+  }
+
+  [[nodiscard]] std::int64_t rounds_needed() const override {
+    if constexpr (requires { watcher_.rounds_needed; }) {
+      return watcher_.rounds_needed;
+    } else {
+      return 0;
+    }
+  }
+
+ private:
+  Watcher watcher_;
 };
 
 // `value` after `transition`. A monitor with no memory has no `after`.
@@ -42,50 +101,5 @@ template <class Value, Numbers N>
     return value;
   }
 }
-
-// Runs a monitor value. `describe(value, parameters, transition)` words its violations.
-template <class Value, auto describe>
-class MonitorOf final : public Monitor {
- public:
-  static std::unique_ptr<Monitor> make() { return std::make_unique<MonitorOf>(); }
-
-  void reset() override {
-    value_ = {};
-    rounds_needed_ = 0;
-  }
-
-  Outcome<> observe(const Parameters& parameters, const Event& /*event*/,
-                    const Transition<>& transition) override {
-    value_ = monitor_after(value_, parameters, transition);
-    const Outcome<> outcome = value_.judge(parameters, transition);
-    if constexpr (requires { value_.rounds_needed(parameters, transition); }) {
-      if (outcome.premise) {
-        rounds_needed_ =
-            Concrete::max(rounds_needed_, value_.rounds_needed(parameters, transition));
-      }
-    }
-    return outcome;
-  }
-
-  [[nodiscard]] std::string cause(const Parameters& parameters,
-                                  const Transition<>& transition) const override {
-    return describe(value_, parameters, transition);
-  }
-
-  [[nodiscard]] bool is_waiting(const Parameters& parameters,
-                                const Transition<>& transition) const override {
-    if constexpr (requires { value_.is_waiting(parameters, transition); }) {
-      return value_.is_waiting(parameters, transition);
-    } else {
-      return false;
-    }
-  }
-
-  [[nodiscard]] std::int64_t rounds_needed() const override { return rounds_needed_; }
-
- private:
-  Value value_;
-  std::int64_t rounds_needed_ = 0;
-};
 
 }  // namespace cubicheck

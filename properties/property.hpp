@@ -24,7 +24,23 @@ struct Property {
   std::unique_ptr<Monitor> (*make_monitor)() = nullptr;
   Comparison (*compare)(const Parameters&, const Observation<>& shorter,
                         const Observation<>& longer) = nullptr;
+  Occasions occasions = occasion::any;
+  bool is_about_cubic = false;
+
+  // Set by a profile: why a violation is only a warning, whether even --strict lets it pass, and
+  // whether the property is for another algorithm than the subject's.
+  std::string excuse;
+  bool is_waived = false;
+  bool is_for_another_algorithm = false;
 };
+
+// The property that `Watcher` monitors, on its `occasions`.
+template <class Watcher>
+[[nodiscard]] Property watched_by(Property property) {
+  property.make_monitor = MonitorOf<Watcher>::make;
+  property.occasions = Watcher::occasions;
+  return property;
+}
 
 // What a subject is judged by.
 struct Criteria {

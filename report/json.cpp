@@ -35,12 +35,20 @@ Json report_json(const Report& report, Verdict verdict) {
 
 }  // namespace
 
+void add_excuse(Json& json, const Property& property) {
+  if (!property.excuse.empty()) {
+    json["excuse"] = property.excuse;
+    json["waived"] = property.is_waived;
+  }
+}
+
 Json result_json(const Result& result) {
   Json json{{"property", result.property.name},
             {"engine", result.engine},
             {"severity", name_of(result.property.severity)},
             {"status", name_of(result.status)},
             {"seconds", std::round(result.seconds * 1e6) / 1e6}};
+  add_excuse(json, result.property);
   if (!result.reason.empty()) {
     json["reason"] = result.reason;
   }

@@ -13,6 +13,9 @@ using Json = nlohmann::ordered_json;
 
 [[nodiscard]] Json result_json(const Result& result);
 
+// What a profile says of the property, if anything.
+void add_excuse(Json& json, const Property& property);
+
 // `body` with the version in front, as it is printed.
 [[nodiscard]] std::string json_document(const Json& body);
 

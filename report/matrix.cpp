@@ -8,7 +8,7 @@
 namespace cubicheck {
 namespace {
 
-constexpr std::size_t name_width = 40;
+constexpr std::size_t name_width = 41;
 
 struct Cell {
   std::string text;

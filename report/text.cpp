@@ -18,8 +18,8 @@ std::string results_table(const Report& report, const Style& style) {
   std::string text;
   for (const std::vector<const Result*>& group : report.by_property()) {
     const Property& property = group[0]->property;
-    text += fmt::format("{} ({})\n", style.paint(Tone::strong, property.name),
-                        name_of(property.severity));
+    text +=
+        fmt::format("{} ({})\n", style.paint(Tone::strong, property.name), standing_of(property));
     for (const Result* result : group) {
       text +=
           fmt::format("  {:<11}{} {}\n", result->engine,
@@ -33,14 +33,17 @@ std::string results_table(const Report& report, const Style& style) {
 std::string verdict_line(const Report& report, Verdict verdict, const Style& style) {
   std::int64_t errors = 0;
   std::int64_t warnings = 0;
+  std::int64_t waived = 0;
   for (const std::vector<const Result*>& group : report.by_property()) {
     const Result& best = strongest(group);
-    (best.property.severity == Severity::error ? errors : warnings) +=
+    std::int64_t& lesser = best.property.is_waived ? waived : warnings;
+    (best.property.severity == Severity::error ? errors : lesser) +=
         best.status == Status::violated ? 1 : 0;
   }
-  return fmt::format("\nVerdict for {}: {} ({}, {}{})\n", printable(report.subject),
+  return fmt::format("\nVerdict for {}: {} ({}, {}{}{})\n", printable(report.subject),
                      style.paint(tone_of(verdict), name_of(verdict)), counted(errors, "error"),
                      counted(warnings, "warning"),
+                     waived > 0 ? fmt::format(", {} waived", waived) : "",
                      warnings > 0 && !report.strict ? "; --strict fails on warnings" : "");
 }
 
@@ -71,6 +74,18 @@ std::string mode_text(const Replay& replay) {
 
 }  // namespace
 
+std::string_view standing_of(const Property& property) {
+  return property.is_waived ? "waived" : name_of(property.severity);
+}
+
+std::string excuse_text(const Property& property) {
+  if (property.excuse.empty()) {
+    return {};
+  }
+  return wrapped(fmt::format("{}: {}", property.is_waived ? "Waived" : "Known", property.excuse),
+                 2);
+}
+
 std::string detail_of(const Result& result) {
   if (result.counterexample) {
     const std::size_t event = result.counterexample->event + 1;
@@ -99,12 +114,13 @@ std::string violation_text(const Result& result, const Style& style, bool with_t
   const Counterexample& found = *result.counterexample;
   std::string text = fmt::format(
       "{} {} is violated under {}\n",
-      style.paint(tone_of(result), fmt::format("{}:", name_of(result.property.severity))),
+      style.paint(tone_of(result), fmt::format("{}:", standing_of(result.property))),
       style.paint(Tone::strong, result.property.name), printable(found.trace.controller_name));
   if (with_trace) {
     text += trace_table(found.trace, found.event);
   }
   text += wrapped(fmt::format("{}", fmt::join(found.explanation, " ")), 2);
+  text += excuse_text(result.property);
   return text + fmt::format("  Reproduce: {}\n", printable(command_line(found.command)));
 }
 

@@ -109,6 +109,9 @@ class Table {
   [[nodiscard]] std::string action(const Row& row) const {
     const Event first = history_.event(row.first);
     const Event last = history_.event(row.last);
+    if (first.kind == EventKind::persistent_congestion) {
+      return "persistent congestion";
+    }
     std::string text = fmt::format("{} {}", name_of(first.kind),
                                    numbers(first.packets.front().number, last.packets.back().number,
                                            first.packets.size() + row.last - row.first));
@@ -141,6 +144,7 @@ class Table {
                          lead > Time{} ? ", " + to_string(lead) + " ahead" : "");
     }
     const bool is_old = before.recovery_start.is_set && event.kind != EventKind::send &&
+                        event.kind != EventKind::persistent_congestion &&
                         event.packets.back().sent_at <= before.recovery_start.value;
     return is_old && seen.cwnd == before.cwnd ? "nothing: sent in recovery" : "";
   }

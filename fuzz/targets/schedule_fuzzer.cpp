@@ -11,6 +11,7 @@
 #include "model/model_controller.hpp"
 #include "network/errors.hpp"
 #include "network/schedule_bytes.hpp"
+#include "properties/profile.hpp"
 
 namespace cubicheck {
 namespace {
@@ -32,8 +33,9 @@ Variant chosen_variant() {
 
 Criteria chosen_criteria() {
   const std::string name = setting("CUBICHECK_PROPERTY", "");
-  Criteria criteria;
-  for (const Property& property : catalogue()) {
+  const Criteria all = model_criteria(chosen_variant());
+  Criteria criteria{.parameters = all.parameters};
+  for (const Property& property : all.properties) {
     if (name.empty() ? property.severity == Severity::error : property.name == name) {
       criteria.properties.push_back(property);
     }

@@ -1,0 +1,2 @@
+target_link_libraries(cubicheck_tests PRIVATE cubicheck_zoo)
+add_dependencies(cubicheck_tests zoo-controller)

@@ -1,0 +1,277 @@
+#include "zoo/rfc_controller.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+namespace cubicheck::zoo {
+namespace {
+
+// RFC 9438 §5.1.
+constexpr double cubic_c = 0.4;
+
+double size_of(Bytes bytes) { return static_cast<double>(bytes.value); }
+
+// Newton's method in integers, which reaches an estimate of zero if `cube` is zero.
+std::int64_t careless_cube_root(std::int64_t cube) {
+  std::int64_t root = 1 << 20;
+  for (int i = 0; i < 64; ++i) {
+    root = (2 * root + cube / root / root) / 3;
+  }
+  return root;
+}
+
+}  // namespace
+
+const Observation<>& RfcController::start(const Connection<>& connection) {
+  mss_ = size_of(connection.mss);
+  path_ = {};
+  path_.cwnd = has(Bug::oversized_initial_window) ? 32 * mss_ : size_of(connection.initial_window);
+  if (has(Bug::born_in_recovery)) {
+    path_.recovery_start = 0;
+  }
+  return show();
+}
+
+const Observation<>& RfcController::on(const Event& event) {
+  const double now = seconds(event.now);
+  const bool is_lone = event.packets.size() == 1 && path_.cwnd >= path_.ssthresh;
+  switch (event.kind) {
+    case EventKind::send:
+      on_send(now, size_of(event.bytes()));
+      break;
+    case EventKind::ack:
+      on_ack(now, event);
+      break;
+    case EventKind::loss:
+      if (!(has(Bug::ignores_lone_losses) && is_lone)) {
+        on_congestion(now, event.packets.back());
+      }
+      break;
+    case EventKind::ecn:
+      if (!has(Bug::ignores_ecn)) {
+        on_congestion(now, event.packets.back());
+      }
+      break;
+    case EventKind::persistent_congestion:
+      on_persistent_congestion();
+      break;
+  }
+  path_.flight = size_of(event.bytes_in_flight);
+  path_.last_event = now;
+  return show();
+}
+
+double RfcController::seconds(Time time) const {
+  const std::int64_t ticks = has(Bug::clock_wraps) ? time.value & 0xFFFF'FFFF : time.value;
+  return static_cast<double>(ticks) / 1e6;
+}
+
+// RFC 9002 §7.2.
+double RfcController::minimum_window() const {
+  return (has(Bug::floor_of_four) ? 4 : design_.minimum_packets) * mss_;
+}
+
+// RFC 9002 §7.3.2.
+bool RfcController::in_recovery(const Packet& packet) const {
+  return path_.recovery_start && seconds(packet.sent_at) <= *path_.recovery_start;
+}
+
+// RFC 9002 §7.8.
+bool RfcController::is_window_limited() const {
+  return has(Bug::grows_while_underused) || path_.flight + mss_ > path_.cwnd ||
+         (design_.paced && 2 * path_.flight >= path_.cwnd);
+}
+
+// RFC 9438 §4.2.
+double RfcController::k_for(double gap) const {
+  const double cube = gap / mss_ / cubic_c;
+  if (has(Bug::cube_root_divides_by_zero)) {
+    return static_cast<double>(careless_cube_root(std::llround(std::min(cube, 1e9) * 1e9))) / 1e3;
+  }
+  return std::cbrt(cube);
+}
+
+double RfcController::w_cubic(double t) const {
+  const double d = t - path_.k;
+  if (has(Bug::cube_overflows) && d > 0) {
+    // Microseconds, cubed in 64 bits.
+    const auto ticks = static_cast<std::uint64_t>(d * 1e6);
+    return path_.w_max + cubic_c * static_cast<double>(ticks * ticks * ticks) / 1e18 * mss_;
+  }
+  return path_.w_max + cubic_c * d * d * d * mss_;
+}
+
+void RfcController::on_send(double now, double bytes) {
+  if (path_.is_boundary_pending) {
+    path_.recovery_start = now;
+    path_.is_boundary_pending = false;
+  }
+  if (path_.flight == 0 && has(Bug::drain_mistaken_for_idle) && path_.recovery_start) {
+    *path_.recovery_start += now - path_.last_sent;
+  }
+  if (path_.flight == 0 && has(Bug::epoch_in_future) && path_.epoch_start) {
+    *path_.epoch_start += now - path_.last_sent;
+  } else if (path_.flight == 0 && !has(Bug::idle_feeds_curve)) {
+    exclude_from_curve(now, now - path_.last_event);
+  }
+  path_.prr_out += bytes;
+  path_.last_sent = now;
+}
+
+// RFC 9438 §5.8: time in which the window was not in use does not count.
+void RfcController::exclude_from_curve(double now, double duration) {
+  if (design_.restarts_epoch && duration >= path_.srtt / 2) {
+    path_.epoch_start.reset();
+  } else if (path_.epoch_start) {
+    path_.epoch_start = std::min(now, *path_.epoch_start + duration);
+  }
+  path_.last_update += duration;
+}
+
+// RFC 9438 §4.6 and §4.7.
+void RfcController::on_congestion(double now, const Packet& newest) {
+  if (in_recovery(newest)) {
+    return;
+  }
+  if (has(Bug::boundary_set_on_next_send)) {
+    path_.is_boundary_pending = true;
+  } else {
+    path_.recovery_start = now;
+  }
+  const double cwnd = path_.in_prr ? path_.ssthresh : path_.cwnd;
+  double base = design_.cuts_flight ? std::min(path_.flight, cwnd) : cwnd;
+  if (has(Bug::cut_taken_from_w_max)) {
+    base = std::max(base, path_.w_max);
+  }
+  const bool converges = design_.fast_convergence && cwnd < path_.w_max;
+  path_.w_max = converges ? cwnd * (1 + design_.beta) / 2 : cwnd;
+  if (has(Bug::fast_convergence_double_cut)) {
+    base = path_.w_max;
+  }
+  path_.cwnd_prior = cwnd;
+  path_.ssthresh = std::max(base * design_.beta, minimum_window());
+  path_.may_undo = has(Bug::undo_without_evidence);
+  path_.in_prr = design_.prr;
+  path_.recover_fs = path_.flight;
+  path_.prr_delivered = path_.prr_out = 0;
+  path_.cwnd = design_.prr ? path_.cwnd : path_.ssthresh;
+  path_.epoch_start.reset();
+  if (design_.epoch_starts_at_loss) {
+    begin_epoch(now);
+  }
+}
+
+// RFC 9002 §B.8 and RFC 9438 §4.8.
+void RfcController::on_persistent_congestion() {
+  if (has(Bug::no_persistent_collapse)) {
+    return;
+  }
+  path_.cwnd = minimum_window();
+  path_.w_max = 0;
+  path_.epoch_start.reset();
+  path_.in_prr = path_.may_undo = false;
+  if (!has(Bug::collapse_keeps_recovery)) {
+    path_.recovery_start.reset();
+  }
+}
+
+void RfcController::on_ack(double now, const Event& ack) {
+  const double rtt = static_cast<double>(ack.latest_rtt.value) / 1e6;
+  path_.srtt = path_.srtt == 0 ? rtt : (7 * path_.srtt + rtt) / 8;
+  if (has(Bug::any_ack_ends_recovery)) {
+    path_.recovery_start.reset();
+  }
+  if (path_.in_prr && in_recovery(ack.packets.back())) {
+    reduce_proportionally(size_of(ack.bytes()), size_of(ack.bytes_in_flight));
+  } else if (path_.in_prr) {
+    path_.cwnd = path_.ssthresh;
+    path_.in_prr = false;
+  }
+  const bool may_grow = is_window_limited();
+  if (!may_grow && !has(Bug::underuse_feeds_curve)) {
+    exclude_from_curve(now, now - path_.last_update);
+  }
+  path_.last_update = now;
+  if (has(Bug::slow_start_overshoots_threshold) && may_grow && path_.cwnd < path_.ssthresh) {
+    path_.cwnd += size_of(ack.bytes());
+    return;
+  }
+  for (const Packet& packet : ack.packets) {
+    const bool is_ignored = has(Bug::counts_acks_not_bytes) && path_.cwnd >= path_.ssthresh &&
+                            packet.number != ack.packets.back().number;
+    if (may_grow && !is_ignored && (!in_recovery(packet) || has(Bug::grows_in_recovery))) {
+      grow(now, size_of(packet.bytes));
+    }
+  }
+}
+
+// RFC 6937 §3, with the slow start reduction bound.
+void RfcController::reduce_proportionally(double delivered, double flight) {
+  path_.prr_delivered += delivered;
+  const double allowed =
+      flight > path_.ssthresh
+          ? path_.prr_delivered * path_.ssthresh / path_.recover_fs - path_.prr_out
+          : std::min(path_.ssthresh - flight,
+                     std::max(path_.prr_delivered - path_.prr_out, delivered) + mss_);
+  path_.cwnd = std::max(flight + std::max(allowed, 0.0), minimum_window());
+}
+
+void RfcController::grow(double now, double bytes) {
+  if (path_.may_undo) {
+    path_.cwnd = path_.ssthresh = std::max(path_.cwnd, path_.cwnd_prior);
+    path_.may_undo = false;
+  } else if (path_.cwnd < path_.ssthresh) {
+    const double rate = has(Bug::slow_start_at_half_rate) ? 0.5 : 1;
+    path_.cwnd += bytes * (has(Bug::slow_start_counts_twice) ? 2 : rate);
+  } else if (design_.reno) {
+    path_.cwnd += (has(Bug::one_byte_per_round) ? 1 : mss_) * bytes / path_.cwnd;
+  } else {
+    avoid_congestion(now, bytes);
+  }
+  if (has(Bug::window_wraps)) {
+    path_.cwnd = std::max(std::fmod(path_.cwnd, 1 << 20), minimum_window());
+  }
+}
+
+// RFC 9438 §4.2 and §4.10.
+void RfcController::begin_epoch(double now) {
+  const double cwnd = std::max(path_.in_prr ? 0 : path_.cwnd, path_.ssthresh);
+  path_.epoch_start = path_.last_update = now;
+  path_.w_max = std::max(path_.w_max, cwnd);
+  path_.w_est = cwnd;
+  path_.k = k_for(has(Bug::k_ignores_actual_window) ? path_.w_max * (1 - design_.beta)
+                                                    : path_.w_max - cwnd);
+}
+
+// RFC 9438 §4.3 to §4.5.
+void RfcController::avoid_congestion(double now, double bytes) {
+  if (!path_.epoch_start) {
+    begin_epoch(now);
+  }
+  double t = now - *path_.epoch_start;
+  if (t < 0) {
+    // As an unsigned difference reads it.
+    t = has(Bug::epoch_in_future) ? 1e6 : 0;
+  }
+  const double alpha =
+      path_.w_est >= path_.cwnd_prior ? 1 : 3 * (1 - design_.beta) / (1 + design_.beta);
+  path_.w_est += alpha * mss_ * bytes / path_.cwnd;
+  if (w_cubic(t) < path_.w_est && !has(Bug::no_reno_friendly_region)) {
+    path_.cwnd = design_.sets_w_est ? path_.w_est : std::max(path_.cwnd, path_.w_est);
+  } else {
+    const double most = (has(Bug::target_not_clipped) ? 1000 : 1.5) * path_.cwnd;
+    const double target = std::clamp(w_cubic(t + path_.srtt), path_.cwnd, most);
+    path_.cwnd += (target - path_.cwnd) * bytes / path_.cwnd;
+  }
+  if (has(Bug::stops_at_w_max) && path_.w_max > 8 * mss_) {
+    path_.cwnd = std::min(path_.cwnd, path_.w_max);
+  }
+}
+
+const Observation<>& RfcController::show() {
+  seen_.cwnd = {static_cast<std::int64_t>(std::min(path_.cwnd, 1e15))};
+  return seen_;
+}
+
+}  // namespace cubicheck::zoo

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+// The zoo: one controller that follows the RFCs, its legitimate variations, and its bugs.
+namespace cubicheck::zoo {
+
+enum class Bug : std::uint8_t {
+  none,
+  // Reported against real stacks. zoo/README.md gives the sources.
+  idle_feeds_curve,
+  epoch_in_future,
+  drain_mistaken_for_idle,
+  any_ack_ends_recovery,
+  boundary_set_on_next_send,
+  born_in_recovery,
+  no_persistent_collapse,
+  collapse_keeps_recovery,
+  floor_of_four,
+  oversized_initial_window,
+  fast_convergence_double_cut,
+  undo_without_evidence,
+  k_ignores_actual_window,
+  one_byte_per_round,
+  counts_acks_not_bytes,
+  grows_while_underused,
+  slow_start_overshoots_threshold,
+  cube_overflows,
+  cube_root_divides_by_zero,
+  // Invented, so that every property has a controller that breaks it.
+  ignores_lone_losses,
+  ignores_ecn,
+  grows_in_recovery,
+  cut_taken_from_w_max,
+  window_wraps,
+  slow_start_counts_twice,
+  slow_start_at_half_rate,
+  target_not_clipped,
+  no_reno_friendly_region,
+  underuse_feeds_curve,
+  stops_at_w_max,
+  clock_wraps,
+};
+
+// Choices that the RFCs leave open, or that stacks commonly make.
+struct Design {
+  bool reno = false;
+  double beta = 0.7;
+  double minimum_packets = 2;
+  bool fast_convergence = true;
+  // RFC 9438 §4.6: beta of the flight size rather than of the window.
+  bool cuts_flight = false;
+  // Otherwise the epoch starts with the first ACK of congestion avoidance.
+  bool epoch_starts_at_loss = false;
+  // A new epoch after idleness or underuse, rather than a shifted one.
+  bool restarts_epoch = false;
+  // RFC 6937.
+  bool prr = false;
+  // A paced sender's flight lags its window, so half a window in flight counts as use.
+  bool paced = false;
+  // RFC 9438 §4.3 as it is worded: the window is set to W_est, even if that lowers it.
+  bool sets_w_est = false;
+};
+
+struct Specimen {
+  std::string_view name;
+  Bug bug = Bug::none;
+  Design design;
+};
+
+[[nodiscard]] std::span<const Specimen> specimens();
+// Null if there is none of that name.
+[[nodiscard]] const Specimen* find_specimen(std::string_view name);
+
+}  // namespace cubicheck::zoo
