@@ -12,16 +12,42 @@ project(cubicheck VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Model checker and property-based fuzzer for congestion controllers")
 
 option(CUBICHECK_TESTS "Build the tests" OFF)
+option(CUBICHECK_MODEL_ONLY "Only the model and the C header, which need no other package" OFF)
 
 include(cmake/Targets.cmake)
-include(cmake/Dependencies.cmake)
-include(cmake/LibFuzzer.cmake)
+add_subdirectory(model)
 
-foreach(folder model network properties formats adapters fuzz smt check report cli)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
+# For a controller that `--controller-lib` loads.
+add_library(cubicheck_controller INTERFACE)
+cubicheck_publish(controller)
+target_include_directories(cubicheck_controller INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/adapters>")
+
+if(NOT CUBICHECK_MODEL_ONLY)
+  include(cmake/Requirements.cmake)
+endif()
+
+if(NOT CUBICHECK_MODEL_ONLY)
+  include(cmake/LibFuzzer.cmake)
+  # Inside another project, only what that project uses is built.
+  set(on_request "")
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set(on_request EXCLUDE_FROM_ALL)
   endif()
-endforeach()
+  foreach(folder network properties formats adapters fuzz smt check report cli)
+    add_subdirectory(${folder} ${on_request})
+  endforeach()
+  add_executable(cubicheck::cubicheck ALIAS cubicheck)
+endif()
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+add_subdirectory(packaging)
+
+if(CUBICHECK_MODEL_ONLY)
+  return()
+endif()
 
 if(CUBICHECK_TESTS)
   enable_testing()

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <map>
 
+#include "report/manual.hpp"
+
 namespace cubicheck {
 namespace {
 
@@ -15,6 +17,32 @@ std::multimap<int, void (*)(const Command&)>& registry() {
 }
 
 std::string not_empty(const std::string& value) { return value.empty() ? "it is empty" : ""; }
+
+CommandManual manual_of(const CLI::App& app) {
+  CommandManual manual{app.get_name(), app.get_description(), app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    OptionManual entry{.value = option->get_expected_max() > 0 ? option->get_type_name() : "",
+                       .help = option->get_description(),
+                       .heading = option->get_group(),
+                       .is_required = option->get_required(),
+                       .is_repeated = option->get_expected_max() > 1};
+    for (const std::string& name : option->get_snames()) {
+      entry.names.push_back("-" + name);
+    }
+    for (const std::string& name : option->get_lnames()) {
+      entry.names.push_back("--" + name);
+    }
+    if (entry.names.empty()) {
+      entry.value = option->get_name(true);
+    }
+    (entry.names.empty() ? manual.arguments : manual.options).push_back(entry);
+  }
+  const auto is_shown = [](const CLI::App* command) { return !command->get_group().empty(); };
+  for (const CLI::App* command : app.get_subcommands(is_shown)) {
+    manual.commands.push_back(manual_of(*command));
+  }
+  return manual;
+}
 
 }  // namespace
 
@@ -116,6 +144,8 @@ void Command::examples(const std::vector<std::string>& lines) const {
 void Command::action(std::function<int()> run) const {
   app_->callback([chosen = chosen_, run = std::move(run)] { *chosen = run; });
 }
+
+CommandManual Command::manual() const { return manual_of(*app_); }
 
 Registration::Registration(int order, void (*define)(const Command&)) noexcept {
   registry().emplace(order, define);

@@ -12,6 +12,8 @@ class App;
 
 namespace cubicheck {
 
+struct CommandManual;
+
 namespace exit_status {
 inline constexpr int success = 0;
 inline constexpr int violation = 1;
@@ -55,6 +57,9 @@ class Command {
   void examples(const std::vector<std::string>& lines) const;
   // What to do if this command is chosen. Returns the exit status.
   void action(std::function<int()> run) const;
+
+  // The command and those under it, as the help shows them.
+  [[nodiscard]] CommandManual manual() const;
 
  private:
   CLI::App* app_;

@@ -1,12 +1,27 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(rapidcheck REQUIRED)
-find_package(simdjson REQUIRED)
-find_package(Threads REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(ZLIB REQUIRED)
+# Finds what the libraries link to, and lists what it cannot find in `cubicheck_missing`, by Debian's
+# names. The build and the installed package both include this.
+set(cubicheck_missing "")
+
+macro(cubicheck_find package debian_name)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    list(APPEND cubicheck_missing ${debian_name})
+  endif()
+endmacro()
+
+cubicheck_find(fmt libfmt-dev)
+cubicheck_find(nlohmann_json nlohmann-json3-dev)
+cubicheck_find(rapidcheck librapidcheck-dev)
+cubicheck_find(simdjson libsimdjson-dev)
+cubicheck_find(Threads libc6-dev)
+cubicheck_find(tomlplusplus libtomlplusplus-dev)
+cubicheck_find(ZLIB zlib1g-dev)
 
 # Z3 4.8 ships no CMake package.
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(Z3 REQUIRED IMPORTED_TARGET z3)
+cubicheck_find(PkgConfig pkgconf)
+if(PkgConfig_FOUND)
+  pkg_check_modules(Z3 QUIET IMPORTED_TARGET z3)
+endif()
+if(NOT TARGET PkgConfig::Z3)
+  list(APPEND cubicheck_missing libz3-dev)
+endif()

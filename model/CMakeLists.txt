@@ -1,5 +1,5 @@
 add_library(cubicheck_model INTERFACE)
-add_library(cubicheck::model ALIAS cubicheck_model)
+cubicheck_publish(model)
 target_include_directories(cubicheck_model INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_compile_features(cubicheck_model INTERFACE cxx_std_20)
 # A fused multiply-add would move the window off quiche's by a byte.

@@ -79,6 +79,7 @@ bool CorpusMerge::finish(const std::string& log) const {
 void measure_corpus(const std::string& folder, const Subject& subject,
                     const std::vector<std::string>& flags) {
   const Ledger ledger = Folder{folder}.ledger();
+  *subject.crash_folder = Folder{folder}.crashes();
   Criteria criteria{.parameters = from_named(ledger.parameters)};
   for (const Property& property : catalogue()) {
     if (std::any_of(ledger.records.begin(), ledger.records.end(), [&](const ShardRecord& record) {

@@ -19,6 +19,8 @@ class Folder {
 
   [[nodiscard]] const std::filesystem::path& root() const { return root_; }
   [[nodiscard]] std::filesystem::path corpus() const { return root_ / "corpus"; }
+  // What led a user's controller to break.
+  [[nodiscard]] std::filesystem::path crashes() const { return root_ / "crashes"; }
   [[nodiscard]] std::filesystem::path finding_path(const std::string& name) const {
     return root_ / "findings" / name;
   }

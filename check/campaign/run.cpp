@@ -78,6 +78,7 @@ class Supervisor {
 
   Summary run() {
     folder_.begin(state_.ledger);
+    *subject_.crash_folder = folder_.crashes();
     count_corpus();
     while (!options_.should_stop() && start_jobs()) {
       attend();

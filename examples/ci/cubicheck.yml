@@ -1,0 +1,57 @@
+# Copy this to .github/workflows/, set the repository variable CUBICHECK_REPOSITORY to the
+# owner/name that you take cubicheck from, and adapt the step that builds your controller.
+name: cubicheck
+
+on:
+  pull_request:
+  schedule:
+    - cron: "17 2 * * *"
+
+permissions:
+  contents: read
+
+jobs:
+  controller:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/checkout@v4
+        with:
+          repository: ${{ vars.CUBICHECK_REPOSITORY }}
+          path: .cubicheck
+
+      - name: Install cubicheck
+        working-directory: .cubicheck
+        run: |
+          apt-get update
+          xargs --arg-file packaging/build-packages.txt apt-get install --yes --no-install-recommends
+          cmake -S . -B build -G Ninja
+          cmake --build build
+          cmake --install build
+
+      - name: Build the controller
+        run: clang-16 -O2 -shared -fPIC -o controller.so src/controller.c -lm
+
+      # Counterexamples that you commit under tests/counterexamples are replayed first.
+      - name: Check
+        run: |
+          mkdir -p tests/counterexamples
+          cubicheck check --controller-lib ./controller.so --corpus tests/counterexamples \
+            --time 30s --out results/counterexamples --junit results.xml
+
+      - name: Nightly campaign
+        if: github.event_name == 'schedule'
+        run: |
+          cubicheck campaign run results/campaign --controller-lib ./controller.so \
+            --time 1h --seed "$GITHUB_RUN_NUMBER" --junit campaign.xml
+
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: cubicheck
+          path: |
+            results
+            results.xml
+            campaign.xml

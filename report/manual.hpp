@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// The man page and the shell completion, made from the commands' own definitions.
+namespace cubicheck {
+
+struct OptionManual {
+  // With their dashes. An argument has none.
+  std::vector<std::string> names;
+  // What it takes: a placeholder such as FILE, or choices between bars. Empty for a flag.
+  std::string value;
+  std::string help;
+  std::string heading;
+  bool is_required = false;
+  bool is_repeated = false;
+};
+
+struct CommandManual {
+  std::string name;
+  std::string summary;
+  // The end of its help.
+  std::string footer;
+  std::vector<OptionManual> arguments;
+  std::vector<OptionManual> options;
+  std::vector<CommandManual> commands;
+};
+
+[[nodiscard]] std::string man_page(const CommandManual& program);
+[[nodiscard]] std::string bash_completion(const CommandManual& program);
+
+}  // namespace cubicheck
