@@ -1,0 +1,1 @@
+add_dependencies(cubicheck_tests cubicheck_manuals)
