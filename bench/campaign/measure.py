@@ -12,11 +12,14 @@ from pathlib import Path
 
 def start(program: str, folder: str, seconds: int, jobs: int) -> "subprocess.Popen[bytes]":
     words = [program, "campaign", "run", folder, f"--time={seconds}", f"--jobs={jobs}", "--json"]
-    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
 def runs_a_second(campaign: "subprocess.Popen[bytes]") -> float:
-    report = json.loads(campaign.communicate()[0])
+    out, err = campaign.communicate()
+    if not out:
+        raise SystemExit(err.decode())
+    report = json.loads(out)
     return float(report["runs"] / report["seconds"])
 
 
@@ -53,6 +56,8 @@ def memory(program: str, seconds: int) -> None:
             for _ in range(seconds // 5):
                 time.sleep(0.5)
                 samples.append(kibibytes(campaign.pid) / 1024)
+            if campaign.poll() is not None and tenth < 10:
+                break
             print(
                 f"to {tenth * seconds // 10:4} s: median {statistics.median(samples):5.1f} MiB, "
                 f"peak {max(samples):5.1f} MiB",

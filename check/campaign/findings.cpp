@@ -55,15 +55,26 @@ KeptFinding::KeptFinding(std::string file, std::string content)
     : path(std::move(file)), text(std::move(content)) {
   std::istringstream in{text};
   trace = read_trace(in, path);
-  if (find_property(trace.property) == nullptr || !trace.schedule || trace.history.empty()) {
-    throw InputError{fmt::format(
-        "{}: this is not a finding, which has events, a schedule and a known property", path)};
+  if (find_property(trace.property) == nullptr || trace.history.empty()) {
+    throw InputError{
+        fmt::format("{}: this is not a finding, which has events and a known property", path)};
   }
 }
 
 std::string KeptFinding::cause() const {
   const std::string stem = std::filesystem::path{path}.stem();
   return stem.substr(stem.find('.') + 1);
+}
+
+// A trace ends at its first bad event, or at the ACK that declared it.
+std::size_t KeptFinding::bad_event() const {
+  const std::string named = cause();
+  std::size_t event = trace.history.size() - 1;
+  while (event > 0 && trace.history.event(event - 1).precedes_its_ack() &&
+         !named.ends_with(kind_of(trace.history.event(event)))) {
+    --event;
+  }
+  return event;
 }
 
 bool improves(const Findings& findings, const std::string& name, const KeptFinding& finding) {

@@ -26,6 +26,7 @@ struct KeptFinding {
   KeptFinding(std::string file, std::string content);
 
   [[nodiscard]] std::string cause() const;
+  [[nodiscard]] std::size_t bad_event() const;
 };
 
 // The smallest finding of each property and cause, by file name.

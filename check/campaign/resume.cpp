@@ -47,7 +47,8 @@ Start resume(const Folder& folder, const Subject& subject, const Criteria& crite
   controller->start({});
   for (const auto& [name, finding] : start.findings) {
     Examiner examiner{*controller, criteria.only(*find_property(finding.trace.property))};
-    if (!examiner.run(*finding.trace.schedule)[0].violation) {
+    const Trace& trace = finding.trace;
+    if (!(trace.schedule ? examiner.run(*trace.schedule) : examiner.replay(trace))[0].violation) {
       refuse_resume(folder, fmt::format("is for another subject: this one does not reproduce {}",
                                         finding.path));
     }

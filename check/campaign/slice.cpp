@@ -1,10 +1,9 @@
 #include "check/campaign/slice.hpp"
 
 #include <fmt/format.h>
-#include <rapidcheck/Random.h>
-#include <rapidcheck/Shrinkable.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -14,11 +13,12 @@
 #include "check/campaign/findings.hpp"
 #include "check/campaign/libfuzzer.hpp"
 #include "check/check.hpp"
+#include "check/replay.hpp"
 #include "formats/trace_file.hpp"
 #include "fuzz/examiner.hpp"
-#include "fuzz/generators.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
 #include "fuzz/libfuzzer/window_coverage.hpp"
+#include "fuzz/rapidcheck_search.hpp"
 #include "network/schedule_bytes.hpp"
 
 namespace cubicheck::campaign {
@@ -86,11 +86,12 @@ class SliceSearch {
   }
 
   [[noreturn]] void with_rapidcheck() {
-    const rc::Gen<Schedule> generator = schedules();
-    for (rc::Random random{slice_.seed};;) {
-      judge(generator(random.split(), 20 + static_cast<int>(runs_ % 81)).value(), true);
+    try_schedules({.seed = slice_.seed, .seconds = HUGE_VAL}, [&](const Schedule& schedule) {
+      judge(schedule, true);
       carry_on();
-    }
+      return true;
+    });
+    _exit(1);
   }
 
   [[noreturn]] void with_libfuzzer() {
@@ -158,10 +159,28 @@ class SliceSearch {
     }
   }
 
-  void send_minimized(std::size_t property, const Schedule& schedule) {
+  [[nodiscard]] Result minimized(std::size_t property, const Schedule& schedule) const {
     const Criteria& all = examiner_.criteria();
-    Result result = result_of_search(subject_, all.only(all.properties[property]), slice_.engine,
-                                     slice_.seed, {.violation = schedule});
+    const Criteria one = all.only(all.properties[property]);
+    Trace recording;
+    {
+      const std::unique_ptr<Controller> controller = subject_.make();
+      // The calm lasts while any property is waiting, so alone this one may not get that far.
+      if (Examiner together{*controller, all};
+          !Examiner{*controller, one}.run(schedule)[0].violation &&
+          together.run(schedule)[property].violation) {
+        recording = together.counterexample(
+            property, trace_of(subject_, controller->features(), schedule.connection));
+      }
+    }
+    return recording.history.empty()
+               ? result_of_search(subject_, one, slice_.engine, slice_.seed,
+                                  {.violation = schedule})
+               : minimize_trace(recording, "a run of the campaign", subject_, one);
+  }
+
+  void send_minimized(std::size_t property, const Schedule& schedule) {
+    Result result = minimized(property, schedule);
     Counterexample& found = *result.counterexample;
     Trace& trace = found.trace;
     trace.note = fmt::format("{}", fmt::join(found.explanation, " "));

@@ -39,10 +39,9 @@ std::vector<Group> groups_of(Result result, const Ledger& ledger, const Findings
   for (const auto& [name, finding] : findings) {
     const Trace& trace = finding.trace;
     if (trace.property == result.property.name) {
-      // A trace ends at its first bad event, or at the ACK that declared that loss.
       result.counterexample = {
           .trace = trace,
-          .event = trace.history.size() - (finding.cause().ends_with("at-loss") ? 2 : 1),
+          .event = finding.bad_event(),
           .explanation = {trace.note},
           .path = finding.path,
           .command = replay_command(finding.path, result.property, trace.model ? nullptr : &named)};
