@@ -88,6 +88,9 @@ Survey survey(const Variant& variant, const Parameters& parameters) {
     std::generate(bytes.begin(), bytes.end(), [&] { return static_cast<std::uint8_t>(random()); });
     Schedule schedule = decode_schedule(bytes);
     schedule.max_events = sampled_events;
+    for (Step& step : schedule.steps) {
+      step.outage = step.marked = 0;
+    }
     sender.run(schedule, 0);
   }
   return surveyor.finish();

@@ -48,8 +48,11 @@ struct Move {
   }
 };
 
-// Calls `visit` with each move that makes up `event`.
+// Calls `visit` with each move that makes up `event`. The model ignores other kinds of event.
 void for_each_move(const Event& event, auto&& visit) {
+  if (event.kind == EventKind::ecn || event.kind == EventKind::persistent_congestion) {
+    return;
+  }
   const bool is_ack = event.kind == EventKind::ack;
   for (const Packet& packet : is_ack ? event.packets : event.packets.last(1)) {
     const bool goes_on = &packet != &event.packets.back();
