@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "network/trace.hpp"
+#include "properties/judge.hpp"
+
+// For tests that run a controller in a world of their own making.
+namespace cubicheck::test {
+
+[[nodiscard]] Criteria criteria_of(const std::vector<std::string>& properties);
+
+// Every event of the model's closed-loop run, with `calm_rounds` turns of the calm at the end.
+[[nodiscard]] History run_model(const ModelOptions& model, const Schedule& schedule,
+                                std::int64_t calm_rounds = 0);
+
+[[nodiscard]] Finding judge_run(const Subject& subject, const Schedule& schedule,
+                                const std::string& property);
+
+[[nodiscard]] Bytes final_window(const History& history);
+
+// Heavy loss takes the window to its minimum, under any idle rule. Then the path heals, and each
+// ACK empties the flight.
+[[nodiscard]] Schedule collapse_then_calm(Time spacing = {});
+
+// The same on every machine.
+[[nodiscard]] Schedule seeded_schedule(unsigned seed);
+
+}  // namespace cubicheck::test
