@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <future>
+#include <random>
+
+#include "fuzz/libfuzzer/driver.hpp"
+#include "fuzz/libfuzzer/search.hpp"
+#include "fuzz/rapidcheck_search.hpp"
+#include "smt/prove.hpp"
+#include "tests/support/story.hpp"
+
+namespace cubicheck::test {
+namespace {
+
+// Most arbitrary expressions run away at once, which tests little. So half of these are shaped like
+// a rule that someone might write: a time plus the difference of two.
+std::string random_rule(std::mt19937& random, int depth) {
+  constexpr std::array clocks{"now", "recovery_start", "last_sent", "last_ack", "last_loss"};
+  constexpr std::array constants{"1", "1000", "25000", "1000000"};
+  const auto part = [&] { return random_rule(random, depth - 1); };
+  const auto choice = depth == 0 ? 0 : random() % 8;
+  if (choice <= 1) {
+    return clocks.at(random() % clocks.size());
+  }
+  const std::string a = part();
+  const std::string b = choice == 2 ? constants.at(random() % constants.size()) : part();
+  if (choice <= 3) {
+    return fmt::format("({} {} {})", a, random() % 2 == 0 ? '+' : '-', b);
+  }
+  if (choice <= 5) {
+    return fmt::format("{}({}, {})", choice == 4 ? "min" : "max", a, b);
+  }
+  return fmt::format("(recovery_start + {} - {})", random() % 2 == 0 ? "now" : a, b);
+}
+
+// Those of the properties that either fuzzer can break.
+std::vector<std::string_view> broken_by_search(const ModelOptions& model,
+                                               const Criteria& criteria) {
+  const SearchOptions options{.seconds = 600, .max_runs = 400};
+  std::vector<std::vector<SearchResult>> searches{
+      search_with_rapidcheck(model_subject(model), criteria, options)};
+  if (why_libfuzzer_is_missing().empty()) {
+    searches.push_back(LibFuzzerSearch{model_subject(model), criteria, options}.finish());
+  }
+  std::vector<std::string_view> broken;
+  for (const std::vector<SearchResult>& results : searches) {
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (results[i].violation) {
+        broken.push_back(criteria.properties[i].name);
+      }
+    }
+  }
+  return broken;
+}
+
+TEST(Agreement, SearchBreaksNothingProvedOfTwoHundredRandomRules) {
+  Criteria provable;
+  std::copy_if(catalogue().begin(), catalogue().end(), std::back_inserter(provable.properties),
+               is_provable);
+  std::mt19937 random;
+  std::vector<ModelOptions> models;
+  for (std::set<std::string> rules; models.size() < 200;) {
+    if (const std::string rule = random_rule(random, 2); rules.insert(rule).second) {
+      models.push_back({.idle_rule = rule, .shift_all_origins = models.size() % 4 == 0});
+    }
+  }
+
+  std::vector<Proofs> proofs(models.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = next++; i < models.size(); i = next++) {
+      proofs[i] = prove(models[i], provable, 60, false);
+    }
+  };
+  std::future<void> second_core = std::async(std::launch::async, work);
+  work();
+  second_core.get();
+
+  std::map<Proof::Outcome, int> outcomes;
+  int rules_decided = 0;
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    Criteria proved;
+    const int undecided_before = outcomes[Proof::Outcome::undecided];
+    for (const Proof& proof : proofs[i].proofs) {
+      ++outcomes[proof.outcome];
+      if (proof.outcome == Proof::Outcome::proved || proof.outcome == Proof::Outcome::vacuous) {
+        proved.properties.push_back(proof.property);
+      } else if (proof.outcome == Proof::Outcome::undecided) {
+        fmt::print("undecided: {} of {}: {}\n", proof.property.name, model_subject(models[i]).name,
+                   proof.reason);
+      }
+    }
+    rules_decided += outcomes[Proof::Outcome::undecided] == undecided_before ? 1 : 0;
+    EXPECT_THAT(broken_by_search(models[i], proved), ::testing::IsEmpty()) << models[i].idle_rule;
+  }
+  using enum Proof::Outcome;
+  fmt::print(
+      "{} of {} rules fully decided: {} claims proved, {} refuted, {} vacuous, {} undecided\n",
+      rules_decided, models.size(), outcomes[proved], outcomes[refuted], outcomes[vacuous],
+      outcomes[undecided]);
+  EXPECT_GT(outcomes[proved], 400);
+  EXPECT_GT(outcomes[refuted], 400);
+}
+
+TEST(Agreement, SearchWouldExposeAFalseProof) {
+  EXPECT_THAT(broken_by_search({.idle_rule = "last-sent"}, criteria_of({"no-future-boundary"})),
+              ::testing::Contains("no-future-boundary"));
+}
+
+}  // namespace
+}  // namespace cubicheck::test

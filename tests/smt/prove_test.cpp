@@ -1,0 +1,136 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "model/idle_rule.hpp"
+#include "tests/support/program.hpp"
+
+namespace cubicheck::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+// One letter a property, in the catalogue's order: proved, violated, inconclusive or not
+// applicable.
+std::string initials_of(const Output& output) {
+  const nlohmann::json report = output.json();
+  std::string letters;
+  for (const nlohmann::json& result : report.at("results")) {
+    letters += result.at("status").get<std::string>()[0];
+  }
+  return letters;
+}
+
+TEST(Prove, DecidesEveryPropertyOfEveryRuleByNameAndByExpression) {
+  // no-future-boundary, -any-loss, escapes-minimum, minimum-window, idle-keeps-curve,
+  // idle-shifts-exactly, waiting-shifts-nothing, rollback-keeps-shift.
+  const std::map<std::string_view, std::string> expected{
+      {"none", "pppppvpv"},          {"reset-epoch", "ppvpvvvv"},
+      {"last-sent", "vvvppvvv"},     {"last-sent-clamped", "ppvppvvv"},
+      {"last-activity", "pvpppvvv"}, {"last-event", "pppppvpv"}};
+  const Scratch scratch;
+  for (const auto& [name, expression] : named_idle_rules) {
+    for (const std::string_view rule : {name, expression}) {
+      const Output output =
+          scratch.cubicheck({"prove", "--json", "--idle-rule", std::string{rule}});
+      EXPECT_EQ(initials_of(output), expected.at(name)) << rule;
+      const nlohmann::json report = output.json();
+      for (const nlohmann::json& result : report.at("results")) {
+        if (result.at("status") == "violated") {
+          const Output replayed =
+              scratch.cubicheck({"replay", result.at("counterexample"), "--json"});
+          EXPECT_EQ(replayed.result(result.at("property").get<std::string>()).at("status"),
+                    "violated");
+          EXPECT_EQ(replayed.json().at("mismatches"), 0);
+        }
+      }
+    }
+  }
+}
+
+TEST(Prove, ProvesEverythingOnceAllOriginsShift) {
+  const Output output = Scratch{}.cubicheck(
+      {"prove", "--json", "--strict", "--idle-rule", "last-event", "--shift-all-origins"});
+  EXPECT_EQ(output.status, 0);
+  EXPECT_EQ(initials_of(output), "pppppppp");
+  EXPECT_EQ(output.result("escapes-minimum").at("rounds_proved"), 2);
+  EXPECT_THAT(output.result("escapes-minimum").at("assumptions").dump(),
+              HasSubstr("fills its window"));
+}
+
+TEST(Prove, RenoHasNoCurveToJudge) {
+  EXPECT_EQ(initials_of(Scratch{}.cubicheck({"prove", "--json", "--controller", "reno"})),
+            "pppppnnn");
+}
+
+TEST(Prove, TheTimerOvershootIsAWarningWithTheShortestTrace) {
+  const Output output =
+      Scratch{}.cubicheck({"prove", "--json", "--property", "no-future-boundary-any-loss"});
+  EXPECT_EQ(output.status, 0);
+  const nlohmann::json result = output.result("no-future-boundary-any-loss");
+  EXPECT_EQ(result.at("first_bad_event"), 5);
+  EXPECT_THAT(result.at("explanation"), HasSubstr("loss timer"));
+}
+
+TEST(Prove, AnEndlessStallIsALassoAndAFiniteOneHasALength) {
+  const auto stall_under = [](const std::string& rule) {
+    return Scratch{}
+        .cubicheck({"prove", "--json", "--property", "escapes-minimum", "--idle-rule", rule})
+        .result("escapes-minimum")
+        .at("stall");
+  };
+  EXPECT_EQ(stall_under("last-sent").at("lasso").at("loop_events"), 3);
+  // This one repeats exactly, round after round, until the cap takes hold.
+  const nlohmann::json capped = stall_under("min(now, last_loss + 500000)");
+  EXPECT_EQ(capped.at("forever"), false);
+  EXPECT_EQ(capped.at("ends"), true);
+  EXPECT_GT(capped.at("duration_us"), 400'000);
+}
+
+TEST(Prove, ABoundTooTightIsNotProved) {
+  const Output output =
+      Scratch{}.cubicheck({"prove", "--json", "--property", "escapes-minimum", "--rounds", "1"});
+  EXPECT_NE(output.result("escapes-minimum").at("status"), "proved");
+}
+
+TEST(Prove, ATimeoutIsInconclusive) {
+  const Output output = Scratch{}.cubicheck({"prove", "--json", "--time", "0.001"});
+  EXPECT_EQ(output.status, 3);
+  EXPECT_EQ(initials_of(output), "iiiiiiii");
+  EXPECT_THAT(output.result("minimum-window").at("reason"), HasSubstr("timed out"));
+}
+
+TEST(Prove, APropertyOnlySearchCanJudgeIsInconclusive) {
+  EXPECT_EQ(Scratch{}.cubicheck({"prove", "--property", "no-idle-inflation"}).status, 3);
+}
+
+TEST(Prove, CtrlCEndsTheProgramRatherThanOneQuery) {
+  const Output output = Scratch{}.shell("timeout --preserve-status -s INT 0.1 cubicheck prove");
+  EXPECT_EQ(output.status, 130);
+  EXPECT_EQ(output.out, "");
+}
+
+TEST(Prove, AnotherSolverAcceptsTheObligationsAndRejectsThemWithoutTheInvariant) {
+  const Scratch scratch;
+  if (scratch.shell("command -v cvc5").status != 0) {
+    GTEST_SKIP() << "cvc5 is not installed";
+  }
+  for (const char* subject : {"--idle-rule last-activity",
+                              "--idle-rule last-event --shift-all-origins", "--controller reno"}) {
+    ASSERT_EQ(scratch.shell(fmt::format("cubicheck prove {} --emit-smt2 smt", subject)).status, 0);
+  }
+  int checked = 0;
+  for (const auto& file : std::filesystem::directory_iterator{scratch.path("smt")}) {
+    const Output answer = scratch.shell("cvc5 --strict-parsing " + file.path().string());
+    EXPECT_EQ(answer.out, "unsat\n") << file.path() << answer.err;
+    ++checked;
+  }
+  EXPECT_GE(checked, 30);
+  EXPECT_EQ(scratch
+                .shell("sed -e '/The inductive invariant/,/^;;; The assumptions/d' -e '/:status/d' "
+                       "smt/last-activity.escapes-minimum.smt2 | cvc5 --lang smt2")
+                .out,
+            "sat\n");
+}
+
+}  // namespace
+}  // namespace cubicheck::test
