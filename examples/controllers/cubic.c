@@ -17,17 +17,17 @@ typedef struct {
   bool is_cwnd_limited;
 } Cubic;
 
-static void start_epoch(Cubic *c) {
+static void start_epoch(Cubic* c) {
   c->t = 0;
   c->w_est = c->cwnd;
   c->k = cbrt(fmax(c->w_max - c->cwnd, 0) / c->mss / C);
 }
 
-static double w_cubic(const Cubic *c, double t) {
+static double w_cubic(const Cubic* c, double t) {
   return C * (t - c->k) * (t - c->k) * (t - c->k) * c->mss + fmax(c->w_max, c->ssthresh);
 }
 
-static void on_congestion(Cubic *c, int64_t now, int64_t sent_at) {
+static void on_congestion(Cubic* c, int64_t now, int64_t sent_at) {
   if (sent_at <= c->recovery_start) {
     return;
   }
@@ -38,7 +38,7 @@ static void on_congestion(Cubic *c, int64_t now, int64_t sent_at) {
   start_epoch(c);
 }
 
-static void on_acked(Cubic *c, const cubicheck_event *ack, const cubicheck_packet *packet) {
+static void on_acked(Cubic* c, const cubicheck_event* ack, const cubicheck_packet* packet) {
   const int64_t waited = ack->now - (c->last_ack > packet->sent_at ? c->last_ack : packet->sent_at);
   const double size = (double)packet->bytes;
   c->last_ack = ack->now;
@@ -59,8 +59,8 @@ static void on_acked(Cubic *c, const cubicheck_event *ack, const cubicheck_packe
   c->cwnd += fmin(fmax(gain, 0), size / 2);
 }
 
-static void *create(const cubicheck_connection *connection) {
-  Cubic *c = malloc(sizeof *c);
+static void* create(const cubicheck_connection* connection) {
+  Cubic* c = malloc(sizeof *c);
   *c = (Cubic){.mss = (double)connection->mss,
                .cwnd = (double)connection->initial_window,
                .ssthresh = INFINITY,
@@ -68,8 +68,8 @@ static void *create(const cubicheck_connection *connection) {
   return c;
 }
 
-static void on_event(void *self, const cubicheck_event *event) {
-  Cubic *c = self;
+static void on_event(void* self, const cubicheck_event* event) {
+  Cubic* c = self;
   switch (event->kind) {
     case CUBICHECK_LOSS:
     case CUBICHECK_ECN:
@@ -89,14 +89,14 @@ static void on_event(void *self, const cubicheck_event *event) {
   c->is_cwnd_limited = (double)event->bytes_in_flight + c->mss > c->cwnd;
 }
 
-static void observe(const void *self, cubicheck_state *state) {
-  const Cubic *c = self;
+static void observe(const void* self, cubicheck_state* state) {
+  const Cubic* c = self;
   state->cwnd = (int64_t)c->cwnd;
   state->ssthresh = isinf(c->ssthresh) ? CUBICHECK_UNSET : (int64_t)c->ssthresh;
   state->recovery_start = c->recovery_start;
 }
 
-const cubicheck_controller *cubicheck_get_controller(void) {
+const cubicheck_controller* cubicheck_get_controller(void) {
   static const cubicheck_controller controller = {
       .abi_version = CUBICHECK_ABI_VERSION,
       .features = CUBICHECK_SHOWS_SSTHRESH | CUBICHECK_SHOWS_RECOVERY_START | CUBICHECK_TAKES_ECN |

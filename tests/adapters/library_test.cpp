@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include "tests/adapters/external.hpp"
+
+namespace cubicheck::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class ControllerLibrary : public testing::Test {
+ protected:
+  ControllerLibrary() { scratch_.write("loss.jsonl", trace_with_a_loss); }
+
+  [[nodiscard]] Output run(const std::string& fault,
+                           const std::string& command = "replay loss.jsonl") const {
+    return scratch_.shell(fmt::format("FAULT={} cubicheck {} --controller-lib '{}'", fault, command,
+                                      build_path("tests/faulty.so").string()));
+  }
+
+  [[nodiscard]] Output search_maze(const std::string& library) const {
+    return scratch_.cubicheck({"fuzz", "--engine", "libfuzzer", "--property", "minimum-window",
+                               "--runs", "60000", "--controller-lib", build_path(library)});
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(ControllerLibrary, ACrashIsReportedByEveryCommandAndLeavesItsTrace) {
+  for (const std::string& command : commands_that_run_a_controller()) {
+    SCOPED_TRACE(command);
+    const Output output = run("abort", command);
+    EXPECT_EQ(output.status, 2);
+    EXPECT_THAT(output.err, AllOf(HasSubstr("faulty.so` crashed with signal 6"),
+                                  HasSubstr("assertion failed: no losses"),
+                                  HasSubstr("saved as counterexamples/crash-")));
+    EXPECT_EQ(last_kind(saved_crash(scratch_)), EventKind::loss);
+    std::filesystem::remove_all(scratch_.path("counterexamples"));
+  }
+}
+
+TEST_F(ControllerLibrary, BothFilesOfACrashUnderLibFuzzerRepeatIt) {
+  if (!why_libfuzzer_is_missing().empty()) {
+    GTEST_SKIP() << why_libfuzzer_is_missing();
+  }
+  const std::string fuzz = "fuzz --engine libfuzzer --property minimum-window ";
+  EXPECT_THAT(run("segfault", fuzz + "--out found").err, HasSubstr("libFuzzer's input"));
+  EXPECT_THAT(run("segfault", "replay found/crash-*.jsonl").err, HasSubstr("signal 11"));
+  // libFuzzer tries the empty input before those of its corpus.
+  scratch_.shell("mkdir corpus && cp found/crash-*.bin corpus");
+  EXPECT_THAT(run("segfault", fuzz + "--corpus corpus --runs 2").err, HasSubstr("signal 11"));
+}
+
+TEST_F(ControllerLibrary, EachWayOfBreakingIsNamed) {
+  for (const auto& [fault, cause] : {std::pair{"stack", "crashed with signal 11"},
+                                     {"exit", "called exit"},
+                                     {"throw", "threw an exception: no losses"},
+                                     {"silence", "did not set cwnd"},
+                                     {"global", "is not deterministic"},
+                                     {"load", "while being loaded, it crashed"},
+                                     {"version", "its abi_version is 2"},
+                                     {"incomplete", "must all be set"}}) {
+    SCOPED_TRACE(fault);
+    const Output output = run(fault);
+    EXPECT_EQ(output.status, 2);
+    EXPECT_THAT(output.err, HasSubstr(cause));
+  }
+}
+
+TEST_F(ControllerLibrary, AHangIsReportedFromEitherEngine) {
+  const std::string engine = why_libfuzzer_is_missing().empty() ? "libfuzzer" : "rapidcheck";
+  const Output output = run("hang", "fuzz --property minimum-window --engine " + engine);
+  EXPECT_EQ(output.status, 2);
+  EXPECT_THAT(output.err, HasSubstr("hung: a call did not return in 5 s"));
+  EXPECT_EQ(last_kind(saved_crash(scratch_)), EventKind::loss);
+}
+
+TEST_F(ControllerLibrary, AWindowThatWrapsIsJudgedAsHuge) {
+  EXPECT_THAT(run("wrap").out, HasSubstr("9007199254740992"));
+}
+
+TEST_F(ControllerLibrary, AFileThatIsNoControllerIsRefused) {
+  for (const auto& [file, cause] : {std::pair{"absent.so", "absent.so: cannot load: "},
+                                    {"loss.jsonl", "loss.jsonl: cannot load: invalid ELF"}}) {
+    const Output output = scratch_.cubicheck({"check", "--controller-lib", file});
+    EXPECT_EQ(output.status, 2);
+    EXPECT_THAT(output.err, HasSubstr(cause));
+  }
+}
+
+TEST_F(ControllerLibrary, ItsOwnCoverageLeadsLibFuzzerThroughAMaze) {
+  if (!why_libfuzzer_is_missing().empty()) {
+    GTEST_SKIP() << why_libfuzzer_is_missing();
+  }
+  EXPECT_EQ(search_maze("tests/maze-covered.so").status, 1);
+  EXPECT_EQ(search_maze("tests/maze.so").status, 0);
+}
+
+}  // namespace
+}  // namespace cubicheck::test
