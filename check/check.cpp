@@ -9,6 +9,7 @@
 #include "check/store.hpp"
 #include "formats/files.hpp"
 #include "formats/trace_file.hpp"
+#include "fuzz/frugal_controller.hpp"
 #include "fuzz/libfuzzer/search.hpp"
 #include "fuzz/minimize.hpp"
 #include "fuzz/rapidcheck_search.hpp"
@@ -156,7 +157,9 @@ Result result_of_search(const Subject& subject, const Criteria& criteria, std::s
   result.rounds = tally.rounds_needed;
   if (found.violation) {
     const std::unique_ptr<Controller> controller = subject.make();
-    const std::optional<Trace> trace = minimize(subject, *controller, criteria, *found.violation);
+    FrugalController frugal{*controller};
+    const std::optional<Trace> trace =
+        minimize(subject, subject.model ? *controller : frugal, criteria, *found.violation);
     result.counterexample = trace ? confirm(*controller, *trace, criteria) : std::nullopt;
     if (!result.counterexample) {
       throw InputError{fmt::format("{} is not deterministic: a violation of {} did not recur",

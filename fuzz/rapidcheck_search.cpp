@@ -69,7 +69,10 @@ std::vector<SearchResult> search_with_rapidcheck(const Subject& subject, const C
     const double now = clock.seconds();
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].tally.add(findings[i], now)) {
-        results[i].violation = shrink(schedule, *controller, criteria.only(criteria.properties[i]));
+        // A user's controller is too slow for blind cuts, which would come out of this budget.
+        results[i].violation =
+            subject.model ? shrink(schedule, *controller, criteria.only(criteria.properties[i]))
+                          : schedule.value();
         results[i].tally.seconds = clock.seconds();
         examiner.retire(i);
         --open;

@@ -67,6 +67,7 @@ class Shrinker {
 
   Schedule shrink() {
     events_ = length(best_).value_or(0);
+    try_a_lossy_trickle();
     drop_steps();
     try_one_step_repeated();
     improve();
@@ -144,6 +145,22 @@ class Shrinker {
         for (std::int64_t turns = 1; turns <= max_turns; ++turns) {
           attempt([&](Schedule& schedule) {
             schedule.steps = {{.spacing = spacing, .lost = lost, .repeat = turns}};
+            schedule.calm = plain_step;
+          });
+        }
+      }
+    }
+  }
+
+  // The same with a few packets a round. Where it works, it spares the long runs of a full window.
+  void try_a_lossy_trickle() {
+    for (const std::int64_t packets : {2, 3, 4}) {
+      for (const auto& [lost, held] : {std::pair{1, 0}, {1, 1}, {2, 1}}) {
+        const Step turn{.delay = 1_ms, .packets = packets, .lost = lost, .held = held};
+        for (const std::int64_t turns : {2, 4, 8}) {
+          attempt([&](Schedule& schedule) {
+            schedule.steps = {turn, {.delay = 1_ms, .packets = packets, .lost = turn.lost}};
+            schedule.steps[0].repeat = turns;
             schedule.calm = plain_step;
           });
         }

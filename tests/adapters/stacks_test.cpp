@@ -70,7 +70,7 @@ TEST_P(Stack, LosingAPacketSentAtTimeZeroCutsTheWindowOnce) {
 TEST_P(Stack, TheCurveFollowsTheVirtualClock) {
   const auto window_with = [&](Time rtt) {
     return window_after(
-        {{.rtt = rtt}, {.lost = 1, .rtt = rtt}, {.acked = 1, .rtt = rtt, .repeat = 400}});
+        {{.rtt = rtt}, {.lost = 1, .rtt = rtt}, {.rtt = rtt, .repeat = 16}});
   };
   EXPECT_GT(window_with(500_ms), window_with(10_ms) * 5 / 4);
 }

@@ -1,0 +1,62 @@
+#include "fuzz/frugal_controller.hpp"
+
+#include <initializer_list>
+
+namespace cubicheck {
+namespace {
+
+constexpr std::size_t max_answers_remembered = 200'000;
+
+// With SplitMix64's finalizer. A collision could only mislead the shrinker: what it returns is
+// confirmed on the real controller.
+std::uint64_t extended(std::uint64_t hash, std::initializer_list<std::int64_t> values) {
+  for (const std::int64_t value : values) {
+    hash = (hash ^ static_cast<std::uint64_t>(value)) + 0x9E37'79B9'7F4A'7C15;
+    hash = (hash ^ hash >> 30U) * 0xBF58'476D'1CE4'E5B9;
+    hash = (hash ^ hash >> 27U) * 0x94D0'49BB'1331'11EB;
+    hash ^= hash >> 31U;
+  }
+  return hash;
+}
+
+}  // namespace
+
+const Observation<>& FrugalController::start(const Connection<>& connection) {
+  if (answers_.size() > max_answers_remembered) {
+    answers_.clear();
+  }
+  connection_ = connection;
+  remembered_.clear();
+  path_ = extended(
+      0, {connection.mss.value, connection.initial_window.value, connection.hystart ? 1 : 0});
+  const auto known = answers_.find(path_);
+  is_real_needed_ = known == answers_.end();
+  return is_real_needed_ ? answers_[path_] = real_.start(connection) : known->second;
+}
+
+const Observation<>& FrugalController::on(const Event& event) {
+  path_ = extended(path_,
+                   {static_cast<std::int64_t>(event.kind), event.now.value, event.latest_rtt.value,
+                    event.min_rtt.value, event.blocked ? 1 : 0, std::ssize(event.packets)});
+  for (const Packet& packet : event.packets) {
+    path_ = extended(path_, {packet.number, packet.bytes.value});
+  }
+  if (!is_real_needed_) {
+    if (const auto known = answers_.find(path_); known != answers_.end()) {
+      remembered_.append(event);
+      return known->second;
+    }
+    catch_up();
+  }
+  return answers_[path_] = real_.on(event);
+}
+
+void FrugalController::catch_up() {
+  is_real_needed_ = true;
+  real_.start(connection_);
+  for (std::size_t i = 0; i < remembered_.size(); ++i) {
+    real_.on(remembered_.event(i));
+  }
+}
+
+}  // namespace cubicheck
