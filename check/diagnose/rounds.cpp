@@ -1,0 +1,98 @@
+#include "check/diagnose/rounds.hpp"
+
+#include <algorithm>
+
+namespace cubicheck {
+namespace {
+
+// An application's hiccup does not end a stall.
+constexpr std::int64_t max_gap_rounds = 2;
+
+Bytes saturated_sum(Bytes a, Bytes b) { return std::min(a + b, Bytes{infinity}); }
+
+}  // namespace
+
+void Rounds::on_window(Bytes cwnd, bool is_small) {
+  if (!is_small) {
+    end_stretch(LoggedStall::End::growth);
+  }
+  cwnd_ = cwnd;
+  is_small_ = is_small;
+  was_ever_small_ |= is_small;
+}
+
+void Rounds::on_congestion(Time now) {
+  end_stretch(LoggedStall::End::loss);
+  if (now > round_.start) {
+    round_.use = std::max(round_.use, use_);
+    count_in(whole_);
+  }
+  last_congestion_ = now;
+  calm_ = {};
+  round_ = {.start = now};
+}
+
+void Rounds::on_state_change(bool is_deliberately_small) {
+  ++round_.state_flips;
+  is_deliberately_small_ = is_deliberately_small;
+}
+
+void Rounds::on_delivery(Time now, Bytes bytes, Time rtt, bool ends_round) {
+  round_.use = std::max(round_.use, use_);
+  round_.delivered = saturated_sum(round_.delivered, bytes);
+  if (!ends_round) {
+    return;
+  }
+  count_in(whole_);
+  count_in(calm_);
+  gap_.delivered = saturated_sum(gap_.delivered, round_.delivered);
+  gap_.state_flips += round_.state_flips;
+  if (is_small_ && is_filled() && !is_deliberately_small_) {
+    extend_stretch(now, rtt);
+  } else if (!stretch_ || ++gap_rounds_ > max_gap_rounds) {
+    end_stretch(LoggedStall::End::unused);
+  }
+  round_ = {.start = now};
+}
+
+// A paced sender never quite fills a large window.
+bool Rounds::is_filled() const {
+  return round_.use == Use::all ||
+         (!round_.is_flow_blocked && round_.use >= (is_small_ ? Use::nearly_all : Use::most));
+}
+
+void Rounds::count_in(RoundTally& tally) const {
+  ++tally.all;
+  tally.unfilled += is_filled() ? 0 : 1;
+  tally.flow_blocked += !is_filled() && round_.is_flow_blocked ? 1 : 0;
+}
+
+void Rounds::extend_stretch(Time now, Time rtt) {
+  if (!stretch_) {
+    stretch_ = LoggedStall{.last_loss = last_congestion_, .from = round_.start};
+  }
+  stretch_->until = now;
+  stretch_->cwnd = cwnd_;
+  stretch_->rtt = rtt;
+  stretch_->rounds += 1;
+  stretch_->state_flips += gap_.state_flips;
+  stretch_->delivered = saturated_sum(stretch_->delivered, gap_.delivered);
+  gap_ = {};
+  gap_rounds_ = 0;
+}
+
+void Rounds::end_stretch(LoggedStall::End end) {
+  if (stretch_ && stretch_->rounds >= stall_rounds &&
+      stretch_->duration() >= stretch_->rtt * stall_rounds) {
+    ++stalls_;
+    stretch_->end = end;
+    if (!longest_ || stretch_->duration() > longest_->duration()) {
+      longest_ = stretch_;
+    }
+  }
+  stretch_.reset();
+  gap_ = {};
+  gap_rounds_ = 0;
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,148 @@
+#include "formats/qlog/envelope.hpp"
+
+#include <fmt/core.h>
+
+#include "network/errors.hpp"
+
+namespace cubicheck::qlog {
+namespace {
+
+bool is_delta_format(std::string_view format) {
+  if (is(format, "delta", "relative_to_previous_event")) {
+    return true;
+  }
+  if (!is(format, "", "absolute", "relative", "relative_to_epoch")) {
+    throw InputError{fmt::format(R"(unknown time_format "{:.40}")", format)};
+  }
+  return false;
+}
+
+double microseconds_in(std::string_view unit) {
+  if (!is(unit, "", "ms", "us")) {
+    throw InputError{fmt::format(R"(unknown time_units "{:.40}": qlog has ms and us)", unit)};
+  }
+  return is(unit, "us") ? 1 : 1'000;
+}
+
+}  // namespace
+
+Dialect::Dialect(Value trace) {
+  for_each_field(trace, [&](std::string_view key, Value value) {
+    if (is(key, "common_fields", "configuration")) {
+      for_each_field(value,
+                     [&](std::string_view inner, Value field) { read_setting(inner, field); });
+    } else {
+      read_setting(key, value);
+    }
+  });
+}
+
+void Dialect::read_setting(std::string_view key, Value value) {
+  if (is(key, "time_format")) {
+    is_delta_ = is_delta_format(text_of(value));
+  } else if (is(key, "time_units")) {
+    unit_ = microseconds_in(text_of(value));
+  } else if (is(key, "event_fields")) {
+    for_each_item(value, [&](Value name) { columns_.push_back(column_of(text_of(name))); });
+  } else if (is(key, "vantage_point")) {
+    const std::string_view type = text_of(field_of(value, "type").value_or(value));
+    for (const std::string_view known : {"client", "server", "network"}) {
+      if (is(type, known)) {
+        header_.vantage_point = known;
+      }
+    }
+  }
+}
+
+Dialect::Column Dialect::column_of(std::string_view key) {
+  if (is(key, "time", "relative_time")) {
+    return Column::time;
+  }
+  if (is(key, "name", "event", "event_type", "type")) {
+    return Column::name;
+  }
+  if (is(key, "data")) {
+    return Column::data;
+  }
+  if (is(key, "trace", "traces", "qlog_version", "file_schema")) {
+    return Column::header;
+  }
+  if (is(key, "delta_time", "time_format")) {
+    return is(key, "delta_time") ? Column::delta_time : Column::time_format;
+  }
+  if (is(key, "group_id")) {
+    return Column::group;
+  }
+  return is(key, "path_id") ? Column::path : Column::other;
+}
+
+void Dialect::fill(Column column, Value value, Envelope& envelope) {
+  switch (column) {
+    case Column::delta_time:
+      envelope.is_delta = true;
+      [[fallthrough]];
+    case Column::time:
+      envelope.time = value;
+      break;
+    case Column::time_format:
+      envelope.is_delta = is_delta_format(text_of(value));
+      break;
+    case Column::name:
+      envelope.name = text_of(value);
+      envelope.name.remove_prefix(envelope.name.rfind(':') + 1);
+      break;
+    case Column::data:
+      envelope.data = value;
+      break;
+    case Column::group:
+      envelope.group = text_of(value);
+      break;
+    case Column::path:
+      envelope.path = count_of(value).value_or(0);
+      break;
+    case Column::header:
+      envelope.is_header = true;
+      break;
+    case Column::other:
+      break;
+  }
+}
+
+Envelope Dialect::open(Value event) const {
+  Envelope envelope;
+  for_each_field(event,
+                 [&](std::string_view key, Value value) { fill(column_of(key), value, envelope); });
+  std::size_t index = 0;
+  for_each_item(event, [&](Value value) {
+    if (columns_.empty()) {
+      throw InputError{R"(an event is an array, but its trace has no "event_fields")"};
+    }
+    // Some stacks leave out a column that they declare, but the data is always the last object.
+    const Column declared = index < columns_.size() ? columns_[index++] : Column::other;
+    fill(value.is_object() ? Column::data : declared, value, envelope);
+  });
+  return envelope;
+}
+
+Time Dialect::time_of(const Envelope& envelope) {
+  if (!envelope.time) {
+    throw InputError{"the event has no time"};
+  }
+  const std::optional<double> time = number_of(*envelope.time);
+  if (!time) {
+    throw InputError{
+        fmt::format("the time must be a number, not {:.40}", simdjson::minify(*envelope.time))};
+  }
+  if (!first_) {
+    first_ = time;
+  } else {
+    elapsed_ = envelope.is_delta.value_or(is_delta_) ? elapsed_ + *time : *time - *first_;
+  }
+  const double microseconds = elapsed_ * unit_;
+  if (!(std::abs(microseconds) < static_cast<double>(max_time.value) / 2)) {
+    throw InputError{fmt::format("the time {} is over a century from the first event", *time)};
+  }
+  return {std::llround(microseconds)};
+}
+
+}  // namespace cubicheck::qlog

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "formats/qlog/record.hpp"
+#include "network/errors.hpp"
+
+namespace cubicheck::qlog {
+
+// The file does not even start as a qlog does.
+class NotQlog : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+// Reads a qlog of any framing, gzipped or not. The path "-" is standard input. Throws InputError
+// with the file, the line and the cause.
+void read_qlog(const std::string& path, Sink& sink);
+
+}  // namespace cubicheck::qlog

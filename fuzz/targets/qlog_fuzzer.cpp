@@ -1,0 +1,34 @@
+// Any bytes, gzipped or not, give a diagnosis or an InputError, and the trace rebuilt from a log is
+// one that the trace reader accepts.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "check/diagnose/diagnose.hpp"
+#include "formats/trace_file.hpp"
+#include "network/errors.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace cubicheck;
+  static const int file = memfd_create("qlog", 0);
+  if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) != static_cast<ssize_t>(size)) {
+    std::abort();
+  }
+  Diagnoses found;
+  try {
+    found = diagnose({"/proc/self/fd/" + std::to_string(file)},
+                     {.keeps_trace = true, .keeps_plots = true});
+  } catch (const InputError&) {
+    return 0;
+  }
+  for (const Diagnosis& connection : found.connections) {
+    if (connection.trace) {
+      std::istringstream written{to_jsonl(*connection.trace)};
+      static_cast<void>(read_trace(written, "rebuilt"));
+    }
+  }
+  return 0;
+}

@@ -1,0 +1,53 @@
+// Any bytes are a trace or an InputError. A trace that is read can be written and read again, and
+// the model can run it.
+
+#include <cstdlib>
+#include <sstream>
+
+#include "formats/qlog/writer.hpp"
+#include "formats/trace_file.hpp"
+#include "network/errors.hpp"
+#include "properties/judge.hpp"
+
+namespace cubicheck {
+namespace {
+
+Trace trace_from(const std::string& text) {
+  std::istringstream in{text};
+  return read_trace(in, "input");
+}
+
+void run_and_judge(Trace trace) {
+  const std::unique_ptr<Controller> controller =
+      model_subject(trace.model.value_or(ModelOptions{})).make();
+  Judge judge{{catalogue()}};
+  const Observation<>& first = controller->start(trace.connection);
+  judge.start(trace.connection, first, controller->features());
+  History run;
+  for (std::size_t i = 0; i < trace.history.size(); ++i) {
+    const Event event = trace.history.event(i);
+    run.append(event, controller->on(event));
+    judge.observe(event, run.seen(i));
+  }
+  trace.history = std::move(run);
+  static_cast<void>(to_qlog(trace));
+}
+
+}  // namespace
+}  // namespace cubicheck
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace cubicheck;
+  Trace trace;
+  try {
+    trace = trace_from({data, data + size});
+    run_and_judge(trace);
+  } catch (const InputError&) {
+    return 0;
+  }
+  const std::string written = to_jsonl(trace);
+  if (to_jsonl(trace_from(written)) != written) {
+    std::abort();
+  }
+  return 0;
+}

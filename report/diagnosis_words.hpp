@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/diagnose/diagnose.hpp"
+#include "report/style.hpp"
+
+// The wording that the forms of a diagnosis share. Nothing here is escaped yet.
+namespace cubicheck::diagnosis_words {
+
+using Row = std::vector<std::string>;
+
+// The file and, if it has several, which connection.
+[[nodiscard]] std::string title(const Diagnoses& all, const Diagnosis& one);
+[[nodiscard]] std::string figures(const Diagnosis& one);
+// The condition, or the property that is violated in spite of it.
+[[nodiscard]] std::string_view outcome(const Diagnosis& one);
+[[nodiscard]] Tone tone(const Diagnosis& one);
+// One for each finding but the stall, which is the summary.
+[[nodiscard]] std::vector<std::string> finding_lines(const Diagnosis& one);
+[[nodiscard]] std::string cause(const Diagnosis& one);
+[[nodiscard]] std::string fate(const Suspect& suspect);
+[[nodiscard]] std::string reproduce(const DiagnoseOptions& options, const std::string& file);
+
+// With a heading row. The connections follow in the order of `Diagnoses::ranked`.
+[[nodiscard]] std::vector<Row> ranking(const Diagnoses& all);
+[[nodiscard]] std::string totals(const Diagnoses& all);
+
+}  // namespace cubicheck::diagnosis_words
