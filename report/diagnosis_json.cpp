@@ -21,7 +21,7 @@ Json logged_stall_json(const LoggedStall& stall) {
           {"cwnd", stall.cwnd.value},
           {"rtt_ms", in_ms(stall.rtt)},
           {"state_flips", stall.state_flips},
-          {"flip_period_ms", stall.state_flips > 1 ? Json(in_ms(stall.flip_period())) : Json()},
+          {"flip_period_ms", stall.flip_period ? Json(in_ms(*stall.flip_period)) : Json()},
           {"bytes_delivered", stall.delivered.value},
           {"bytes_forgone", std::round(stall.bytes_forgone())}};
 }

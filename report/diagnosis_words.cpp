@@ -14,6 +14,17 @@ std::string window_range(const Diagnosis& one) {
   return one.max_cwnd ? fmt::format("{} to {}", one.min_cwnd->value, one.max_cwnd->value) : "-";
 }
 
+// Empty unless one suspect outlasts all the others.
+std::string closest(const Cause& cause) {
+  const auto is_last = [&](const Suspect& suspect) {
+    return suspect.divergence->event == cause.events;
+  };
+  const auto last = std::find_if(cause.suspects.begin(), cause.suspects.end(), is_last);
+  return std::count_if(cause.suspects.begin(), cause.suspects.end(), is_last) == 1
+             ? fmt::format("; {} follows it longest", last->name)
+             : "";
+}
+
 }  // namespace
 
 std::string title(const Diagnoses& all, const Diagnosis& one) {
@@ -68,8 +79,10 @@ std::string cause(const Diagnosis& one) {
   }
   const std::vector<std::string_view> names = one.cause.explaining();
   if (names.empty()) {
-    return "No idle rule explains the logged window. The model is quiche's, to the byte, so "
-           "another stack's window is expected to differ.";
+    return fmt::format(
+        "No idle rule explains the logged window{}. The model is quiche's, to the byte, so another "
+        "stack's window is expected to differ.",
+        closest(one.cause));
   }
   const std::string replayed =
       fmt::format("Replayed over {}, ", counted(one.cause.events, "event"));

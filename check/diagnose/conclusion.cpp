@@ -34,12 +34,13 @@ std::string stall_summary(const LoggedStall& stall, std::int64_t stalls) {
       ", yet the window stayed at {} bytes or less for {}, over {} with the window full, until {}.",
       stall.cwnd.value, roughly(stall.duration()), counted(stall.rounds, "round"),
       how_it_ended(stall.end));
-  if (stall.state_flips > 1) {
+  if (stall.flip_period) {
     text +=
         fmt::format(" The state flipped {} times: there and back every {}, against an RTT of {}.",
-                    stall.state_flips, roughly(stall.flip_period()), roughly(stall.rtt));
+                    stall.state_flips, roughly(*stall.flip_period), roughly(stall.rtt));
   } else {
-    text += fmt::format(" The RTT was {}, and no state flips are logged.", roughly(stall.rtt));
+    text += fmt::format(" The RTT was {}, and the logged state does not flip back and forth.",
+                        roughly(stall.rtt));
   }
   text += fmt::format(
       " It delivered {}, where its largest window, {} bytes, allows {}: {:.2f} MB forgone.",
@@ -108,6 +109,19 @@ Conclusion without_stall(const PathEnding& ending, const Rounds& rounds, bool is
           fmt::format("The window did not stall, and ends at {} bytes.", ending.cwnd->value)};
 }
 
+// A boundary in the future can hold any window, not only a small one. Reno and CUBIC add a packet
+// every other round at least, unless the window has reached a limit that the stack was given.
+void warn_if_frozen(const Plateau& plateau, Diagnosis& diagnosis) {
+  if (plateau.rounds >= stall_rounds && plateau.cwnd < diagnosis.max_cwnd.value_or(Bytes{})) {
+    diagnosis.findings.push_back(
+        {"frozen-window", Severity::warning, plateau.from,
+         fmt::format(
+             "The window stayed at {} bytes for {}, over {} with the window full and no loss.",
+             plateau.cwnd.value, roughly(plateau.until - plateau.from),
+             counted(plateau.rounds, "round"))});
+  }
+}
+
 }  // namespace
 
 void conclude(const PathEnding& ending, const Rounds& rounds, Diagnosis& diagnosis) {
@@ -117,6 +131,7 @@ void conclude(const PathEnding& ending, const Rounds& rounds, Diagnosis& diagnos
   if (!diagnosis.stall) {
     std::tie(diagnosis.condition, diagnosis.summary) =
         without_stall(ending, rounds, diagnosis.is_receiver);
+    warn_if_frozen(rounds.longest_plateau(), diagnosis);
     return;
   }
   diagnosis.stall->best_cwnd = diagnosis.max_cwnd.value_or(Bytes{});

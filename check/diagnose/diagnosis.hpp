@@ -40,13 +40,13 @@ struct LoggedStall {
   std::int64_t rounds = 0;
   Time rtt;
   std::int64_t state_flips = 0;
+  // There and back: the median of the latest cycles.
+  std::optional<Time> flip_period;
   Bytes delivered;
   // The connection's largest window, against which the cost is measured.
   Bytes best_cwnd;
 
   [[nodiscard]] Time duration() const { return until - from; }
-  // There and back is two flips.
-  [[nodiscard]] Time flip_period() const { return duration() * 2 / state_flips; }
   [[nodiscard]] double bytes_per_second() const;
   [[nodiscard]] double best_bytes_per_second() const;
   [[nodiscard]] double bytes_forgone() const;
@@ -73,13 +73,14 @@ struct Suspect {
 struct Cause {
   // Empty if the log could not be replayed.
   std::vector<Suspect> suspects;
+  // Up to the last divergence, if every suspect has one.
   std::int64_t events = 0;
 
   [[nodiscard]] std::vector<std::string_view> explaining() const;
 };
 
 struct LogFinding {
-  // A property's name, or "stall".
+  // A property's name, "stall" or "frozen-window".
   std::string_view name;
   Severity severity = Severity::error;
   Time at;

@@ -75,7 +75,7 @@ void Lineup::replay(const Event& event, Bytes cwnd) {
     return;
   }
   const Event repeated = flight_.repeat(event, event.now);
-  ++events_;
+  events_ += still_agreeing_ > 0 ? 1 : 0;
   if (is_kept) {
     kept_.append(repeated, {.cwnd = cwnd});
   }

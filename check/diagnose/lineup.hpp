@@ -21,9 +21,10 @@ class Lineup {
   void on_event(const Event& event, Bytes cwnd);
   void on_discard(PacketNumber number);
 
+  void on_first_window(Bytes cwnd) { first_cwnd_ = cwnd; }
+
   // Fills in the cause and, if it is kept, the trace, under the suspect that lasted longest.
   void finish(Diagnosis& diagnosis);
-  void set_first_window(Bytes cwnd) { first_cwnd_ = cwnd; }
 
  private:
   struct Run {

@@ -36,7 +36,7 @@ PathAnalysis::PathAnalysis(qlog::PathId id, const DiagnoseOptions& options)
 void PathAnalysis::observe(Time now, const qlog::Record& record) {
   using enum qlog::Record::Kind;
   if (!record.congestion_state.empty()) {
-    on_state(record.congestion_state);
+    on_state(now, record.congestion_state);
   }
   if (record.kind == sent) {
     on_send(now, record);
@@ -125,7 +125,7 @@ void PathAnalysis::on_metrics(Time now, const qlog::Metrics& metrics) {
 void PathAnalysis::on_window(Time now, Bytes cwnd) {
   if (!logged_.cwnd) {
     sizes_.on_first_window(cwnd);
-    lineup_.set_first_window(cwnd);
+    lineup_.on_first_window(cwnd);
   } else if (cwnd < *logged_.cwnd) {
     on_congestion(now);
   }
@@ -136,11 +136,11 @@ void PathAnalysis::on_window(Time now, Bytes cwnd) {
   judge_.on_window(now, cwnd, sizes_.least_mss());
 }
 
-void PathAnalysis::on_state(std::string_view state) {
+void PathAnalysis::on_state(Time now, std::string_view state) {
   if (state != state_) {
     state_ = state;
-    rounds_.on_state_change(same_word(state, "probe_rtt") || same_word(state, "probertt") ||
-                            same_word(state, "bbr_probe_rtt"));
+    rounds_.on_state_change(now, same_word(state, "probe_rtt") || same_word(state, "probertt") ||
+                                     same_word(state, "bbr_probe_rtt"));
   }
 }
 

@@ -34,7 +34,7 @@ class PathAnalysis final : private Rebuilder::Output {
   void on_loss(Time now, const qlog::Record& record);
   void on_metrics(Time now, const qlog::Metrics& metrics);
   void on_window(Time now, Bytes cwnd);
-  void on_state(std::string_view state);
+  void on_state(Time now, std::string_view state);
   void on_congestion(Time now);
   void on_sign_of_delivery(Time now, Bytes bytes);
   [[nodiscard]] Rounds::Use use_of(Bytes in_flight) const;

@@ -88,6 +88,7 @@ void Rebuilder::on_metrics(Time now, const qlog::Metrics& metrics) {
     infer_from_flight(now, *metrics.bytes_in_flight);
   }
   cwnd_ = metrics.cwnd.value_or(cwnd_);
+  logged_min_rtt_ = metrics.min_rtt.value_or(logged_min_rtt_);
   step_.has_metrics |= metrics.cwnd || metrics.bytes_in_flight;
 }
 
@@ -171,6 +172,14 @@ void Rebuilder::discard(PacketSpace& from, std::size_t keep) {
   }
 }
 
+// The controller used the logged one, which may rest on samples from before the log. It is passed
+// over while it is the default of 333 ms, or if it is in the wrong unit.
+Time Rebuilder::min_rtt() const {
+  const bool is_plausible =
+      logged_min_rtt_ <= latest_rtt_ + 1_ms && logged_min_rtt_ * 100 > min_rtt_;
+  return is_plausible ? logged_min_rtt_ : min_rtt_;
+}
+
 void Rebuilder::close_step() {
   const bool has_ack = !step_.acked.empty();
   if (!step_.lost.empty()) {
@@ -179,7 +188,7 @@ void Rebuilder::close_step() {
   }
   if (has_ack) {
     std::sort(step_.acked.begin(), step_.acked.end());
-    output_.on_event(flight_.ack(step_.now, step_.acked, latest_rtt_, min_rtt_), cwnd_);
+    output_.on_event(flight_.ack(step_.now, step_.acked, latest_rtt_, min_rtt()), cwnd_);
   }
   last_event_ = std::max(last_event_, step_.now);
   step_.acked.clear();

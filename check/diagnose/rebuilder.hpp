@@ -73,6 +73,7 @@ class Rebuilder {
   void infer_from_flight(Time now, Bytes logged);
   void infer_from_thresholds(Time now);
   void discard(PacketSpace& from, std::size_t keep);
+  [[nodiscard]] Time min_rtt() const;
   void close_step();
 
   Output& output_;
@@ -87,6 +88,7 @@ class Rebuilder {
   Time latest_rtt_;
   Time smoothed_rtt_;
   Time min_rtt_ = max_time;
+  Time logged_min_rtt_;
   bool has_acks_ = false;
   bool names_losses_ = false;
   bool logs_flight_ = false;

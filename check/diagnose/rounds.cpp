@@ -29,10 +29,16 @@ void Rounds::on_congestion(Time now) {
   }
   last_congestion_ = now;
   calm_ = {};
+  plateau_ = {};
   round_ = {.start = now};
 }
 
-void Rounds::on_state_change(bool is_deliberately_small) {
+void Rounds::on_state_change(Time now, bool is_deliberately_small) {
+  constexpr std::size_t flips_remembered = 256;
+  latest_flips_.push_back(now);
+  if (latest_flips_.size() > flips_remembered) {
+    latest_flips_.pop_front();
+  }
   ++round_.state_flips;
   is_deliberately_small_ = is_deliberately_small;
 }
@@ -45,6 +51,7 @@ void Rounds::on_delivery(Time now, Bytes bytes, Time rtt, bool ends_round) {
   }
   count_in(whole_);
   count_in(calm_);
+  extend_plateau(now);
   gap_.delivered = saturated_sum(gap_.delivered, round_.delivered);
   gap_.state_flips += round_.state_flips;
   if (is_small_ && is_filled() && !is_deliberately_small_) {
@@ -67,6 +74,28 @@ void Rounds::count_in(RoundTally& tally) const {
   tally.flow_blocked += !is_filled() && round_.is_flow_blocked ? 1 : 0;
 }
 
+std::optional<Time> Rounds::flip_period(const LoggedStall& stall) const {
+  std::vector<Time> cycles;
+  for (std::size_t i = 2; i < latest_flips_.size(); ++i) {
+    if (latest_flips_[i - 2] >= stall.from && latest_flips_[i] <= stall.until) {
+      cycles.push_back(latest_flips_[i] - latest_flips_[i - 2]);
+    }
+  }
+  std::sort(cycles.begin(), cycles.end());
+  return cycles.empty() ? std::nullopt : std::optional{cycles[cycles.size() / 2]};
+}
+
+void Rounds::extend_plateau(Time now) {
+  if (is_small_ || round_.use != Use::all || plateau_.cwnd != cwnd_) {
+    plateau_ = {.from = now, .cwnd = cwnd_};
+    return;
+  }
+  plateau_.until = now;
+  if (++plateau_.rounds > longest_plateau_.rounds) {
+    longest_plateau_ = plateau_;
+  }
+}
+
 void Rounds::extend_stretch(Time now, Time rtt) {
   if (!stretch_) {
     stretch_ = LoggedStall{.last_loss = last_congestion_, .from = round_.start};
@@ -86,6 +115,7 @@ void Rounds::end_stretch(LoggedStall::End end) {
       stretch_->duration() >= stretch_->rtt * stall_rounds) {
     ++stalls_;
     stretch_->end = end;
+    stretch_->flip_period = flip_period(*stretch_);
     if (!longest_ || stretch_->duration() > longest_->duration()) {
       longest_ = stretch_;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 
 #include "check/diagnose/diagnosis.hpp"
@@ -16,6 +17,14 @@ struct RoundTally {
   std::int64_t flow_blocked = 0;
 };
 
+// Rounds in a row in which a full window above the stall's size neither grew nor met a loss.
+struct Plateau {
+  Time from;
+  Time until;
+  Bytes cwnd;
+  std::int64_t rounds = 0;
+};
+
 // Cuts a path's life into round trips, notes what limited each, and finds the longest stall.
 class Rounds {
  public:
@@ -27,7 +36,7 @@ class Rounds {
   // A loss, an ECN mark or a smaller window.
   void on_congestion(Time now);
   // BBR's ProbeRTT keeps a window of four packets on purpose.
-  void on_state_change(bool is_deliberately_small);
+  void on_state_change(Time now, bool is_deliberately_small);
   void on_use(Use use) { use_ = use; }
   void on_flow_blocked() { round_.is_flow_blocked = true; }
   // `ends_round` if the newest of these bytes was sent after `start()`.
@@ -43,6 +52,8 @@ class Rounds {
   [[nodiscard]] const std::optional<LoggedStall>& longest_stall() const { return longest_; }
   [[nodiscard]] std::int64_t stalls() const { return stalls_; }
 
+  [[nodiscard]] const Plateau& longest_plateau() const { return longest_plateau_; }
+
  private:
   struct Round {
     Time start;
@@ -54,6 +65,8 @@ class Rounds {
 
   [[nodiscard]] bool is_filled() const;
   void count_in(RoundTally& tally) const;
+  [[nodiscard]] std::optional<Time> flip_period(const LoggedStall& stall) const;
+  void extend_plateau(Time now);
   void extend_stretch(Time now, Time rtt);
   void end_stretch(LoggedStall::End end);
 
@@ -64,6 +77,7 @@ class Rounds {
   bool was_ever_small_ = false;
   bool is_deliberately_small_ = false;
   std::optional<Time> last_congestion_;
+  std::deque<Time> latest_flips_;
   RoundTally whole_;
   RoundTally calm_;
 
@@ -74,6 +88,9 @@ class Rounds {
   Round gap_;
   std::optional<LoggedStall> longest_;
   std::int64_t stalls_ = 0;
+
+  Plateau plateau_;
+  Plateau longest_plateau_;
 };
 
 }  // namespace cubicheck

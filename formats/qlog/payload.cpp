@@ -57,6 +57,8 @@ void read_metrics(Value data, double unit, Record& record) {
       metrics.cwnd = bytes_of(key, value);
     } else if (is(key, "smoothed_rtt")) {
       metrics.smoothed_rtt = rtt_of(value, unit);
+    } else if (is(key, "min_rtt")) {
+      metrics.min_rtt = rtt_of(value, unit);
     } else if (is(key, "latest_rtt")) {
       metrics.latest_rtt = rtt_of(value, unit);
     } else if (is(key, "ssthresh") && count_of(value)) {

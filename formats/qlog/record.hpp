@@ -36,6 +36,7 @@ struct Metrics {
   std::optional<Bytes> bytes_in_flight;
   std::optional<Time> smoothed_rtt;
   std::optional<Time> latest_rtt;
+  std::optional<Time> min_rtt;
   std::optional<std::int64_t> total_lost;
 };
 

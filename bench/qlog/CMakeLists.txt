@@ -1,0 +1,7 @@
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(qlog_bench qlog_bench.cpp)
+  add_dependencies(qlog_bench cubicheck)
+  target_link_libraries(qlog_bench PRIVATE cubicheck::network fmt::fmt nlohmann_json::nlohmann_json benchmark::benchmark)
+  target_compile_definitions(qlog_bench PRIVATE CUBICHECK_PROGRAM="$<TARGET_FILE:cubicheck>")
+endif()
