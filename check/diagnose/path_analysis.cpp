@@ -71,6 +71,7 @@ void PathAnalysis::on_send(Time now, const qlog::Record& packet) {
   }
   bytes_sent_ += packet.size;
   sent_since_logged_flight_ += packet.size;
+  sent_in_round_ += packet.size;
   rebuilder_.catch_up(now);
   const Bytes in_flight = rebuilder_.bytes_in_flight() + packet.size;
   const Bytes room = logged_.cwnd.value_or(Bytes{infinity}) - in_flight;
@@ -119,6 +120,7 @@ void PathAnalysis::on_metrics(Time now, const qlog::Metrics& metrics) {
   }
   if (given.bytes_in_flight && !rebuilder_.has_acks()) {
     rounds_.on_use(use_of(*given.bytes_in_flight));
+    peak_in_round_ = std::max(peak_in_round_, *given.bytes_in_flight);
   }
 }
 
@@ -147,14 +149,22 @@ void PathAnalysis::on_state(Time now, std::string_view state) {
 void PathAnalysis::on_congestion(Time now) {
   rounds_.on_congestion(now);
   round_marker_.reset();
+  sent_in_round_ = peak_in_round_ = {};
   has_unplotted_loss_ = true;
 }
 
-// Without ACK ranges, rounds go by the clock. The slack keeps jitter from halving their number.
+// Without ACK ranges, rounds go by the clock, with slack so that jitter does not halve their
+// number. In case the logged RTT is in the wrong unit, a round must also have sent most of a
+// flight.
 void PathAnalysis::on_sign_of_delivery(Time now, Bytes bytes) {
   if (!rebuilder_.has_acks() && rtt() > Time{}) {
     last_delivery_ = now;
-    rounds_.on_delivery(now, bytes, rtt(), now - rounds_.start() >= rtt() * 7 / 8);
+    const bool has_sent_flight = bytes_sent_ == Bytes{} || sent_in_round_ * 4 >= peak_in_round_ * 3;
+    const bool ends_round = has_sent_flight && now - rounds_.start() >= rtt() * 7 / 8;
+    rounds_.on_delivery(now, bytes, rtt(), ends_round);
+    if (ends_round) {
+      sent_in_round_ = peak_in_round_ = {};
+    }
   }
 }
 

@@ -58,6 +58,9 @@ class PathAnalysis final : private Rebuilder::Output {
   Bytes sent_since_logged_flight_;
   // The first packet sent in this round, whose ACK ends it.
   std::optional<PacketNumber> round_marker_;
+  // For a log without ACK ranges.
+  Bytes sent_in_round_;
+  Bytes peak_in_round_;
   Time last_delivery_;
   bool has_unplotted_loss_ = false;
   Time plot_spacing_;

@@ -45,6 +45,7 @@ void Rounds::on_state_change(Time now, bool is_deliberately_small) {
 
 void Rounds::on_delivery(Time now, Bytes bytes, Time rtt, bool ends_round) {
   round_.use = std::max(round_.use, use_);
+  round_.least_use = std::min(round_.least_use, use_);
   round_.delivered = saturated_sum(round_.delivered, bytes);
   if (!ends_round) {
     return;
@@ -86,7 +87,7 @@ std::optional<Time> Rounds::flip_period(const LoggedStall& stall) const {
 }
 
 void Rounds::extend_plateau(Time now) {
-  if (is_small_ || round_.use != Use::all || plateau_.cwnd != cwnd_) {
+  if (is_small_ || round_.least_use != Use::all || plateau_.cwnd != cwnd_) {
     plateau_ = {.from = now, .cwnd = cwnd_};
     return;
   }

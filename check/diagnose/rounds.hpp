@@ -57,7 +57,9 @@ class Rounds {
  private:
   struct Round {
     Time start;
+    // The most and the least that any of its ACKs found.
     Use use = Use::little;
+    Use least_use = Use::all;
     bool is_flow_blocked = false;
     Bytes delivered;
     std::int64_t state_flips = 0;

@@ -47,7 +47,7 @@ void Dialect::read_setting(std::string_view key, Value value) {
   } else if (is(key, "vantage_point")) {
     const std::string_view type = text_of(field_of(value, "type").value_or(value));
     for (const std::string_view known : {"client", "server", "network"}) {
-      if (is(type, known)) {
+      if (same_word(type, known)) {
         header_.vantage_point = known;
       }
     }

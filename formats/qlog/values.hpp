@@ -17,9 +17,12 @@ namespace cubicheck::qlog {
 
 using Value = simdjson::dom::element;
 
-template <class... Words>
-[[nodiscard]] inline bool is(std::string_view typed, const Words&... words) {
-  return (same_word(typed, words) || ...);
+// The words' lengths are constants, so most comparisons end at the length.
+template <std::size_t... sizes>
+[[nodiscard]] inline bool is(std::string_view typed, const char (&... words)[sizes]) {
+  return ((typed.size() == sizes - 1 &&
+           (typed == std::string_view{words, sizes - 1} || same_word(typed, {words, sizes - 1}))) ||
+          ...);
 }
 
 // Calls `visit(key, value)`.
@@ -42,7 +45,7 @@ inline void for_each_item(Value value, auto&& visit) {
 [[nodiscard]] inline std::optional<Value> field_of(Value value, std::string_view name) {
   std::optional<Value> found;
   for_each_field(value, [&](std::string_view key, Value field) {
-    if (is(key, name)) {
+    if (key.size() == name.size() && (key == name || same_word(key, name))) {
       found = field;
     }
   });
