@@ -4,6 +4,4 @@ target_sources(cubicheck_check PRIVATE ${sources})
 # The qlog fuzz target follows each log through to its diagnosis.
 if(TARGET qlog_fuzzer)
   target_sources(qlog_fuzzer PRIVATE ${sources})
-  target_include_directories(cubicheck_instrumented
-                             PRIVATE $<TARGET_PROPERTY:cubicheck_formats,INCLUDE_DIRECTORIES>)
 endif()

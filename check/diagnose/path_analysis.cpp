@@ -135,7 +135,9 @@ void PathAnalysis::on_window(Time now, Bytes cwnd) {
   diagnosis_.min_cwnd = std::min(diagnosis_.min_cwnd.value_or(cwnd), cwnd);
   diagnosis_.max_cwnd = std::max(diagnosis_.max_cwnd.value_or(cwnd), cwnd);
   rounds_.on_window(cwnd, cwnd <= sizes_.mss() * stall_packets);
-  judge_.on_window(now, cwnd, sizes_.least_mss());
+  // RFC 9438 §4.6 lets ECN marks take the window down to one packet.
+  judge_.on_window(now, cwnd,
+                   ecn_ce_ > 0 ? std::max(sizes_.least_mss() / 2, 1_bytes) : sizes_.least_mss());
 }
 
 void PathAnalysis::on_state(Time now, std::string_view state) {
@@ -174,7 +176,10 @@ void PathAnalysis::on_event(const Event& event, Bytes cwnd) {
   } else if (event.kind == EventKind::ack) {
     const bool ends_round = round_marker_ && event.packets.back().number >= *round_marker_;
     last_delivery_ = event.now;
-    rounds_.on_delivery(event.now, event.bytes(), rtt(), ends_round);
+    // The ACK that revealed a loss belongs to the round that the loss ended.
+    if (ends_round || event.now > rounds_.start()) {
+      rounds_.on_delivery(event.now, event.bytes(), rtt(), ends_round);
+    }
     round_marker_ = ends_round ? std::nullopt : round_marker_;
   } else if (!rounds_.last_congestion() || *rounds_.last_congestion() < event.now) {
     on_congestion(event.now);

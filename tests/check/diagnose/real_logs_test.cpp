@@ -1,0 +1,121 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/qlog_story.hpp"
+
+namespace cubicheck::test::diagnose_real_logs {
+
+using Json = nlohmann::json;
+using testing::Contains;
+
+class ReferenceQlogs : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(log("expected.json"))) {
+      GTEST_SKIP() << "the reference logs are absent";
+    }
+  }
+
+  static std::string log(const std::string& name) { return reference_path("qlog/" + name); }
+
+  Json connection(const std::string& name) const {
+    return first_connection(scratch_.cubicheck({"diagnose", log(name), "--json"}));
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(ReferenceQlogs, GiveTheExpectedFigures) {
+  const Json files = Json::parse(read_text(log("expected.json")));
+  ASSERT_FALSE(files.empty());
+  for (const auto& [name, expected] : files.items()) {
+    SCOPED_TRACE(name);
+    const Output output = scratch_.cubicheck({"diagnose", log(name), "--json"});
+    EXPECT_EQ(output.status, expected["stalled"] == true ? 1 : 0);
+    const Json sender = output.json()["connections"].back();
+    for (const auto& [key, value] : expected.items()) {
+      EXPECT_EQ(sender[key], value) << key;
+    }
+    EXPECT_EQ(sender["findings"].empty(), expected["stalled"] == false);
+  }
+}
+
+TEST_F(ReferenceQlogs, OnlyLastSentExplainsTheRealStall) {
+  const Json stalled = connection("quiche-stalled.sqlog.gz");
+  EXPECT_EQ(stalled["cause"]["explained_by"], Json{"last-sent"});
+  EXPECT_NEAR(stalled["stall"]["flip_period_ms"], stalled["stall"]["rtt_ms"], 0.5);
+  EXPECT_EQ(connection("quiche-recovered.sqlog.gz")["cause"]["explained_by"],
+            Json::array({"last-activity", "last-event"}));
+  EXPECT_EQ(connection("quicgo-ndjson.qlog.gz")["cause"]["explained_by"], Json::array());
+}
+
+TEST_F(ReferenceQlogs, TheCauseIsFoundInAnOlderQuichesLogWhichRecordsNoLoss) {
+  const Output output = scratch_.shell(fmt::format(
+      R"(gunzip < '{}' | sed 's/cf_lost_packets/unknown/' | cubicheck diagnose - --json)",
+      log("quiche-stalled.sqlog.gz")));
+  EXPECT_EQ(first_connection(output)["packets_lost"], 0);
+  EXPECT_EQ(first_connection(output)["cause"]["explained_by"], Json{"last-sent"});
+}
+
+TEST_F(ReferenceQlogs, TheRealStallsTraceReplaysAndShrinks) {
+  scratch_.cubicheck({"diagnose", log("quiche-stalled.sqlog.gz"), "--trace", "stall.jsonl"});
+  const Output replayed = scratch_.cubicheck({"replay", "stall.jsonl", "--json"});
+  EXPECT_EQ(replayed.json()["mismatches"], 0);
+  EXPECT_EQ(replayed.result("escapes-minimum")["status"], "violated");
+  ASSERT_EQ(scratch_.cubicheck({"minimize", "stall.jsonl", "-o", "small.jsonl"}).status, 0);
+  const Output small = scratch_.cubicheck({"replay", "small.jsonl", "--json"});
+  EXPECT_EQ(small.result("escapes-minimum")["status"], "violated");
+  EXPECT_LT(small.json()["events"], 100);
+}
+
+TEST_F(ReferenceQlogs, SmallWindowsWithoutAStallAreToldApart) {
+  EXPECT_EQ(connection("quiche-app-limited.sqlog")["condition"], "application-limited");
+  EXPECT_EQ(connection("aioquic-two-traces.qlog.gz")["condition"], "receiving");
+}
+
+TEST(WrittenQlog, TheSimulatedIncidentStallsUnderLastSentAndNotUnderTheFix) {
+  const Scratch scratch;
+  for (const std::string rule : {"last-sent", "last-activity"}) {
+    scratch.cubicheck({"simulate", "--idle-rule", rule, "--runs", "10", "--qlog", "run.sqlog"});
+    const Json connection =
+        first_connection(scratch.cubicheck({"diagnose", "run.sqlog", "--json"}));
+    EXPECT_EQ(connection["condition"], rule == "last-sent" ? "stalled" : "healthy");
+    EXPECT_THAT(connection["cause"]["explained_by"].get<std::vector<std::string>>(),
+                Contains(rule));
+  }
+}
+
+TEST(WrittenQlog, IsJsonSeqAndGivesBackTheTrace) {
+  const Scratch scratch;
+  const std::string events = R"({"t":0,"ev":"send","pn":0,"bytes":1350}
+{"t":1,"ev":"send","pn":1,"bytes":1350}
+{"t":2,"ev":"send","pn":2,"bytes":1350}
+{"t":3,"ev":"send","pn":3,"bytes":1350}
+{"t":4,"ev":"send","pn":4,"bytes":700}
+{"t":10004,"ev":"loss","pns":[0]}
+{"t":10004,"ev":"ack","pns":[1,2,4],"latest_rtt":10000,"min_rtt":10000}
+{"t":10500,"ev":"loss","pns":[3]}
+)";
+  scratch.write(
+      "in.jsonl",
+      R"({"format":"cubicheck-trace","version":1,"controller":"cubic","mss":1350,"initial_window":10,"note":"\"\n"})"
+      "\n" +
+          events);
+  scratch.cubicheck({"replay", "in.jsonl", "--qlog", "run.sqlog"});
+
+  std::istringstream written{read_text(scratch.path("run.sqlog"))};
+  std::vector<Json> records;
+  for (std::string line; std::getline(written, line);) {
+    ASSERT_EQ(line[0], '\x1E');
+    records.push_back(Json::parse(line.substr(1)));
+  }
+  EXPECT_EQ(records.at(0)["qlog_format"], "JSON-SEQ");
+  EXPECT_THAT(records,
+              Contains(Json::parse(R"({"time":10.004,"name":"transport:packet_received","data":{
+      "header":{"packet_type":"1RTT","packet_number":0},
+      "frames":[{"frame_type":"ack","acked_ranges":[[1,2],[4]]}]}})")));
+
+  scratch.cubicheck({"diagnose", "run.sqlog", "--trace", "out.jsonl"});
+  EXPECT_EQ(scratch.shell(R"(sed '1d; s/,"expect.*/}/' out.jsonl)").out, events);
+}
+
+}  // namespace cubicheck::test::diagnose_real_logs
