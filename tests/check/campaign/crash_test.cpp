@@ -82,7 +82,7 @@ TEST(CampaignCrash, FiftyKillsLoseNothing) {
   std::mt19937 random{7};  // NOLINT(cert-msc51-cpp): the same moments every time
   for (int kills = 0; kills < 50 && !HasFailure();) {
     BackgroundRun run{scratch, command};
-    std::this_thread::sleep_for(std::chrono::microseconds{random() % (1'000U << random() % 10)});
+    std::this_thread::sleep_for(std::chrono::microseconds{random() % (8'000U << random() % 7)});
     const int status = run.end(SIGKILL);
     ASSERT_NE(status, 2) << read_text(scratch.path("../log"));
     kills += status == 128 + SIGKILL ? 1 : 0;
