@@ -63,12 +63,12 @@ std::string campaign_heading(const Summary& summary) {
 
 std::string campaign_property(const Summary& summary, const Result& result, const Style& style) {
   std::string text = fmt::format("{} ({}): {}", style.paint(Tone::strong, result.property.name),
-                                 name_of(result.property.severity),
+                                 standing_of(result.property),
                                  style.paint(tone_of(result), name_of(result.status)));
   if (!result.counterexample) {
     return text + fmt::format("\n  {}\n", printable(detail_of(result)));
   }
-  text += '\n' + wrapped(result.counterexample->explanation[0], 2) +
+  text += '\n' + wrapped(result.counterexample->explanation[0], 2) + excuse_text(result.property) +
           fmt::format("  Reproduce: {}\n", printable(command_line(result.counterexample->command)));
   for (const auto& [cause, smallest] : summary.groups) {
     if (smallest.property.name == result.property.name) {

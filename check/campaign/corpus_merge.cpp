@@ -13,6 +13,7 @@
 #include "fuzz/libfuzzer/driver.hpp"
 #include "fuzz/libfuzzer/window_coverage.hpp"
 #include "network/schedule_bytes.hpp"
+#include "properties/profile.hpp"
 
 namespace cubicheck::campaign {
 namespace {
@@ -89,7 +90,7 @@ void measure_corpus(const std::string& folder, const Subject& subject,
     }
   }
   const std::unique_ptr<Controller> controller = covered_controller(subject);
-  Examiner examiner{*controller, criteria};
+  Examiner examiner{*controller, excused(criteria, {})};
   drive_libfuzzer(flags, [&](std::span<const std::uint8_t> bytes) {
     const Schedule schedule = decode_schedule(bytes);
     try {

@@ -33,7 +33,6 @@ void Evidence::add(const Evidence& more) {
   runs += more.runs;
   premise_met += more.premise_met;
   rounds = std::max(rounds, more.rounds);
-  inapplicable = std::max(inapplicable, more.inapplicable);
 }
 
 ShardRecord& Ledger::record(Shard shard, std::int64_t seed) {

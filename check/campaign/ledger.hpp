@@ -40,7 +40,11 @@ struct Evidence {
   std::int64_t rounds = 0;
   // Why the property does not apply to the subject, if it does not.
   std::string inapplicable;
+  // As the latest run's profile had them.
+  std::string excuse;
+  bool is_waived = false;
 
+  // Only the counts.
   void add(const Evidence& more);
 };
 

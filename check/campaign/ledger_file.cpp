@@ -33,7 +33,9 @@ json::Value write_record(const ShardRecord& record) {
                                  {"runs", evidence.runs},
                                  {"premise_met", evidence.premise_met},
                                  {"rounds", evidence.rounds},
-                                 {"inapplicable", evidence.inapplicable}});
+                                 {"inapplicable", evidence.inapplicable},
+                                 {"excuse", evidence.excuse},
+                                 {"waived", evidence.is_waived}});
   }
   return out;
 }
@@ -63,7 +65,9 @@ void read_record(const json::Value& in, Ledger& ledger) {
     record.properties[name] = {json::integer(entry, "runs", 0, max_count),
                                json::integer(entry, "premise_met", 0, max_count),
                                json::integer(entry, "rounds", 0, max_count),
-                               json::text(entry, "inapplicable").value_or("")};
+                               json::text(entry, "inapplicable").value_or(""),
+                               json::text(entry, "excuse").value_or(""),
+                               json::boolean(entry, "waived", false)};
   }
 }
 

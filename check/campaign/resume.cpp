@@ -62,6 +62,8 @@ Start resume(const Folder& folder, const Subject& subject, const Criteria& crite
   std::erase_if(start.criteria.properties, [&](const Property& property) {
     Evidence& evidence = record.properties[std::string{property.name}];
     evidence.inapplicable = missing_for(property, controller->features());
+    evidence.excuse = property.excuse;
+    evidence.is_waived = property.is_waived;
     return !evidence.inapplicable.empty();
   });
   return start;

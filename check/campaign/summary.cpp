@@ -10,8 +10,27 @@
 namespace cubicheck::campaign {
 namespace {
 
-Result result_of_evidence(const Property& property, const Ledger& ledger,
-                          const Evidence& evidence) {
+// Where shards ran under different profiles, the strictest decides.
+std::map<std::string, Evidence> pooled_evidence(const Ledger& ledger) {
+  std::map<std::string, Evidence> pooled;
+  for (const ShardRecord& record : ledger.records) {
+    for (const auto& [name, shown] : record.properties) {
+      if (const auto [entry, is_first] = pooled.try_emplace(name, shown); !is_first) {
+        entry->second.add(shown);
+        entry->second.excuse = std::min(entry->second.excuse, shown.excuse);
+        entry->second.is_waived &= shown.is_waived;
+      }
+    }
+  }
+  return pooled;
+}
+
+Result result_of_evidence(Property property, const Ledger& ledger, const Evidence& evidence) {
+  if (!evidence.excuse.empty()) {
+    property.severity = Severity::warning;
+    property.excuse = evidence.excuse;
+    property.is_waived = evidence.is_waived;
+  }
   Result result{property, both_engines, Status::nothing_found};
   for (const ShardRecord& record : ledger.records) {
     result.seconds += static_cast<double>(record.total.milliseconds) / 1000;
@@ -88,12 +107,8 @@ Summary summarize(const Ledger& ledger, const Findings& findings, std::size_t co
                                .findings = std::ssize(findings)},
                   .missing_shards = ledger.missing_shards(),
                   .report = {ledger.subject}};
-  std::map<std::string, Evidence> evidence;
   for (const ShardRecord& record : ledger.records) {
     add_record(summary, record);
-    for (const auto& [name, shown] : record.properties) {
-      evidence[name].add(shown);
-    }
   }
   if (!summary.unfinished_shards.empty() || ledger.records.empty()) {
     summary.state = is_running ? Summary::State::running : Summary::State::stopped;
@@ -105,6 +120,7 @@ Summary summarize(const Ledger& ledger, const Findings& findings, std::size_t co
         static_cast<double>(std::max<std::int64_t>(total.milliseconds, 1)));
   }
 
+  const std::map<std::string, Evidence> evidence = pooled_evidence(ledger);
   for (const Property& property : catalogue()) {
     const auto shown = evidence.find(std::string{property.name});
     const Result searched = shown == evidence.end()

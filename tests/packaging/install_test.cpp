@@ -101,9 +101,9 @@ TEST_F(Packaging, TheDebDependsOnEveryLibraryThatTheProgramLoads) {
   const std::string depends = succeed("dpkg -f cubicheck_*.deb Depends");
   EXPECT_THAT(depends, HasSubstr("libz3"));
   EXPECT_THAT(depends, testing::Not(HasSubstr("-dev")));
-  succeed(R"sh(for library in $(objdump -p root/usr/bin/cubicheck | awk '/NEEDED/ { print $2 }'); do
-    dpkg -S "*/$library" | cut -d: -f1 >owners
-    dpkg -f cubicheck_*.deb Depends | grep -q -w -F -f owners || { echo "$library"; exit 1; }
+  succeed(R"sh(dpkg -L $(dpkg -f cubicheck_*.deb Depends | sed 's/([^)]*)//g; s/,//g') >provided
+  for library in $(objdump -p root/usr/bin/cubicheck | awk '/NEEDED/ { print $2 }'); do
+    grep -q -F "/$library" provided || { echo "$library"; exit 1; }
   done)sh");
   succeed(
       "root/usr/bin/cubicheck --version && ls root/usr/share/man/man1/cubicheck.1 "

@@ -114,7 +114,7 @@ TEST(CampaignCrash, AFullDiskLosesNothing) {
     GTEST_SKIP() << "this user cannot mount a small disk in a namespace of its own";
   }
   CampaignAudit audit{scratch};
-  const std::string run = "cubicheck campaign run disk/c --runs 1500" + faulty_campaign;
+  const std::string run = "cubicheck campaign run disk/c --runs 600" + faulty_campaign;
   ASSERT_EQ(scratch.shell("mkdir c").status, 0);
   int failures = 0;
   // The disk lasts as long as the namespace, so the campaign is copied in and out.

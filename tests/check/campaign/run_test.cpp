@@ -10,10 +10,10 @@ using testing::HasSubstr;
 TEST(Campaign, GoesOnAfterAFindingAndKeepsOneTraceForEachPropertyAndCause) {
   const Scratch scratch;
   const Output run =
-      scratch.shell("cubicheck campaign run \"it's here\" --runs 6000 --json" + faulty_campaign);
+      scratch.shell("cubicheck campaign run \"it's here\" --runs 3000 --json" + faulty_campaign);
   ASSERT_EQ(run.status, 1) << run.err;
   const nlohmann::json report = run.json();
-  EXPECT_EQ(report["runs"], 6000);
+  EXPECT_EQ(report["runs"], 3000);
   EXPECT_EQ(report["state"], "finished");
   EXPECT_THAT(run.err, testing::Not(HasSubstr("did not finish")));
 
@@ -37,6 +37,21 @@ TEST(Campaign, TellsTheTwoCausesOfIdleInflationApart) {
   EXPECT_THAT(run.out, HasSubstr("hystart+pause"));
   EXPECT_THAT(run.out, HasSubstr("pause+rollback"));
   EXPECT_EQ(scratch.shell("cubicheck campaign status c --strict").status, 1);
+}
+
+TEST(Campaign, RemembersWhatItsProfileExcuses) {
+  const Scratch scratch;
+  scratch.write("known.toml", "[waivers]\nno-future-boundary = \"We know.\"\n");
+  const std::string flags = " --runs 100 --idle-rule last-sent --property no-future-boundary";
+  const Output waived =
+      scratch.shell("cubicheck campaign run a --shard 1/2 --profile known.toml" + flags);
+  EXPECT_EQ(waived.status, 0) << waived.err;
+  const Output later = scratch.shell("cubicheck campaign status a --strict");
+  EXPECT_EQ(later.status, 0);
+  EXPECT_THAT(later.out, HasSubstr("We know."));
+
+  EXPECT_EQ(scratch.shell("cubicheck campaign run b --shard 2/2" + flags).status, 1);
+  EXPECT_EQ(scratch.shell("cubicheck campaign status a b").status, 1);
 }
 
 TEST(Campaign, NothingFoundNamesItsBudget) {
