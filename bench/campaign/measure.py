@@ -51,9 +51,10 @@ def memory(program: str, seconds: int) -> None:
     """Samples twice a second, and shows each tenth of the run."""
     with tempfile.TemporaryDirectory() as folder:
         campaign = start(program, folder, seconds, 2)
+        began = time.monotonic()
         for tenth in range(1, 11):
-            samples = []
-            for _ in range(seconds // 5):
+            samples: list[float] = []
+            while not samples or time.monotonic() < began + tenth * seconds / 10:
                 time.sleep(0.5)
                 samples.append(kibibytes(campaign.pid) / 1024)
             if campaign.poll() is not None and tenth < 10:

@@ -25,8 +25,7 @@ jobs:
       - name: Install cubicheck
         working-directory: .cubicheck
         run: |
-          apt-get update
-          xargs --arg-file packaging/build-packages.txt apt-get install --yes --no-install-recommends
+          scripts/install-packages build
           cmake -S . -B build -G Ninja
           cmake --build build
           cmake --install build
