@@ -44,28 +44,6 @@ bool is_named_as_log(const std::string& file) {
   return name.find("qlog") != std::string::npos;
 }
 
-// Keeps the memory for a folder flat.
-void drop_unwanted_details(Diagnoses& results) {
-  std::vector<Diagnosis*> detailed;
-  for (Diagnosis& connection : results.connections) {
-    if (connection.trace || !connection.plot.empty()) {
-      detailed.push_back(&connection);
-    }
-  }
-  std::stable_sort(detailed.begin(), detailed.end(),
-                   [](const Diagnosis* a, const Diagnosis* b) { return is_worse(*a, *b); });
-  std::size_t traces = 0;
-  std::size_t plots = 0;
-  for (Diagnosis* connection : detailed) {
-    if (connection->trace && ++traces > 1) {
-      connection->trace.reset();
-    }
-    if (!connection->plot.empty() && ++plots > max_plots_kept) {
-      connection->plot = std::vector<WindowPoint>{};
-    }
-  }
-}
-
 void diagnose_file(const std::string& file, bool must_be_log, Diagnoses& results) {
   const std::size_t before = results.connections.size();
   try {
@@ -79,9 +57,6 @@ void diagnose_file(const std::string& file, bool must_be_log, Diagnoses& results
     } else {
       results.warnings.push_back(fmt::format("skipped {}", error.what()));
     }
-  }
-  if (results.options.keeps_trace || results.options.keeps_plots) {
-    drop_unwanted_details(results);
   }
 }
 

@@ -9,6 +9,31 @@
 #include "network/errors.hpp"
 
 namespace cubicheck {
+namespace {
+
+// Keeps the memory flat, however many connections there are.
+void drop_unwanted_details(Diagnoses& results) {
+  std::vector<Diagnosis*> detailed;
+  for (Diagnosis& connection : results.connections) {
+    if (connection.trace || !connection.plot.empty()) {
+      detailed.push_back(&connection);
+    }
+  }
+  std::stable_sort(detailed.begin(), detailed.end(),
+                   [](const Diagnosis* a, const Diagnosis* b) { return is_worse(*a, *b); });
+  std::size_t traces = 0;
+  std::size_t plots = 0;
+  for (Diagnosis* connection : detailed) {
+    if (connection->trace && ++traces > 1) {
+      connection->trace.reset();
+    }
+    if (!connection->plot.empty() && ++plots > max_plots_kept) {
+      connection->plot = std::vector<WindowPoint>{};
+    }
+  }
+}
+
+}  // namespace
 
 class ConnectionAnalysis {
  public:
@@ -142,6 +167,9 @@ void LogAnalysis::finish_trace() {
   }
   connections_.clear();
   groups_.clear();
+  if (results_.options.keeps_trace || results_.options.keeps_plots) {
+    drop_unwanted_details(results_);
+  }
 }
 
 }  // namespace cubicheck
