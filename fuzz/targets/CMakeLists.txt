@@ -26,7 +26,8 @@ add_library(cubicheck_instrumented STATIC EXCLUDE_FROM_ALL
 target_compile_options(cubicheck_instrumented PUBLIC ${compile_flags})
 target_link_libraries(cubicheck_instrumented PUBLIC cubicheck::model fmt::fmt-header-only Threads::Threads)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/formats/*.cpp")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/formats/*.cpp"
+     "${PROJECT_SOURCE_DIR}/check/diagnose/*.cpp" "${PROJECT_SOURCE_DIR}/check/result.cpp")
 add_library(cubicheck_instrumented_formats STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(cubicheck_instrumented_formats PRIVATE
                            "$<TARGET_PROPERTY:cubicheck_formats,INCLUDE_DIRECTORIES>")
