@@ -11,7 +11,7 @@
 #include "formats/trace_file.hpp"
 #include "fuzz/frugal_controller.hpp"
 #include "fuzz/libfuzzer/search.hpp"
-#include "fuzz/minimize.hpp"
+#include "fuzz/long_calm.hpp"
 #include "fuzz/rapidcheck_search.hpp"
 #include "network/errors.hpp"
 
@@ -118,9 +118,30 @@ class Checker {
     }
   }
 
+  // Minimizing a user's controller takes seconds, so the two engines share one counterexample.
+  [[nodiscard]] const Result* minimized_already(const Property& property) const {
+    const auto known =
+        std::find_if(report_.results.begin(), report_.results.end(), [&](const Result& result) {
+          return result.engine == engine::rapidcheck && result.property.name == property.name &&
+                 result.counterexample;
+        });
+    return subject_.model || known == report_.results.end() ? nullptr : &*known;
+  }
+
   void add_search(std::string_view engine, const std::vector<SearchResult>& found) {
     for (std::size_t i = 0; i < found.size(); ++i) {
       const Property& property = applicable_.properties[i];
+      const Result* known = found[i].violation ? minimized_already(property) : nullptr;
+      if (known != nullptr) {
+        const Tally& tally = found[i].tally;
+        add({.property = property,
+             .engine = engine,
+             .status = Status::violated,
+             .seconds = tally.seconds,
+             .budget = Budget{tally.runs, options_.search.seed, tally.premise_met},
+             .counterexample = known->counterexample});
+        continue;
+      }
       if (found[i].violation) {
         say(fmt::format("{}: minimizing {}", engine, property.name));
       }
@@ -159,7 +180,7 @@ Result result_of_search(const Subject& subject, const Criteria& criteria, std::s
     const std::unique_ptr<Controller> controller = subject.make();
     FrugalController frugal{*controller};
     const std::optional<Trace> trace =
-        minimize(subject, subject.model ? *controller : frugal, criteria, *found.violation);
+        minimize_found(subject, subject.model ? *controller : frugal, criteria, *found.violation);
     result.counterexample = trace ? confirm(*controller, *trace, criteria) : std::nullopt;
     if (!result.counterexample) {
       throw InputError{fmt::format("{} is not deterministic: a violation of {} did not recur",

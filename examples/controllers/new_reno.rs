@@ -1,4 +1,5 @@
-//! RFC 9002 NewReno as a library: cubicheck check --controller-lib libnew_reno.so
+//! RFC 9002 NewReno as a library:
+//! cubicheck check --controller-lib libnew_reno.so --profile corpus/profiles/newreno.toml
 
 mod cubicheck_controller;
 use cubicheck_controller::*;

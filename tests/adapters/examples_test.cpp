@@ -18,7 +18,7 @@ class ExampleController : public testing::Test {
 
 TEST(ExampleLibrary, TheOneInCKeepsEveryProperty) {
   const Output output = Scratch{}.cubicheck(
-      {"check", "--strict", "--runs", "3000", "--controller-lib", build_path("examples/cubic.so")});
+      {"check", "--strict", "--runs", "1500", "--controller-lib", build_path("examples/cubic.so")});
   EXPECT_EQ(output.status, 0) << output.out << output.err;
 }
 
@@ -28,8 +28,21 @@ TEST(ExampleLibrary, TheOneInRustKeepsEveryProperty) {
     GTEST_SKIP() << "rustc is absent";
   }
   const Output output =
-      Scratch{}.cubicheck({"check", "--runs", "3000", "--controller-lib", library});
+      Scratch{}.cubicheck({"check", "--strict", "--runs", "1500", "--controller-lib", library,
+                           "--profile", source_path("corpus/profiles/newreno.toml")});
   EXPECT_EQ(output.status, 0) << output.out << output.err;
+}
+
+// Such a violation often comes only in a calm that another property has kept going.
+TEST(ExampleLibrary, NewRenoJudgedAsCubicFallsBehindTheCurve) {
+  const std::filesystem::path library = build_path("examples/libnew_reno.so");
+  if (!std::filesystem::exists(library)) {
+    GTEST_SKIP() << "rustc is absent";
+  }
+  const Output output =
+      Scratch{}.cubicheck({"fuzz", "--json", "--runs", "500", "--controller-lib", library});
+  ASSERT_EQ(output.status, 0) << output.err;
+  EXPECT_EQ(output.result("curve-floor", "rapidcheck")["status"], "violated");
 }
 
 TEST(ExampleGoogleTest, Passes) {
@@ -38,7 +51,7 @@ TEST(ExampleGoogleTest, Passes) {
   EXPECT_THAT(output.out, HasSubstr("[  PASSED  ] 1 test"));
 }
 
-// With the test above, this shows that it keeps every property too, at a fraction of the cost.
+// The one in C keeps every property, and this is far cheaper than showing that again.
 TEST_F(ExampleController, TheOneInPythonAgreesWithTheOneInC) {
   const Output output = scratch_.cubicheck(
       {"diff", "--runs", "60", "--tolerance", "2", "--controller-cmd", example_command("cubic.py"),

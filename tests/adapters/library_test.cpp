@@ -67,7 +67,7 @@ TEST_F(ControllerLibrary, EachWayOfBreakingIsNamed) {
   }
 }
 
-TEST_F(ControllerLibrary, AHangIsReportedFromEitherEngine) {
+TEST_F(ControllerLibrary, AHangIsReportedWithItsTrace) {
   const std::string engine = why_libfuzzer_is_missing().empty() ? "libfuzzer" : "rapidcheck";
   const Output output = run("hang", "fuzz --property minimum-window --engine " + engine);
   EXPECT_EQ(output.status, 2);

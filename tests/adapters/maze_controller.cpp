@@ -7,9 +7,10 @@
 
 namespace {
 
-constexpr std::array<size_t, 9> way{2, 3, 1, 8, 2, 8, 3, 2, 8};
+constexpr std::array<size_t, 4> way{2, 3, 8, 2};
 
 struct Maze {
+  int64_t cwnd = 0;
   size_t acks = 0;
   size_t right_turns = 0;
 };
@@ -32,7 +33,9 @@ const cubicheck_controller* cubicheck_get_controller() {
   static constexpr cubicheck_controller controller{
       CUBICHECK_ABI_VERSION,
       0,
-      [](const cubicheck_connection*) -> void* { return new Maze; },
+      [](const cubicheck_connection* connection) -> void* {
+        return new Maze{connection->initial_window};
+      },
       [](void* self, const cubicheck_event* event) {
         Maze& maze = *static_cast<Maze*>(self);
         if (event->kind == CUBICHECK_ACK && maze.acks == maze.right_turns) {
@@ -41,7 +44,8 @@ const cubicheck_controller* cubicheck_get_controller() {
         }
       },
       [](const void* self, cubicheck_state* state) {
-        state->cwnd = static_cast<const Maze*>(self)->right_turns == way.size() ? 1 : 16'000;
+        const Maze& maze = *static_cast<const Maze*>(self);
+        state->cwnd = maze.right_turns == way.size() ? 1 : maze.cwnd;
       },
       [](void* self) { delete static_cast<Maze*>(self); }};
   return &controller;

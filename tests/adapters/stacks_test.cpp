@@ -69,8 +69,7 @@ TEST_P(Stack, LosingAPacketSentAtTimeZeroCutsTheWindowOnce) {
 // Reno's growth depends on rounds alone, and the cubic curve on the clock.
 TEST_P(Stack, TheCurveFollowsTheVirtualClock) {
   const auto window_with = [&](Time rtt) {
-    return window_after(
-        {{.rtt = rtt}, {.lost = 1, .rtt = rtt}, {.rtt = rtt, .repeat = 16}});
+    return window_after({{.rtt = rtt}, {.lost = 1, .rtt = rtt}, {.rtt = rtt, .repeat = 16}});
   };
   EXPECT_GT(window_with(500_ms), window_with(10_ms) * 5 / 4);
 }
