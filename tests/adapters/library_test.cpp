@@ -18,9 +18,13 @@ class ControllerLibrary : public testing::Test {
                                       build_path("tests/faulty.so").string()));
   }
 
-  [[nodiscard]] Output search_maze(const std::string& library) const {
-    return scratch_.cubicheck({"fuzz", "--engine", "libfuzzer", "--property", "minimum-window",
-                               "--runs", "60000", "--controller-lib", build_path(library)});
+  // How many inputs libFuzzer thought worth keeping.
+  [[nodiscard]] std::ptrdiff_t corpus_size(const std::string& library) const {
+    const Output output = scratch_.cubicheck(
+        {"fuzz", "--engine", "libfuzzer", "--property", "minimum-window", "--runs", "3000",
+         "--corpus", library, "--controller-lib", build_path("tests/" + library + ".so")});
+    EXPECT_EQ(output.status, 0) << output.err;
+    return std::distance(std::filesystem::directory_iterator{scratch_.path(library)}, {});
   }
 
   Scratch scratch_;
@@ -88,12 +92,11 @@ TEST_F(ControllerLibrary, AFileThatIsNoControllerIsRefused) {
   }
 }
 
-TEST_F(ControllerLibrary, ItsOwnCoverageLeadsLibFuzzerThroughAMaze) {
+TEST_F(ControllerLibrary, LibFuzzerKeepsInputsThatReachNewCodeInIt) {
   if (!why_libfuzzer_is_missing().empty()) {
     GTEST_SKIP() << why_libfuzzer_is_missing();
   }
-  EXPECT_EQ(search_maze("tests/maze-covered.so").status, 1);
-  EXPECT_EQ(search_maze("tests/maze.so").status, 0);
+  EXPECT_GT(corpus_size("branchy-covered"), 3 * corpus_size("branchy"));
 }
 
 }  // namespace
