@@ -17,9 +17,9 @@ std::string_view advice_on_loading(std::string_view error) {
     return ". Coverage needs a cubicheck built with libFuzzer, and a library built with "
            "-fsanitize=fuzzer-no-link";
   }
-  if (mentions("symbol: __asan") || mentions("symbol: __ubsan")) {
-    return ". Link the library with -shared-libsan, and for AddressSanitizer put the runtime in "
-           "LD_PRELOAD";
+  if (mentions("symbol: __asan") || mentions("symbol: __ubsan") || mentions("libclang_rt.")) {
+    return ". For a sanitizer, link with -shared-libsan, put its runtime in LD_PRELOAD, and set "
+           "abort_on_error=1 in its options";
   }
   return "";
 }

@@ -1,5 +1,8 @@
 """aioquic's CUBIC, for --controller-cmd. The adapter plays the part of QuicPacketRecovery."""
 
+# aioquic is optional, so it may be absent where types are checked.
+# mypy: disable-error-code="import"
+
 import json
 import sys
 from typing import Any

@@ -87,7 +87,9 @@ class Cubic:
         self.w_est += alpha * self.mss * size / self.cwnd  # §4.3
         is_reno_friendly = self.w_cubic(self.t) < self.w_est
         target = min(self.w_cubic(self.t + rtt / 1e6), 1.5 * self.cwnd)  # §4.2
-        gain = self.w_est - self.cwnd if is_reno_friendly else (target - self.cwnd) * size / self.cwnd
+        gain = (
+            self.w_est - self.cwnd if is_reno_friendly else (target - self.cwnd) * size / self.cwnd
+        )
         self.cwnd += min(max(gain, 0), size / 2)
 
     def answer(self) -> Line:

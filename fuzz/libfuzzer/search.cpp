@@ -47,6 +47,7 @@ std::vector<std::string> flags_for(const SearchOptions& options) {
                                  "-reload=0",
                                  "-verbosity=0",
                                  "-close_fd_mask=2",
+                                 "-exact_artifact_path=/dev/null",
                                  "-print_funcs=0",
                                  "-timeout=0",
                                  "-report_slow_units=1000000",

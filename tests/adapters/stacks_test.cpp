@@ -83,6 +83,8 @@ TEST_P(Stack, ItTakesTheEventsThatTheStackHas) {
   }
   if (takes(GetParam().events, EventKind::persistent_congestion)) {
     EXPECT_EQ(window_after({{}, {.outage = 1}}, EventKind::persistent_congestion), 2'000);
+    EXPECT_EQ(window_after({{}, {.outage = 1, .marked = 1}}, EventKind::persistent_congestion),
+              2'000);
   }
 }
 

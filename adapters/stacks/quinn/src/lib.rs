@@ -11,8 +11,10 @@ use std::time::{Duration, Instant};
 
 struct Quinn {
     cubic: Box<dyn congestion::Controller>,
-    /// quinn hears of persistent congestion with the loss, and a trace tells of it just after.
-    before_loss: Box<dyn congestion::Controller>,
+    /// quinn hears of persistent congestion with the loss, and of ECN after that. A trace has them
+    /// in another order, so the ACK's congestion is delivered again from this copy.
+    before_congestion: Box<dyn congestion::Controller>,
+    marked_sent: Option<Instant>,
     lost_bytes: u64,
     rtt: rtt::Rtt,
     /// Only differences from it matter.
@@ -37,7 +39,8 @@ impl Controller for Quinn {
         let origin = Instant::now();
         let cubic = Cubic::new(Arc::new(config), origin);
         Self {
-            before_loss: Box::new(cubic.clone()),
+            before_congestion: Box::new(cubic.clone()),
+            marked_sent: None,
             cubic: Box::new(cubic),
             lost_bytes: 0,
             rtt: rtt::Rtt::initial(),
@@ -73,7 +76,9 @@ impl Controller for Quinn {
                     .sample(micros(event.latest_rtt), micros(event.min_rtt));
             }
             LOSS => {
-                self.before_loss = self.cubic.clone_box();
+                if self.marked_sent.is_none() {
+                    self.before_congestion = self.cubic.clone_box();
+                }
                 self.lost_bytes = event
                     .packets()
                     .iter()
@@ -82,16 +87,24 @@ impl Controller for Quinn {
                 self.cubic
                     .on_congestion_event(now, newest_sent, false, self.lost_bytes);
             }
-            ECN => self.cubic.on_congestion_event(now, newest_sent, false, 0),
+            ECN => {
+                self.before_congestion = self.cubic.clone_box();
+                self.marked_sent = Some(newest_sent);
+                self.cubic.on_congestion_event(now, newest_sent, false, 0);
+            }
             PERSISTENT_CONGESTION => {
-                self.cubic = self.before_loss.clone_box();
+                self.cubic = self.before_congestion.clone_box();
                 self.cubic
                     .on_congestion_event(now, newest_sent, true, self.lost_bytes);
+                if let Some(sent) = self.marked_sent {
+                    self.cubic.on_congestion_event(now, sent, false, 0);
+                }
             }
             _ => {}
         }
-        // The connection sets this whenever it has sent what it could.
         if matches!(event.kind, SEND | ACK) {
+            self.marked_sent = None;
+            // The connection sets this whenever it has sent what it could.
             self.app_limited = (event.bytes_in_flight + self.mss) as u64 <= self.cubic.window();
         }
     }
