@@ -1,5 +1,8 @@
 #include "fuzz/minimize.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "fuzz/examiner.hpp"
 #include "fuzz/shrink_recording.hpp"
 #include "network/lift.hpp"
@@ -9,6 +12,8 @@ namespace {
 
 // A step for each event of a longer recording would be slow to shrink.
 constexpr std::size_t max_events_lifted = 3'000;
+constexpr std::size_t max_starts_tried = 200;
+constexpr int max_starts_shrunk = 3;
 
 // The rounds in which a response fails to come are shown once, so what leads up to them counts
 // most.
@@ -30,6 +35,47 @@ Schedule lifted(const Trace& trace) {
     schedule.stretch = trace.stretch->by;
   }
   return schedule;
+}
+
+// The same losses at the pace of the calm, with a sender that always has data and an ACK a packet.
+Schedule evenly_paced(Schedule schedule) {
+  for (Step& step : schedule.steps) {
+    step = {.spacing = schedule.calm.spacing,
+            .lost = step.lost,
+            .held = step.held,
+            .acked = std::min<std::int64_t>(step.acked, 1),
+            .rtt = schedule.calm.rtt,
+            .expired = step.expired};
+  }
+  return schedule;
+}
+
+// A sender that probes, or sends past its window, is not one that a schedule describes. In its
+// lifted world the violation may come sooner, so the calm is tried after each step. Each start
+// shrinks to a result of its own, and the shortest wins.
+std::optional<Trace> minimize_lifted(const Subject& subject, Controller& controller,
+                                     const Criteria& criteria, const Trace& recording) {
+  std::optional<Trace> best;
+  const auto shrinks = [&](const Schedule& start) {
+    std::optional<Trace> shrunk = minimize(subject, controller, criteria, start);
+    const bool fails = shrunk.has_value();
+    if (fails && (!best || shrunk->history.size() < best->history.size())) {
+      best = std::move(shrunk);
+    }
+    return fails;
+  };
+  const Schedule exact = lifted(recording);
+  for (const Schedule& whole : {exact, evenly_paced(exact)}) {
+    int starts_shrunk = shrinks(whole) ? 1 : 0;
+    const std::size_t stride = whole.steps.size() / max_starts_tried + 1;
+    for (std::size_t steps = 1; steps < whole.steps.size() && starts_shrunk < max_starts_shrunk;
+         steps += stride) {
+      Schedule start = whole;
+      start.steps.resize(steps);
+      starts_shrunk += shrinks(start) ? 1 : 0;
+    }
+  }
+  return best;
 }
 
 }  // namespace
@@ -65,12 +111,12 @@ std::optional<Trace> minimize(const Subject& subject, Controller& controller,
   Trace recording =
       examiner.counterexample(0, trace_of(subject, controller.features(), trace.connection));
   if (recording.history.size() <= max_events_lifted) {
-    if (std::optional<Trace> shrunk = minimize(subject, controller, criteria, lifted(recording))) {
+    if (std::optional<Trace> shrunk = minimize_lifted(subject, controller, criteria, recording)) {
       return shrunk;
     }
   }
   recording = shrink_recording(examiner, recording);
-  return minimize(subject, controller, criteria, lifted(recording)).value_or(recording);
+  return minimize_lifted(subject, controller, criteria, recording).value_or(recording);
 }
 
 }  // namespace cubicheck
