@@ -139,8 +139,8 @@ function addLinked(timelines, range, height) {
   let shown = range;
   const zoom = (source, isFirstDrawing) => {
     if (isFirstDrawing || linked.length === 0) return;
-    const next = source.getOption("dateWindow") ?? range;
-    if (source.getOption("dateWindow") && next[0] === shown[0] && next[1] === shown[1]) return;
+    const next = source.isZoomed("x") ? source.xAxisRange() : range;
+    if (source.isZoomed("x") && next[0] === shown[0] && next[1] === shown[1]) return;
     shown = next;
     const scale = scaleFor(timelines, next);
     for (const [windowChart, leadChart] of linked) {
@@ -187,7 +187,7 @@ function drawTimelines(group) {
   for (const timeline of timelines.filter((t) => t.closeUp)) {
     const [from, until] = timeline.closeUp;
     const unit = unitFor(until);
-    add(timeline.holder, "p", "note", `Close-up: ${plain(from / unit.size)} to ${plain(until / unit.size)} ${unit.name}`);
+    add(timeline.holder, "p", "note", `Close-up: ${plain((until - from) / 1e3)} ms from ${plain(from / unit.size)} ${unit.name}`);
     addLinked([timeline], [from, Math.max(until, from + 1)], "low");
   }
 }
