@@ -157,6 +157,9 @@ std::string scenario_text(const std::string& name) {
   std::string text(max_scenario_bytes + 1, '\0');
   in.read(text.data(), std::ssize(text));
   text.resize(static_cast<std::size_t>(in.gcount()));
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
+    throw InputError{fmt::format("{}: the file is empty", name)};
+  }
   return text;
 }
 
