@@ -138,6 +138,19 @@ rc::Gen<Steps> stories() {
       episodes(congestion()), later);
 }
 
+// Loss that does not let up, which takes any window to its minimum.
+rc::Gen<Steps> barrages() {
+  const auto barrage = step_with(
+      gen::set(&Step::lost, any_of(1, 1, 1, 2)),
+      gen::set(&Step::acked, any_of(1, 1, 2, all_packets)), gen::set(&Step::repeat, between(8, 40)),
+      gen::set(&Step::delay, gaps(70)), gen::set(&Step::spacing, gaps(50)));
+  return gen::apply(
+      [](const Step& first, const Step& then) {
+        return Steps{first, then};
+      },
+      barrage, gen::oneOf(barrage, steps({50, 10, 10, 10, 50, 50, 10})));
+}
+
 // A few packets at a time, for a window too large to fill.
 rc::Gen<Steps> trickles() {
   return gen::scale(0.1, gen::container<Steps>(step_with(gen::set(&Step::packets, between(2, 4)),
@@ -168,10 +181,11 @@ rc::Gen<Situation> situations() {
                                         {1, any_of(1, 10, 30'000'000, 600'000'000)}});
   const Number ten = gen::just<std::int64_t>(10);
   return gen::weightedOneOf<Situation>(
-      {{20, gen::apply(&situation_of, weather(), any_rtt,
+      {{14, gen::apply(&situation_of, weather(), any_rtt,
                        usually(100, 60, any_of(200, 200, 200, 300, 300, 400, 1'500)), ten)},
        {19, gen::apply(&situation_of, stories(), long_rtt,
                        usually(400, 50, any_of(200, 200, 800, 800, 1'500, 4'000)), ten)},
+       {7, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
        {1,
         gen::apply(&situation_of, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000))}});
 }

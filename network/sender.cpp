@@ -104,7 +104,8 @@ void Sender::acknowledge(const Step& step, bool ends_outage) {
   const Time sent_at = flight_.find(acked_.back())->sent_at;
   now_ = std::max({now_, earliest_ack_, sent_at + std::max(step.rtt, 1_us)});
 
-  if (step.marked > 0 && takes(features_, EventKind::ecn)) {
+  // Stacks differ on which of the two they handle first.
+  if (step.marked > 0 && !ends_outage && takes(features_, EventKind::ecn)) {
     emit(flight_.mark(now_, acked_.back()));
   }
   if (lost > 0) {

@@ -202,7 +202,7 @@ void Tracker::note_undo(const Event& event, const Transition<>& transition) {
   const Observation<>& after = transition.after.seen;
   const Bytes acked = mss_ * static_cast<std::int64_t>(event.packets.size());
   const bool regains = before.cwnd < reduction_.before && after.cwnd >= reduction_.before;
-  const bool jumps = before.cwnd >= threshold_ && after.cwnd - before.cwnd > acked / 2 + mss_ &&
+  const bool jumps = before.cwnd >= threshold_ && after.cwnd - before.cwnd > acked + mss_ &&
                      real_bytes(after.cwnd) > reno_ceiling_;
   reading_.undoes = (after.rolled_back && !before.rolled_back) || (regains && jumps);
   // An undo also restores the older boundary, and a small one cannot be told from growth.

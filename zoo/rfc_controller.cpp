@@ -115,6 +115,10 @@ void RfcController::on_send(double now, double bytes) {
   } else if (path_.flight == 0 && !has(Bug::idle_feeds_curve)) {
     exclude_from_curve(now, now - path_.last_event);
   }
+  if (has(Bug::pause_restores_initial_window) && path_.flight == 0 && path_.srtt > 0 &&
+      now - path_.last_event > 1) {
+    path_.cwnd = 10 * mss_;
+  }
   path_.prr_out += bytes;
   path_.last_sent = now;
 }

@@ -43,6 +43,7 @@ constexpr std::array all_specimens{
     Specimen{"ignores-ecn", Bug::ignores_ecn},
     Specimen{"grows-in-recovery", Bug::grows_in_recovery},
     Specimen{"cut-taken-from-w-max", Bug::cut_taken_from_w_max},
+    Specimen{"pause-restores-initial-window", Bug::pause_restores_initial_window},
     Specimen{"window-wraps", Bug::window_wraps},
     Specimen{"slow-start-counts-twice", Bug::slow_start_counts_twice},
     Specimen{"slow-start-at-half-rate", Bug::slow_start_at_half_rate},

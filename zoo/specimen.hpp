@@ -9,7 +9,7 @@ namespace cubicheck::zoo {
 
 enum class Bug : std::uint8_t {
   none,
-  // Reported against real stacks. zoo/README.md gives the sources.
+  // Reported against real stacks. docs/zoo.md gives the sources.
   idle_feeds_curve,
   epoch_in_future,
   drain_mistaken_for_idle,
@@ -34,6 +34,7 @@ enum class Bug : std::uint8_t {
   ignores_ecn,
   grows_in_recovery,
   cut_taken_from_w_max,
+  pause_restores_initial_window,
   window_wraps,
   slow_start_counts_twice,
   slow_start_at_half_rate,

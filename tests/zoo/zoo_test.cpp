@@ -1,0 +1,164 @@
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "fuzz/examiner.hpp"
+#include "fuzz/rapidcheck_search.hpp"
+#include "properties/idle_properties.hpp"
+#include "properties/profile.hpp"
+#include "tests/support/program.hpp"
+#include "zoo/rfc_controller.hpp"
+
+namespace cubicheck::test {
+namespace {
+
+// What each property came to in `runs` schedules, by name.
+std::map<std::string_view, Tally> zoo_tallies(std::string_view specimen, const Criteria& criteria,
+                                              std::int64_t runs) {
+  zoo::RfcController controller{*zoo::find_specimen(specimen)};
+  Examiner examiner{controller, criteria};
+  std::map<std::string_view, Tally> tallies;
+  std::size_t open = criteria.properties.size();
+  try_schedules({.seconds = 3600, .max_runs = runs}, [&](const Schedule& schedule) {
+    const std::vector<Finding>& findings = examiner.run(schedule);
+    for (std::size_t i = 0; i < findings.size(); ++i) {
+      open -= tallies[criteria.properties[i].name].add(findings[i], 0) ? 1U : 0U;
+    }
+    return open > 0;
+  });
+  return tallies;
+}
+
+struct ZooCatch {
+  std::string_view specimen;
+  std::string_view property;
+};
+
+constexpr std::array zoo_catches{
+    ZooCatch{"idle-feeds-curve", "no-idle-inflation"},
+    ZooCatch{"epoch-in-future", "curve-ceiling"},
+    ZooCatch{"drain-mistaken-for-idle", "escapes-minimum"},
+    ZooCatch{"any-ack-ends-recovery", "one-cut-per-flight"},
+    ZooCatch{"boundary-set-on-next-send", "one-cut-per-flight"},
+    ZooCatch{"born-in-recovery", "loss-cuts-window"},
+    ZooCatch{"no-persistent-collapse", "persistent-collapse"},
+    ZooCatch{"collapse-keeps-recovery", "collapse-restarts-slow-start"},
+    ZooCatch{"floor-of-four", "window-floor"},
+    ZooCatch{"oversized-initial-window", "initial-window"},
+    ZooCatch{"fast-convergence-double-cut", "loss-cuts-by-beta"},
+    ZooCatch{"undo-without-evidence", "undo-needs-evidence"},
+    ZooCatch{"k-ignores-actual-window", "curve-floor"},
+    ZooCatch{"one-byte-per-round", "keeps-growing"},
+    ZooCatch{"counts-acks-not-bytes", "reno-friendly"},
+    ZooCatch{"grows-while-underused", "no-growth-when-underused"},
+    ZooCatch{"slow-start-overshoots-threshold", "slow-start-stops-at-threshold"},
+    ZooCatch{"cube-overflows", "curve-floor"},
+    ZooCatch{"ignores-lone-losses", "loss-cuts-window"},
+    ZooCatch{"ignores-ecn", "ecn-cuts-window"},
+    ZooCatch{"grows-in-recovery", "no-growth-in-recovery"},
+    ZooCatch{"cut-taken-from-w-max", "loss-cuts-by-beta"},
+    ZooCatch{"pause-restores-initial-window", "growth-only-on-ack"},
+    ZooCatch{"window-wraps", "ack-never-shrinks"},
+    ZooCatch{"slow-start-counts-twice", "bounded-growth"},
+    ZooCatch{"slow-start-at-half-rate", "slow-start-rate"},
+    ZooCatch{"target-not-clipped", "avoidance-rate-cap"},
+    ZooCatch{"no-reno-friendly-region", "reno-friendly"},
+    ZooCatch{"underuse-feeds-curve", "underuse-stops-curve"},
+    ZooCatch{"stops-at-w-max", "keeps-growing"},
+    ZooCatch{"clock-wraps", "curve-floor"},
+    ZooCatch{"other-no-fast-convergence", "fast-convergence"},
+};
+
+TEST(Zoo, EveryBugBreaksTheExpectedProperty) {
+  for (const auto& [specimen, property] : zoo_catches) {
+    EXPECT_TRUE(zoo_tallies(specimen, {{*find_property(property)}}, 3'000)[property].is_violated)
+        << specimen;
+  }
+}
+
+TEST(Zoo, NoBugAndNoPropertyIsLeftOutOfThat) {
+  std::set<std::string_view> named{"cube-root-divides-by-zero"};
+  for (const auto& [specimen, property] : zoo_catches) {
+    named.insert({specimen, property});
+  }
+  // These have tests of their own, on the model.
+  for (const Property& property : idle_properties()) {
+    named.insert(property.name);
+  }
+  for (const Property& property : catalogue()) {
+    EXPECT_TRUE(named.contains(property.name)) << property.name;
+  }
+  for (const zoo::Specimen& specimen : zoo::specimens()) {
+    EXPECT_TRUE(specimen.bug == zoo::Bug::none || named.contains(specimen.name)) << specimen.name;
+  }
+}
+
+TEST(Zoo, SoundControllersBreakNothingAndOtherChoicesBreakNoError) {
+  for (const zoo::Specimen& specimen : zoo::specimens()) {
+    if (specimen.bug != zoo::Bug::none) {
+      continue;
+    }
+    for (const auto& [name, tally] : zoo_tallies(specimen.name, {catalogue()}, 1'000)) {
+      const bool is_error = find_property(name)->severity == Severity::error;
+      EXPECT_FALSE(tally.is_violated && (is_error || specimen.name.starts_with("sound")))
+          << specimen.name << ": " << name;
+    }
+  }
+}
+
+TEST(Zoo, AHundredRunsMeetThePremiseOfEveryError) {
+  const Features features = feature::ecn | feature::persistent_congestion;
+  for (const char* specimen : {"sound", "sound-prr", "other-minimum-4", "other-reno"}) {
+    for (const auto& [name, tally] : zoo_tallies(specimen, {catalogue()}, 100)) {
+      const Property& property = *find_property(name);
+      if (property.severity == Severity::error && missing_for(property, features).empty()) {
+        EXPECT_GT(tally.premise_met, 0) << specimen << ": " << name;
+      }
+    }
+  }
+}
+
+TEST(Zoo, DeclaredChoicesBreakNothing) {
+  const std::map<std::string_view, Parameters> declared{
+      {"other-beta-0.5", {.beta = 0.5}},
+      {"other-beta-0.85", {.beta = 0.85}},
+      {"other-minimum-4", {.minimum_packets = 4}},
+      {"other-no-fast-convergence", {.fast_convergence = false}},
+      {"other-reno", {.beta = 0.5, .reno = true}}};
+  for (const auto& [specimen, parameters] : declared) {
+    for (const auto& [name, tally] :
+         zoo_tallies(specimen, excused({catalogue(), parameters}, {}), 500)) {
+      EXPECT_FALSE(tally.is_violated) << specimen << ": " << name;
+    }
+  }
+}
+
+Output fuzz_specimen(const Scratch& scratch, const std::string& specimen,
+                     const std::string& more = "") {
+  return scratch.shell(
+      fmt::format("cubicheck fuzz --engine rapidcheck --runs 150 --json --controller-cmd "
+                  "'zoo-controller {}' {}",
+                  specimen, more));
+}
+
+TEST(Zoo, TheSoundControllerHoldsAsAProcessEvenUnderStrict) {
+  const Output output = fuzz_specimen(Scratch{}, "sound", "--strict");
+  EXPECT_EQ(output.status, 0) << output.out << output.err;
+}
+
+TEST(Zoo, ACrashComesWithItsTrace) {
+  const Output output = fuzz_specimen(Scratch{}, "cube-root-divides-by-zero");
+  EXPECT_EQ(output.status, 2);
+  EXPECT_THAT(output.err, testing::HasSubstr(".jsonl"));
+}
+
+TEST(Zoo, ACounterexampleWithAnOutageReplays) {
+  const Scratch scratch;
+  const Output found =
+      fuzz_specimen(scratch, "no-persistent-collapse", "--property persistent-collapse");
+  ASSERT_EQ(found.status, 1) << found.err;
+  EXPECT_EQ(scratch.shell(found.result("persistent-collapse")["reproduce"]).status, 1);
+}
+
+}  // namespace
+}  // namespace cubicheck::test
