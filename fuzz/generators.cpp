@@ -103,7 +103,7 @@ rc::Gen<Step> cruises() {
 
 rc::Gen<Step> congestion() {
   const auto acked = gen::set(&Step::acked, usually(all_packets, 40, any_of(1, 1, 2, 8)));
-  const auto turns = gen::set(&Step::repeat, usually(1, 20, between(2, 6)));
+  const auto turns = gen::set(&Step::repeat, usually(1, 35, any_of(2, 3, 3, 3, 4, 6)));
   return gen::weightedOneOf<Step>(
       {{12, step_with(gen::set(&Step::lost, any_of(1, 1, 1, 2, 3)), acked, turns)},
        {2, step_with(gen::set(&Step::held, any_of(1, 2)), gen::set(&Step::expired, any_of(1, 2)))},
@@ -115,7 +115,7 @@ rc::Gen<Step> congestion() {
 rc::Gen<Step> lulls() {
   return gen::oneOf(
       step_with(gen::set(&Step::idle, share(any_of(4'000, 10'000, 3'000'000)))),
-      step_with(gen::set(&Step::packets, between(1, 3)), gen::set(&Step::repeat, between(4, 40))));
+      step_with(gen::set(&Step::packets, between(1, 3)), gen::set(&Step::repeat, between(8, 40))));
 }
 
 // Slow start, and then upsets with calm between them. Weather seldom leaves a window alone for long
@@ -136,6 +136,18 @@ rc::Gen<Steps> stories() {
       },
       step_with(gen::set(&Step::repeat, any_of(0, 0, 0, 1, 1, 1, 2, 2, 3, 3, 4))),
       episodes(congestion()), later);
+}
+
+// One epoch with a large window, where the curve stands clear of rounding and of W_est.
+rc::Gen<Steps> epochs() {
+  return gen::apply(
+      [](const Step& ramp, const Step& upset, const Step& cruise) {
+        return Steps{ramp, upset, cruise};
+      },
+      step_with(gen::set(&Step::repeat, between(2, 3))),
+      step_with(gen::set(&Step::lost, any_of(1)), gen::set(&Step::repeat, between(1, 3)),
+                gen::set(&Step::delay, share(any_of(0, 1, 1)))),
+      step_with(gen::set(&Step::repeat, between(10, 20))));
 }
 
 // Loss that does not let up, which takes any window to its minimum.
@@ -185,6 +197,7 @@ rc::Gen<Situation> situations() {
                        usually(100, 60, any_of(200, 200, 200, 300, 300, 400, 1'500)), ten)},
        {19, gen::apply(&situation_of, stories(), long_rtt,
                        usually(400, 50, any_of(200, 200, 800, 800, 1'500, 4'000)), ten)},
+       {3, gen::apply(&situation_of, epochs(), between(150'000, 500'000), any_of(1'200), ten)},
        {7, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
        {1,
         gen::apply(&situation_of, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000))}});

@@ -152,7 +152,7 @@ struct UnderCurve {
     }
     ceiling = std::max({epoch.w_est(), epoch.converged.at(ahead),
                         kind == Ceiling::converged_curve ? 0 : epoch.plain.at(ahead)});
-    return {applies(scene), real_bytes(scene.after() - scene.mss() * 2) <= ceiling * 1.02};
+    return {applies(scene), real_bytes(scene.after() - scene.mss() * 3 / 2) <= ceiling * 1.01};
   }
 
   [[nodiscard]] bool applies(const Scene& scene) const {

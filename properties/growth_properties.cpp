@@ -103,8 +103,11 @@ struct BoundedGrowth {
 
   static Outcome<> observe(const Scene& scene) {
     const Bytes base = std::max(growth_base(scene), scene.tracker.highest_floor() - scene.mss());
-    return {!scene.reading().undoes, scene.after() <= base + bytes_allowed(scene) + scene.mss() ||
-                                         real_bytes(scene.after()) <= scene.tracker.reno_ceiling()};
+    // PRR's arithmetic runs wild on packets that were not in flight at the loss yet count as stale.
+    const bool is_unbounded = is_settling(scene) && scene.reading().age == Age::unclear;
+    return {!scene.reading().undoes && !is_unbounded,
+            scene.after() <= base + bytes_allowed(scene) + scene.mss() ||
+                real_bytes(scene.after()) <= scene.tracker.reno_ceiling()};
   }
 
   static std::string cause(const Scene& scene) {
@@ -149,7 +152,8 @@ struct SlowStartStopsAtThreshold {
   static Outcome<> observe(const Scene& scene) {
     const Bytes room = scene.tracker.threshold() - scene.before();
     const Bytes rest = bytes_allowed(scene) - room;
-    return {room > Bytes{} && rest > Bytes{} && !scene.reading().undoes && !is_settling(scene),
+    return {room > Bytes{} && rest > Bytes{} && !scene.reading().undoes &&
+                !scene.tracker.reduction().is_gradual,
             scene.growth() <= room + rest / 2 + scene.mss()};
   }
 

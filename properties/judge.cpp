@@ -29,6 +29,11 @@ Judge::Judge(Criteria criteria)
   for (const Property& property : criteria_.properties) {
     monitors_.push_back(property.make_monitor != nullptr ? property.make_monitor() : nullptr);
   }
+  for (const Property& property : catalogue()) {
+    if (property.sets_calm) {
+      understudies_.push_back({&property, property.make_monitor()});
+    }
+  }
 }
 
 void Judge::start(const Connection<>& connection, const Observation<>& seen, Features features) {
@@ -42,24 +47,45 @@ void Judge::start(const Connection<>& connection, const Observation<>& seen, Fea
       monitors_[i]->reset();
     }
   }
+  for (Understudy& understudy : understudies_) {
+    understudy.monitor->reset();
+    understudy.finding = {};
+  }
   list_watches();
 }
 
 void Judge::list_watches() {
   open_ = 0;
+  waiting_.clear();
   for (std::vector<Watch>& watches : watching_) {
     watches.clear();
   }
   for (std::size_t i = 0; i < monitors_.size(); ++i) {
-    if (!monitors_[i] || !is_judged(i) || findings_[i].violation) {
-      continue;
+    if (monitors_[i] && is_judged(i) && !findings_[i].violation) {
+      ++open_;
+      watch(criteria_.properties[i], {monitors_[i].get(), &findings_[i]});
     }
-    ++open_;
-    for (std::size_t bit = 0; bit < watching_.size(); ++bit) {
-      if ((criteria_.properties[i].occasions & (1U << bit)) != 0) {
-        watching_[bit].push_back({monitors_[i].get(), &findings_[i]});
-      }
+  }
+  for (Understudy& understudy : understudies_) {
+    bool is_needed = !understudy.finding.violation;
+    for (std::size_t i = 0; i < monitors_.size(); ++i) {
+      is_needed &= criteria_.properties[i].make_monitor != understudy.property->make_monitor ||
+                   !is_judged(i);
     }
+    if (is_needed) {
+      watch(*understudy.property, {understudy.monitor.get(), &understudy.finding});
+    }
+  }
+}
+
+void Judge::watch(const Property& property, Watch watch) {
+  for (std::size_t bit = 0; bit < watching_.size(); ++bit) {
+    if ((property.occasions & (1U << bit)) != 0) {
+      watching_[bit].push_back(watch);
+    }
+  }
+  if (property.sets_calm) {
+    waiting_.push_back(watch.monitor);
   }
 }
 
@@ -107,9 +133,8 @@ bool Judge::is_judged(std::size_t index) const {
 
 bool Judge::is_waiting() const {
   const Scene now = scene();
-  const std::vector<Watch>& watches = watching_[bit_of(occasion::ack)];
-  return std::any_of(watches.begin(), watches.end(),
-                     [&](const Watch& watch) { return watch.monitor->is_waiting(now); });
+  return std::any_of(waiting_.begin(), waiting_.end(),
+                     [&](const Monitor* monitor) { return monitor->is_waiting(now); });
 }
 
 const std::vector<Finding>& Judge::findings() {

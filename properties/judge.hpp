@@ -46,7 +46,16 @@ class Judge {
     Finding* finding;
   };
 
+  // Stands in for a property that sets the calm but is not being judged, so that a schedule makes
+  // the same run whichever properties are selected.
+  struct Understudy {
+    const Property* property = nullptr;
+    std::unique_ptr<Monitor> monitor;
+    Finding finding;
+  };
+
   void list_watches();
+  void watch(const Property& property, Watch watch);
   [[nodiscard]] Scene scene() const;
 
   Criteria criteria_;
@@ -55,6 +64,8 @@ class Judge {
   std::vector<bool> retired_;
   // The monitors yet to see a violation, by the bit of each occasion that they want.
   std::array<std::vector<Watch>, 4> watching_;
+  std::vector<Understudy> understudies_;
+  std::vector<Monitor*> waiting_;
   std::size_t open_ = 0;
   Tracker tracker_;
   EventKind kind_ = EventKind::send;

@@ -25,6 +25,8 @@ struct Property {
   Comparison (*compare)(const Parameters&, const Observation<>& shorter,
                         const Observation<>& longer) = nullptr;
   Occasions occasions = occasion::any;
+  // Its monitor says how long the calm at the end of a schedule goes on.
+  bool sets_calm = false;
   bool is_about_cubic = false;
 
   // Set by a profile: why a violation is only a warning, whether even --strict lets it pass, and
@@ -39,6 +41,7 @@ template <class Watcher>
 [[nodiscard]] Property watched_by(Property property) {
   property.make_monitor = MonitorOf<Watcher>::make;
   property.occasions = Watcher::occasions;
+  property.sets_calm = requires(Watcher watcher, Scene scene) { watcher.is_waiting(scene); };
   return property;
 }
 
