@@ -150,12 +150,23 @@ rc::Gen<Steps> epochs() {
       step_with(gen::set(&Step::repeat, between(10, 20))));
 }
 
+// A lull in congestion avoidance, with a window small enough to be cheap.
+rc::Gen<Steps> interludes() {
+  const auto rounds = step_with(gen::set(&Step::repeat, between(2, 5)));
+  return gen::apply(
+      [](const Step& upset, const Step& before, const Step& lull, const Step& after) {
+        return Steps{upset, before, lull, after};
+      },
+      congestion(), rounds, lulls(), rounds);
+}
+
 // Loss that does not let up, which takes any window to its minimum.
 rc::Gen<Steps> barrages() {
-  const auto barrage = step_with(
-      gen::set(&Step::lost, any_of(1, 1, 1, 2)),
-      gen::set(&Step::acked, any_of(1, 1, 2, all_packets)), gen::set(&Step::repeat, between(8, 40)),
-      gen::set(&Step::delay, gaps(70)), gen::set(&Step::spacing, gaps(50)));
+  const auto barrage =
+      step_with(gen::set(&Step::lost, any_of(1, 1, 1, 2)),
+                gen::set(&Step::acked, any_of(1, 1, 2, all_packets, all_packets)),
+                gen::set(&Step::repeat, between(12, 50)), gen::set(&Step::delay, gaps(70)),
+                gen::set(&Step::spacing, gaps(50)));
   return gen::apply(
       [](const Step& first, const Step& then) {
         return Steps{first, then};
@@ -195,10 +206,11 @@ rc::Gen<Situation> situations() {
   return gen::weightedOneOf<Situation>(
       {{14, gen::apply(&situation_of, weather(), any_rtt,
                        usually(100, 60, any_of(200, 200, 200, 300, 300, 400, 1'500)), ten)},
-       {19, gen::apply(&situation_of, stories(), long_rtt,
+       {16, gen::apply(&situation_of, stories(), long_rtt,
                        usually(400, 50, any_of(200, 200, 800, 800, 1'500, 4'000)), ten)},
        {3, gen::apply(&situation_of, epochs(), between(150'000, 500'000), any_of(1'200), ten)},
-       {7, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
+       {6, gen::apply(&situation_of, interludes(), long_rtt, any_of(300), ten)},
+       {10, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
        {1,
         gen::apply(&situation_of, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000))}});
 }

@@ -11,6 +11,7 @@ namespace cubicheck {
 namespace {
 
 constexpr Step plain_step;
+constexpr std::int64_t plain_packets = 10;
 constexpr std::int64_t max_unrolled_steps = 48;
 
 int complexity(Time value, Time plain) { return awkwardness(value, plain); }
@@ -36,9 +37,11 @@ bool is_odd_time(Time value) { return awkwardness(value, Time{}) >= awkwardness(
 bool is_odd_time(const auto& /*count*/) { return false; }
 
 std::int64_t complexity(const Schedule& schedule) {
-  std::int64_t total = complexity(schedule.stretch, Schedule{}.stretch) +
-                       complexity(schedule.connection.mss, Connection<>{}.mss) +
-                       (schedule.connection.hystart ? 1 : 0);
+  std::int64_t total =
+      complexity(schedule.stretch, Schedule{}.stretch) +
+      complexity(schedule.connection.mss, Connection<>{}.mss) +
+      (schedule.connection.hystart ? 1 : 0) +
+      complexity(schedule.connection.initial_window, schedule.connection.mss * plain_packets);
   Step::for_each_member([&](const char*, auto member) {
     total += complexity(schedule.calm.*member, plain_step.*member);
     for (const Step& step : schedule.steps) {
@@ -50,7 +53,7 @@ std::int64_t complexity(const Schedule& schedule) {
 
 std::vector<std::int64_t> key_of(const Schedule& schedule) {
   std::vector<std::int64_t> key{schedule.connection.mss.value, schedule.connection.hystart ? 1 : 0,
-                                schedule.stretch.value};
+                                schedule.connection.initial_window.value, schedule.stretch.value};
   Step::for_each_member([&](const char*, auto member) {
     key.push_back(magnitude(schedule.calm.*member));
     for (const Step& step : schedule.steps) {
@@ -209,6 +212,9 @@ class Shrinker {
   void simplify_whole() {
     attempt([](Schedule& schedule) { schedule.calm = healed(schedule.calm); });
     attempt([](Schedule& schedule) { schedule.connection.hystart = false; });
+    attempt([](Schedule& schedule) {
+      schedule.connection.initial_window = schedule.connection.mss * plain_packets;
+    });
     attempt([](Schedule& schedule) {
       Connection<>& connection = schedule.connection;
       const std::int64_t packets = connection.initial_window.value / connection.mss.value;

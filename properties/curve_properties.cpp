@@ -134,6 +134,10 @@ struct UnderCurve {
       underused = {};
       was_underused = false;
     }
+    if (kind == Ceiling::clock_stops && ends_long_pause(scene.transition)) {
+      underused += scene.transition.idle_time();
+      was_underused = false;
+    }
     if (!epoch.is_known() || scene.kind != EventKind::ack || reading.in_recovery) {
       return {};
     }
@@ -168,8 +172,8 @@ struct UnderCurve {
     if (kind == Ceiling::converged_curve) {
       proviso = fmt::format(" if fast convergence lowers W_max to {:.0f}", epoch.converged.w_max);
     } else if (kind == Ceiling::clock_stops) {
-      proviso = fmt::format(" if the {} for which the window was underused do not count",
-                            to_string(underused));
+      proviso =
+          fmt::format(" if the {} of idleness and underuse do not count", to_string(underused));
     }
     return fmt::format(
         "At {} the window is {} bytes. After the reduction from {} to {} at {}, the curve and the "

@@ -1,7 +1,5 @@
 #include "properties/tracker.hpp"
 
-#include "properties/inflation.hpp"
-
 namespace cubicheck {
 namespace {
 
@@ -11,6 +9,8 @@ constexpr std::int64_t highest_usual_floor = 4;
 constexpr double highest_alpha = 2;
 // Half of RFC 9406 §4.3's least rise in the RTT that ends slow start.
 constexpr Time hystart_rtt_rise = 2_ms;
+// From this window on, the original HyStart may end slow start on the spacing of ACKs alone.
+constexpr std::int64_t hystart_least_packets = 16;
 
 }  // namespace
 
@@ -23,6 +23,7 @@ void Tracker::start(const Parameters& parameters, const Connection<>& connection
   highest_floor_ = mss_ * std::max(highest_usual_floor, parameters.minimum_packets);
   maximum_ = mss_ * parameters.maximum_packets;
   reno_ceiling_ = real_bytes(cwnd);
+  slow_start_limit_ = connection.hystart ? mss_ * hystart_least_packets : Bytes{infinity};
 }
 
 void Tracker::observe(const Event& event, const Transition<>& transition) {
@@ -59,7 +60,7 @@ void Tracker::on_send(const Event& event, const Transition<>& transition) {
   last_activity_ = event.now;
   last_send_filled_ = transition.after.window_is_full();
   peak_flight_ = std::max(peak_flight_, event.bytes_in_flight);
-  was_interrupted_ |= ends_long_pause(transition);
+  was_interrupted_ |= transition.idle_time() >= min_rtt_;
   // A restart after idleness (RFC 5681 §4.1) may slow start back to where it was.
   if (transition.after.seen.cwnd < transition.before.seen.cwnd) {
     threshold_ = std::max(threshold_, transition.before.seen.cwnd);

@@ -71,7 +71,9 @@ class Tracker {
   // The slow start threshold is no higher than this.
   [[nodiscard]] Bytes threshold() const { return threshold_; }
   // The controller is surely in slow start while its window is below this.
-  [[nodiscard]] Bytes slow_start_until() const { return slow_start_until_; }
+  [[nodiscard]] Bytes slow_start_until() const {
+    return std::min(slow_start_until_, slow_start_limit_);
+  }
   // No Reno-friendly estimate, whatever its alpha, is above this.
   [[nodiscard]] double reno_ceiling() const { return reno_ceiling_; }
   // The largest minimum window that counts as a variation.
@@ -108,6 +110,7 @@ class Tracker {
   Bytes maximum_;
   Bytes threshold_{infinity};
   Bytes slow_start_until_{infinity};
+  Bytes slow_start_limit_;
   double reno_ceiling_ = 0;
 
   PacketNumber next_number_ = 0;

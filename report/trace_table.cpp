@@ -158,7 +158,7 @@ class Table {
 
   template <class... Cells>
   void line(const Cells&... cells) {
-    text_ += fmt::format("  {:1}{:>6} {:>11}  {:<25}{:>7}{:>8}  {}", cells...);
+    text_ += fmt::format("  {:1}{:>6} {:>11}  {:<24} {:>7} {:>7}  {}", cells...);
     text_.erase(text_.find_last_not_of(' ') + 1);
     text_ += '\n';
   }

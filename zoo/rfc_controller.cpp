@@ -125,7 +125,7 @@ void RfcController::on_send(double now, double bytes) {
 
 // RFC 9438 §5.8: time in which the window was not in use does not count.
 void RfcController::exclude_from_curve(double now, double duration) {
-  if (design_.restarts_epoch && duration >= path_.srtt / 2) {
+  if (design_.restarts_epoch && duration > 0.99 * path_.srtt) {
     path_.epoch_start.reset();
   } else if (path_.epoch_start) {
     path_.epoch_start = std::min(now, *path_.epoch_start + duration);
