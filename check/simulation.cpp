@@ -41,7 +41,7 @@ class TraceRecorder final : public Listener {
   Trace& trace_;
 };
 
-void count_finding(Tally& tally, std::int64_t run, const Finding& finding) {
+void count_finding(RunTally& tally, std::int64_t run, const Finding& finding) {
   ++tally.runs_judged;
   tally.premise_met += finding.premise_met ? 1 : 0;
   if (finding.violation) {
@@ -92,7 +92,7 @@ class SeriesRunner {
     const std::vector<Finding>& findings = judge.findings();
     const std::scoped_lock lock{mutex_};
     for (std::size_t i = 0; i < findings.size(); ++i) {
-      Tally& tally = series_.tallies[i];
+      RunTally& tally = series_.tallies[i];
       tally.reason = missing_for(tally.property, features);
       if (tally.reason.empty() && tally.property.compare == nullptr) {
         count_finding(tally, run, findings[i]);
@@ -116,8 +116,8 @@ void compare_pauses(Series& series, std::uint64_t seed) {
   const auto paused = std::find_if(series.runs.begin(), series.runs.end(),
                                    [](const RunSummary& run) { return run.has_long_pause; });
   Criteria criteria{.parameters = series.parameters};
-  std::vector<Tally*> tallies;
-  for (Tally& tally : series.tallies) {
+  std::vector<RunTally*> tallies;
+  for (RunTally& tally : series.tallies) {
     if (paused == series.runs.end() || tally.property.compare == nullptr || !tally.reason.empty()) {
       continue;
     }
@@ -153,7 +153,7 @@ std::int64_t run_worth_showing(const Simulation& simulation, const Series& serie
   if (!worst->completion || worst->is_stalled) {
     return worst - runs.begin() + 1;
   }
-  for (const Tally& tally : series.tallies) {
+  for (const RunTally& tally : series.tallies) {
     if (simulation.fails_on(tally)) {
       return tally.first->run;
     }
@@ -175,7 +175,7 @@ Series run_series(const Sweep::Point& point, const JudgedSubject& judged,
   }
   SeriesRunner{series, judged.criteria, options}.run();
   compare_pauses(series, options.seed);
-  for (Tally& tally : series.tallies) {
+  for (RunTally& tally : series.tallies) {
     if (tally.reason.empty() && tally.premise_met == 0) {
       tally.reason = "no run meets its premise";
     }
@@ -185,7 +185,7 @@ Series run_series(const Sweep::Point& point, const JudgedSubject& judged,
 
 }  // namespace
 
-Status Tally::status() const {
+Status RunTally::status() const {
   if (first) {
     return Status::violated;
   }
@@ -197,7 +197,7 @@ Verdict Simulation::verdict() const {
     return std::any_of(one.runs.begin(), one.runs.end(),
                        [](const RunSummary& run) { return !run.completion; }) ||
            std::any_of(one.tallies.begin(), one.tallies.end(),
-                       [&](const Tally& tally) { return fails_on(tally); });
+                       [&](const RunTally& tally) { return fails_on(tally); });
   };
   return std::any_of(series.begin(), series.end(), fails) ? Verdict::violated : Verdict::holds;
 }
@@ -241,7 +241,7 @@ Trace trace_of_run(const Series& series, std::uint64_t seed, std::int64_t run) {
 
 void save_violations(Simulation& simulation, const std::string& folder) {
   for (Series& series : simulation.series) {
-    for (Tally& tally : series.tallies) {
+    for (RunTally& tally : series.tallies) {
       if (tally.first) {
         Trace trace = trace_of_run(series, simulation.seed, tally.first->run);
         trace.property = tally.property.name;

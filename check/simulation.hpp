@@ -36,7 +36,7 @@ struct RunSummary {
 };
 
 // What all the runs of a series showed about one property.
-struct Tally {
+struct RunTally {
   struct Violation {
     std::int64_t run = 0;
     std::size_t event = 0;
@@ -63,7 +63,7 @@ struct Series {
   Sweep::Point point;
   Parameters parameters;
   std::vector<RunSummary> runs;
-  std::vector<Tally> tallies;
+  std::vector<RunTally> tallies;
   // The run that is plotted and saved.
   std::int64_t shown = 1;
 
@@ -90,7 +90,7 @@ struct Simulation {
   // Every subject at the first point of the sweep, then at the next.
   std::vector<Series> series;
 
-  [[nodiscard]] bool fails_on(const Tally& tally) const {
+  [[nodiscard]] bool fails_on(const RunTally& tally) const {
     return tally.first && (strict || tally.property.severity == Severity::error);
   }
   // A timeout counts as a violation.

@@ -18,7 +18,7 @@
 namespace cubicheck {
 namespace {
 
-struct Arguments {
+struct CheckArguments {
   SubjectOptions subject;
   CriteriaOptions criteria;
   OutputOptions output;
@@ -70,7 +70,7 @@ const char* const budget_help =
     "Each engine's budget, such as 10, 90s or 8h (default: 3 s a search)";
 
 void define_check(const Command& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<CheckArguments>();
   const Command command =
       program.subcommand("check", "Run every engine on every property: the gate for CI");
   given->subject.add_to(command);
@@ -82,7 +82,7 @@ void define_check(const Command& program) {
   command.action([given] { return given->gate(); });
 }
 
-int compare(const Arguments& given) {
+int compare(const CheckArguments& given) {
   std::vector<std::string> rules = given.rules;
   if (rules.empty()) {
     for (const NamedIdleRule& rule : named_idle_rules) {
@@ -106,7 +106,7 @@ int compare(const Arguments& given) {
 }
 
 void define_compare(const Command& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<CheckArguments>();
   const Command command = program.subcommand("compare", "Check several idle rules, as one matrix");
   command.arguments("RULE", given->rules, "Names, expressions or reno (default: all six rules)",
                     false);
@@ -116,7 +116,7 @@ void define_compare(const Command& program) {
   command.action([given] { return compare(*given); });
 }
 
-int fuzz(Arguments& given) {
+int fuzz(CheckArguments& given) {
   if (given.engine == engine::libfuzzer && !why_libfuzzer_is_missing().empty()) {
     throw InputError{why_libfuzzer_is_missing()};
   }
@@ -134,7 +134,7 @@ int fuzz(Arguments& given) {
 }
 
 void define_fuzz(const Command& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<CheckArguments>();
   const Command command = program.subcommand("fuzz", "Search for violations, without proofs");
   command.choice("--engine", given->engine, {"rapidcheck", "libfuzzer"},
                  "Only this one (default: both)");
@@ -147,7 +147,7 @@ void define_fuzz(const Command& program) {
 }
 
 void define_prove(const Command& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<CheckArguments>();
   const Command command =
       program.subcommand("prove", "Prove properties of the built-in model with Z3");
   given->subject.add_to(command);

@@ -20,7 +20,7 @@
 namespace cubicheck {
 namespace {
 
-struct Arguments {
+struct TraceArguments {
   std::string path;
   std::string destination;
   std::string qlog;
@@ -35,7 +35,7 @@ struct Arguments {
   }
 };
 
-int minimize(const Arguments& given) {
+int minimize(const TraceArguments& given) {
   const Trace trace = read_trace_file(given.path);
   require_writable_file(given.destination);
   const Subject subject = given.subject.subject_for(trace, given.path);
@@ -50,7 +50,7 @@ int minimize(const Arguments& given) {
 }
 
 void define_minimize(const Command& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<TraceArguments>();
   const Command command = program.subcommand("minimize", "Shrink a violating trace and explain it");
   given->add_to(command);
   command.option("-o,--output", "FILE", given->destination,
@@ -60,7 +60,7 @@ void define_minimize(const Command& program) {
   command.action([given] { return minimize(*given); });
 }
 
-int replay(const Arguments& given) {
+int replay(const TraceArguments& given) {
   const Trace trace = read_trace_file(given.path);
   given.output.require_writable();
   require_writable_file(given.qlog);
@@ -76,7 +76,7 @@ int replay(const Arguments& given) {
 }
 
 void define_replay(const Command& program) {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<TraceArguments>();
   const Command command =
       program.subcommand("replay", "Run a trace, check its expect values and the properties");
   given->add_to(command);

@@ -77,9 +77,9 @@ bool has_instant_ack(const History& history) {
   return false;
 }
 
-class Shrinker {
+class RecordingShrinker {
  public:
-  Shrinker(Examiner& examiner, Trace trace)
+  RecordingShrinker(Examiner& examiner, Trace trace)
       : examiner_(examiner), best_(std::move(trace)), sent_(packets_sent(best_.history)) {
     best_.schedule.reset();
   }
@@ -143,7 +143,7 @@ class Shrinker {
 }  // namespace
 
 Trace shrink_recording(Examiner& examiner, Trace counterexample) {
-  return Shrinker{examiner, std::move(counterexample)}.shrink();
+  return RecordingShrinker{examiner, std::move(counterexample)}.shrink();
 }
 
 }  // namespace cubicheck

@@ -29,7 +29,7 @@ Json logged_stall_json(const LoggedStall& stall) {
 Json cause_json(const Cause& cause) {
   Json divergences = Json::object();
   for (const Suspect& suspect : cause.suspects) {
-    if (const std::optional<Divergence>& first = suspect.divergence) {
+    if (const std::optional<Departure>& first = suspect.divergence) {
       divergences[std::string{suspect.name}] = {{"event", first->event},
                                                 {"time_ms", in_ms(first->at)},
                                                 {"logged_cwnd", first->logged.value},

@@ -97,7 +97,7 @@ std::string fate(const Suspect& suspect) {
   if (!suspect.divergence) {
     return "explains it";
   }
-  const Divergence& first = *suspect.divergence;
+  const Departure& first = *suspect.divergence;
   return fmt::format("diverges at {} (event {}): {} bytes, where the log has {}", roughly(first.at),
                      first.event, first.modelled.value, first.logged.value);
 }

@@ -26,7 +26,7 @@ Json figures_json(std::span<const Series> all) {
           {"mean_window_packets", rounded(figures.mean_window)}};
 }
 
-Json tally_json(const Tally& tally) {
+Json tally_json(const RunTally& tally) {
   Json json{{"property", tally.property.name},
             {"severity", name_of(tally.property.severity)},
             {"status", name_of(tally.status())},
@@ -61,7 +61,7 @@ Json series_json(const Simulation& simulation, const Series& series) {
                      {"flips", pinned.flips}};
   }
   json["results"] = Json::array();
-  for (const Tally& tally : series.tallies) {
+  for (const RunTally& tally : series.tallies) {
     json["results"].push_back(tally_json(tally));
   }
   return json;
@@ -126,7 +126,7 @@ TestSuite to_suite(const Simulation& simulation) {
     const std::string timeouts = fmt::format("{} of {} timed out", figures.timed_out, figures.runs);
     suite.cases.push_back({label + ": every run finishes", figures.timed_out > 0 ? failure : passed,
                            timeouts, timeouts});
-    for (const Tally& tally : series.tallies) {
+    for (const RunTally& tally : series.tallies) {
       const TestCase::Outcome otherwise =
           tally.status() == Status::not_applicable ? skipped : passed;
       suite.cases.push_back({fmt::format("{}: {}", label, tally.property.name),

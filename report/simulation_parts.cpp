@@ -84,7 +84,7 @@ Toned verdict_sentence(const Simulation& simulation) {
   const RunFigures figures = figures_of(simulation.series);
   std::vector<std::string_view> broken;
   for (const Series& series : simulation.series) {
-    for (const Tally& tally : series.tallies) {
+    for (const RunTally& tally : series.tallies) {
       if (simulation.fails_on(tally) &&
           std::find(broken.begin(), broken.end(), tally.property.name) == broken.end()) {
         broken.push_back(tally.property.name);
@@ -132,12 +132,12 @@ std::vector<std::vector<Toned>> figures_table(const Simulation& simulation) {
   return table;
 }
 
-Toned status_of(const Tally& tally) {
+Toned status_of(const RunTally& tally) {
   return {std::string{name_of(tally.status())},
           tone_of(Result{.property = tally.property, .status = tally.status()})};
 }
 
-std::string detail_of(const Tally& tally) {
+std::string detail_of(const RunTally& tally) {
   const std::string judged = counted(tally.runs_judged, "run");
   if (tally.first) {
     return fmt::format("In {} of {} judged, first in run {} at event {}. {}{}", tally.runs_violated,

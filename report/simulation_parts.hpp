@@ -32,8 +32,8 @@ struct RunFigures {
 // A heading row, then one row a series.
 [[nodiscard]] std::vector<std::vector<Toned>> figures_table(const Simulation& simulation);
 
-[[nodiscard]] Toned status_of(const Tally& tally);
-[[nodiscard]] std::string detail_of(const Tally& tally);
+[[nodiscard]] Toned status_of(const RunTally& tally);
+[[nodiscard]] std::string detail_of(const RunTally& tally);
 
 // The shown run, with a caption that says how it ended.
 [[nodiscard]] Timeline shown_timeline(const Simulation& simulation, const Series& series);

@@ -33,7 +33,7 @@ std::string series_text(const Simulation& simulation, const Series& series, cons
   std::string text =
       '\n' + wrapped(timeline.name + ": " + timeline.caption, 0) + window_plot(timeline, end);
   for (const Severity severity : {Severity::error, Severity::warning}) {
-    for (const Tally& tally : series.tallies) {
+    for (const RunTally& tally : series.tallies) {
       if (tally.first && tally.property.severity == severity) {
         text += fmt::format(
             "{} {} is violated\n{}",
@@ -50,7 +50,7 @@ std::string failures_text(const Simulation& simulation) {
   std::string text;
   for (const Series& series : simulation.series) {
     std::string names;
-    for (const Tally& tally : series.tallies) {
+    for (const RunTally& tally : series.tallies) {
       if (simulation.fails_on(tally)) {
         names += fmt::format("{}{} in {}", names.empty() ? "" : ", ", tally.property.name,
                              tally.runs_violated);

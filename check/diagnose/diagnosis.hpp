@@ -53,7 +53,7 @@ struct LoggedStall {
 };
 
 // The first point at which a model's window is not the logged one.
-struct Divergence {
+struct Departure {
   // Counted from 1, in the rebuilt trace.
   std::int64_t event = 0;
   Time at;
@@ -67,7 +67,7 @@ struct Suspect {
   ModelOptions model;
   bool hystart = false;
   // Unset if it explains the whole log.
-  std::optional<Divergence> divergence;
+  std::optional<Departure> divergence;
 };
 
 struct Cause {

@@ -27,11 +27,11 @@ Spread spread_of(const Simulation& simulation, const Series& series) {
 PageSection tallies_section(const Simulation& simulation, const Series& series) {
   PageSection section{.heading = "Properties under " + label_of(simulation, series),
                       .table = {{{"property"}, {"severity"}, {"status"}, {"detail"}}}};
-  std::vector<Tally> tallies = series.tallies;
-  std::stable_sort(tallies.begin(), tallies.end(), [](const Tally& a, const Tally& b) {
+  std::vector<RunTally> tallies = series.tallies;
+  std::stable_sort(tallies.begin(), tallies.end(), [](const RunTally& a, const RunTally& b) {
     return std::pair{a.status(), a.property.severity} < std::pair{b.status(), b.property.severity};
   });
-  for (const Tally& tally : tallies) {
+  for (const RunTally& tally : tallies) {
     section.table.push_back({{std::string{tally.property.name}},
                              {std::string{name_of(tally.property.severity)}},
                              status_of(tally),
