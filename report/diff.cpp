@@ -24,7 +24,7 @@ std::string budget_text(const Diff& diff) {
 }  // namespace
 
 std::string to_text(const Diff& diff, const Style& style) {
-  const std::string verdict = fmt::format(
+  std::string verdict = fmt::format(
       "{} against {}: {} (tolerance {}; {})\n", printable(diff.subject), printable(diff.other),
       diff.divergence ? style.paint(Tone::bad, "different")
                       : style.paint(Tone::good, "no difference found"),

@@ -74,7 +74,7 @@ class Socket {
   }
 
   Segment take(std::int64_t number) {
-    const Segment segment = flight_.extract(number).mapped();
+    Segment segment = flight_.extract(number).mapped();
     state_->m_bytesInFlight -= segment.bytes;
     return segment;
   }
