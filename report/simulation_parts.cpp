@@ -105,8 +105,9 @@ std::vector<std::vector<Toned>> figures_table(const Simulation& simulation) {
     return Toned{std::to_string(runs), runs > 0 ? Tone::bad : Tone::plain};
   };
   const auto row = [](const std::vector<std::string>& swept, std::vector<Toned> cells) {
-    for (auto value = swept.rbegin(); value != swept.rend(); ++value) {
-      cells.insert(cells.begin(), {*value});
+    auto place = cells.begin();
+    for (const std::string& value : swept) {
+      place = cells.insert(place, Toned{value}) + 1;
     }
     return cells;
   };
