@@ -29,6 +29,46 @@ std::optional<std::size_t> length_of(const Finding& finding, const History& hist
   return lead_in * lead_in_weight + *finding.violation;
 }
 
+bool is_process(const Subject& subject) {
+  return !subject.arguments.empty() && subject.arguments[0] == "--controller-cmd";
+}
+
+// One bug often breaks half a dozen properties, and a process may answer only 20,000 events a
+// second. A stall needs the most, because every try must sit through its rounds.
+std::size_t events_to_spend(const Property& property, const Finding& finding) {
+  if (finding.rounds_needed > 0) {
+    return 60'000;
+  }
+  return property.severity == Severity::error ? 15'000 : 10'000;
+}
+
+std::optional<Trace> shrink_within(const Subject& subject, Controller& controller,
+                                   const Criteria& criteria, const Schedule& schedule,
+                                   bool has_budget) {
+  Examiner examiner{controller, criteria};
+  const Finding found = examiner.run(schedule)[0];
+  if (!found.violation) {
+    return {};
+  }
+  const std::size_t budget = events_to_spend(criteria.properties[0], found);
+  std::size_t spent = 0;
+  Trace header = trace_of(subject, controller.features(), schedule.connection);
+  header.schedule =
+      shrink_schedule(schedule, [&](const Schedule& tried) -> std::optional<std::size_t> {
+        if (has_budget && spent > budget) {
+          header.note = "Shrinking stopped at its budget. `cubicheck minimize` may go further.";
+          return {};
+        }
+        const Finding& finding = examiner.run(tried)[0];
+        spent += examiner.history().size();
+        return length_of(finding, examiner.history());
+      });
+  if (!examiner.run(*header.schedule)[0].violation) {
+    return {};
+  }
+  return examiner.counterexample(0, header);
+}
+
 Schedule lifted(const Trace& trace) {
   Schedule schedule = lift_to_schedule(trace.connection, trace.history);
   if (trace.stretch) {
@@ -57,7 +97,7 @@ std::optional<Trace> minimize_lifted(const Subject& subject, Controller& control
                                      const Criteria& criteria, const Trace& recording) {
   std::optional<Trace> best;
   const auto shrinks = [&](const Schedule& start) {
-    std::optional<Trace> shrunk = minimize(subject, controller, criteria, start);
+    std::optional<Trace> shrunk = shrink_within(subject, controller, criteria, start, false);
     const bool fails = shrunk.has_value();
     if (fails && (!best || shrunk->history.size() < best->history.size())) {
       best = std::move(shrunk);
@@ -82,25 +122,14 @@ std::optional<Trace> minimize_lifted(const Subject& subject, Controller& control
 
 std::optional<Trace> minimize(const Subject& subject, Controller& controller,
                               const Criteria& criteria, const Schedule& schedule) {
-  Examiner examiner{controller, criteria};
-  const auto fails_after = [&](const Schedule& tried) {
-    return length_of(examiner.run(tried)[0], examiner.history());
-  };
-  if (!fails_after(schedule)) {
-    return {};
-  }
-  Trace header = trace_of(subject, controller.features(), schedule.connection);
-  header.schedule = shrink_schedule(schedule, fails_after);
-  if (!fails_after(*header.schedule)) {
-    return {};
-  }
-  return examiner.counterexample(0, header);
+  return shrink_within(subject, controller, criteria, schedule, is_process(subject));
 }
 
 std::optional<Trace> minimize(const Subject& subject, Controller& controller,
                               const Criteria& criteria, const Trace& trace) {
   if (trace.schedule) {
-    if (std::optional<Trace> shrunk = minimize(subject, controller, criteria, *trace.schedule)) {
+    if (std::optional<Trace> shrunk =
+            shrink_within(subject, controller, criteria, *trace.schedule, false)) {
       return shrunk;
     }
   }
