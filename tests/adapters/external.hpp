@@ -20,14 +20,15 @@ inline constexpr std::string_view trace_with_a_loss =
 
 // Commands that each meet a loss within moments, if `loss.jsonl` holds the trace above.
 inline std::vector<std::string> commands_that_run_a_controller() {
-  std::vector<std::string> commands{"check --property minimum-window",
-                                    "fuzz --engine rapidcheck --property minimum-window",
-                                    "replay loss.jsonl",
-                                    "minimize loss.jsonl -o small.jsonl",
-                                    "diff --tolerance 1000000000",
-                                    "simulate --runs 2"};
+  std::vector<std::string> commands{
+      "check --runs 9999 --property minimum-window",
+      "fuzz --engine rapidcheck --runs 9999 --property minimum-window",
+      "replay loss.jsonl",
+      "minimize loss.jsonl -o small.jsonl",
+      "diff --runs 9999 --tolerance 1000000000000",
+      "simulate --runs 2"};
   if (why_libfuzzer_is_missing().empty()) {
-    commands.emplace_back("fuzz --engine libfuzzer --property minimum-window");
+    commands.emplace_back("fuzz --engine libfuzzer --runs 9999 --property minimum-window");
   }
   return commands;
 }

@@ -23,7 +23,8 @@ class ControllerProcess : public testing::Test {
   void write_controller(std::string_view on_loss, std::string_view prologue = "") const {
     scratch_.write("controller.sh", fmt::format(R"({}
 while read -r line; do
-  case $line in *'"loss"'*) {} ;; *) echo '{{"cwnd":13500}}' ;; esac
+  case $line in *'"mss"'*) mss=${{line#*'"mss":'}}; cwnd=$((4 * ${{mss%%,*}})) ;; esac
+  case $line in *'"loss"'*) {} ;; *) echo "{{\"cwnd\":$cwnd}}" ;; esac
 done)",
                                                 prologue, on_loss));
   }
@@ -71,7 +72,7 @@ TEST_F(ControllerProcess, ACrashIsReportedByEveryCommandWithItsErrorsAndItsTrace
 
 TEST_F(ControllerProcess, TheSavedTraceCrashesItAgain) {
   write_controller("exit 7");
-  ASSERT_EQ(run("fuzz --out found --property minimum-window").status, 2);
+  ASSERT_EQ(run("fuzz --runs 9999 --out found --property minimum-window").status, 2);
   const Output again = run("replay " + traces_under(scratch_.path("found")).at(0));
   EXPECT_THAT(again.err, HasSubstr("exited with status 7"));
 }
@@ -101,7 +102,7 @@ TEST_F(ControllerProcess, EachWayOfBreakingTheProtocolIsNamed) {
 
 TEST_F(ControllerProcess, AHangEndsEvenIfStandardErrorNeverDoes) {
   write_controller("while echo thinking >&2; do sleep 0.05; done", spawns_descendants);
-  const Output output = run("fuzz --property minimum-window");
+  const Output output = run("fuzz --runs 9999 --property minimum-window");
   EXPECT_EQ(output.status, 2);
   EXPECT_THAT(output.err, AllOf(HasSubstr("hung: no answer in 5 s"), HasSubstr("thinking")));
   expect_no_process_left();
@@ -116,7 +117,7 @@ TEST_F(ControllerProcess, ChatterOnStandardErrorAndUntidyAnswersAreFine) {
 }
 
 TEST_F(ControllerProcess, StateThatSurvivesAHeaderIsReportedAsNotDeterministic) {
-  write_controller(R"(n=$((n + 1)); echo "{\"cwnd\":$((13500 + n))}")");
+  write_controller(R"(n=$((n + 1)); echo "{\"cwnd\":$((cwnd + n))}")");
   for (const std::string& command : commands_that_run_a_controller()) {
     SCOPED_TRACE(command);
     const Output output = run(command);
@@ -126,7 +127,7 @@ TEST_F(ControllerProcess, StateThatSurvivesAHeaderIsReportedAsNotDeterministic) 
 }
 
 TEST_F(ControllerProcess, NothingIsLeftAfterSuccessOrACrash) {
-  for (const auto& [on_loss, status] : {std::pair{R"(echo '{"cwnd":9450}')", 0}, {"exit 1", 2}}) {
+  for (const auto& [on_loss, status] : {std::pair{R"(echo '{"cwnd":140000}')", 0}, {"exit 1", 2}}) {
     write_controller(on_loss, spawns_descendants);
     EXPECT_EQ(run("fuzz --runs 2 --property minimum-window").status, status);
     expect_no_process_left();
@@ -138,11 +139,11 @@ TEST_F(ControllerProcess, NothingIsLeftAfterASignal) {
   for (const std::string signal : {"INT", "TERM", "KILL"}) {
     SCOPED_TRACE(signal);
     // A shell's background job would ignore SIGINT.
-    const Output output = scratch_.shell(
-        fmt::format("rm -f stuck; env --default-signal cubicheck fuzz --property minimum-window "
-                    "--controller-cmd 'sh controller.sh' &\n"
-                    "while [ ! -e stuck ] && kill -0 $!; do sleep 0.01; done; kill -{} $!; wait $!",
-                    signal));
+    const Output output = scratch_.shell(fmt::format(
+        "rm -f stuck; env --default-signal cubicheck fuzz --runs 9999 --property minimum-window "
+        "--controller-cmd 'sh controller.sh' &\n"
+        "while [ ! -e stuck ] && kill -0 $!; do sleep 0.01; done; kill -{} $!; wait $!",
+        signal));
     EXPECT_GT(output.status, 128);
     expect_no_process_left();
   }

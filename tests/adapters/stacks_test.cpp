@@ -66,10 +66,12 @@ TEST_P(Stack, LosingAPacketSentAtTimeZeroCutsTheWindowOnce) {
   EXPECT_GE(cwnd_, GetParam().cwnd_after_loss);
 }
 
-// Reno's growth depends on rounds alone, and the cubic curve on the clock.
+// Reno's growth depends on rounds alone, and the cubic curve on the clock. One packet stays in
+// flight, because ngtcp2 stops its curve whenever the flight empties.
 TEST_P(Stack, TheCurveFollowsTheVirtualClock) {
   const auto window_with = [&](Time rtt) {
-    return window_after({{.rtt = rtt}, {.lost = 1, .rtt = rtt}, {.rtt = rtt, .repeat = 16}});
+    return window_after({{.delay = 1_ms, .lost = 1, .rtt = rtt, .repeat = 3},
+                         {.held = 1, .rtt = rtt, .repeat = 12}});
   };
   EXPECT_GT(window_with(500_ms), window_with(10_ms) * 5 / 4);
 }
