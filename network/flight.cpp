@@ -22,7 +22,10 @@ Event Flight::send(Time now, PacketNumber number, Bytes bytes) {
     packets_.erase(packets_.begin(), packets_.begin() + static_cast<std::ptrdiff_t>(head_));
     head_ = 0;
   }
-  packets_.push_back({number, now, bytes});
+  Packet& packet = packets_.emplace_back();
+  packet.number = number;
+  packet.sent_at = now;
+  packet.bytes = bytes;
   ++size_;
   bytes_ += bytes;
   return event(EventKind::send, now, {&packets_.back(), 1});

@@ -99,6 +99,8 @@ struct EscapesOwnMinimum {
   Outcome<> observe(const Scene& scene) {
     if (!scene.transition.is_send) {
       note_floor(scene);
+    } else if (scene.transition.elapsed() == Time{} && scene.growth() == Bytes{}) {
+      return {};
     }
     const Parameters parameters = with_floor(scene);
     value = value.after(parameters, scene.transition);
@@ -141,7 +143,7 @@ struct EscapesOwnMinimum {
   std::int64_t rounds_needed = 0;
 };
 
-template <class Value, auto describe, Occasions occasions = occasion::any>
+template <class Value, auto describe, Occasions occasions = occasion::notable>
 Property monitored(Severity severity, Features needs, std::string_view source,
                    std::string_view statement) {
   return watched_by<Provable<Value, describe, occasions>>(
@@ -185,7 +187,7 @@ std::vector<Property> idle_properties() {
       monitored<WaitingShiftsNothing<Concrete>, wrong_shift>(
           warning, feature::curve_origin, "RFC 9438 §4.2",
           "Time spent waiting for an ACK does not move the curve's origin."),
-      monitored<RollbackKeepsShift<Concrete>, idle_returns, occasion::notable>(
+      monitored<RollbackKeepsShift<Concrete>, idle_returns>(
           warning, feature::curve_origin, "RFC 9438 §4.9.2",
           "A rollback puts no idle time back on the curve."),
   };

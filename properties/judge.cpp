@@ -11,13 +11,23 @@ Occasions occasion_of(const Transition<>& transition) {
   if (!transition.is_send) {
     return transition.is_ack ? occasion::ack : occasion::congestion;
   }
-  const bool changes_window = transition.after.seen.cwnd != transition.before.seen.cwnd;
-  return transition.before.is_idle() || changes_window ? occasion::notable_send
-                                                       : occasion::plain_send;
+  const Observation<>& before = transition.before.seen;
+  const Observation<>& after = transition.after.seen;
+  const bool is_plain = !transition.before.is_idle() && after.cwnd == before.cwnd &&
+                        after.recovery_start.value == before.recovery_start.value &&
+                        after.origin.value == before.origin.value;
+  return is_plain ? occasion::plain_send : occasion::notable_send;
 }
 
 constexpr std::size_t bit_of(Occasions one) {
   return static_cast<std::size_t>(std::countr_zero(one));
+}
+
+// Many stacks cap the packet size at Ethernet's, whatever the header says. Their windows mean
+// nothing in the header's packets.
+bool refuses_jumbo_packets(const Connection<>& connection, const Observation<>& first) {
+  return connection.mss > 1'500_bytes &&
+         first.cwnd < std::min(connection.minimum_window(), connection.initial_window);
 }
 
 }  // namespace
@@ -52,6 +62,13 @@ void Judge::start(const Connection<>& connection, const Observation<>& seen, Fea
     understudy.finding = {};
   }
   list_watches();
+  if (refuses_jumbo_packets(connection, seen)) {
+    open_ = 0;
+    waiting_.clear();
+    for (std::vector<Watch>& watches : watching_) {
+      watches.clear();
+    }
+  }
 }
 
 void Judge::list_watches() {
@@ -95,7 +112,13 @@ void Judge::observe(const Event& event, const Observation<>& seen) {
   transition_.is_loss = !transition_.is_send && !transition_.is_ack;
   transition_.by_timer = event.by_timer;
   transition_.before = transition_.after;
-  transition_.after = {event.now, event.bytes_in_flight, event.oldest_sent_at, event.blocked, seen};
+  // Member by member: reading a fresh temporary back in wider words stalls the processor.
+  Moment<>& after = transition_.after;
+  after.now = event.now;
+  after.bytes_in_flight = event.bytes_in_flight;
+  after.oldest_sent_at = event.oldest_sent_at;
+  after.blocked = event.blocked;
+  after.seen = seen;
   transition_.note_wait();
   tracker_.observe(event, transition_);
   kind_ = event.kind;

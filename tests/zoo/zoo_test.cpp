@@ -133,6 +133,20 @@ TEST(Zoo, DeclaredChoicesBreakNothing) {
   }
 }
 
+TEST(Zoo, AControllerThatIgnoresJumboPacketsIsNotJudgedInThem) {
+  const Scratch scratch;
+  scratch.write("fixed.sh", R"(while read -r line; do echo '{"cwnd":13500}'; done)");
+  for (const auto& [mss, status] : {std::pair{9'000, "not-applicable"}, {1'500, "nothing-found"}}) {
+    scratch.write("t.jsonl", fmt::format(R"({{"format":"cubicheck-trace","version":1,)"
+                                         R"("controller":"external","mss":{},"initial_window":10}}
+{{"t":0,"ev":"send","pn":0,"bytes":1000}})",
+                                         mss));
+    EXPECT_EQ(scratch.shell("cubicheck replay t.jsonl --json --controller-cmd 'sh fixed.sh'")
+                  .result("minimum-window")["status"],
+              status);
+  }
+}
+
 Output fuzz_specimen(const Scratch& scratch, const std::string& specimen,
                      const std::string& more = "") {
   return scratch.shell(
