@@ -4,12 +4,12 @@ include(GoogleTest)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(cubicheck_tests ${sources})
 add_dependencies(cubicheck_tests cubicheck)
-target_link_libraries(cubicheck_tests PRIVATE cubicheck::report $<TARGET_NAME_IF_EXISTS:cubicheck_adapters> GTest::gmock_main)
+target_link_libraries(cubicheck_tests PRIVATE cubicheck::report cubicheck::adapters GTest::gmock_main)
 target_compile_definitions(cubicheck_tests PRIVATE CUBICHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            CUBICHECK_BINARY_DIR="${PROJECT_BINARY_DIR}")
 # The work is done in the libraries; unoptimized tests build several times faster.
 target_compile_options(cubicheck_tests PRIVATE -O0)
-target_precompile_headers(cubicheck_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp> <filesystem> <fmt/format.h>)
+
 gtest_discover_tests(cubicheck_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 
 # Tests that need more than GoogleTest add themselves here.

@@ -4,8 +4,9 @@
 
 #include <random>
 
-#include "formats/trace_file.hpp"
+#include "formats/scenario.hpp"
 #include "network/flight.hpp"
+#include "network/simulator/download.hpp"
 #include "smt/assumptions.hpp"
 #include "smt/induction.hpp"
 #include "smt/witness.hpp"
@@ -114,14 +115,28 @@ TEST(Trust, EveryGeneratedTraceSatisfiesTheAssumptions) {
   }
 }
 
+class FirstEvents final : public Listener {
+ public:
+  bool on_event(const Event& event, const Observation<>& seen) override {
+    history.append(event, seen);
+    return history.size() < 10'000;
+  }
+
+  History history;
+};
+
 TEST(Trust, EverySimulatedTraceSatisfiesTheAssumptions) {
-  const test::Scratch scratch;
-  for (const auto& scenario : std::filesystem::directory_iterator{test::source_path("corpus/scenarios")}) {
-    const std::string name = scenario.path().stem().string() + ".jsonl";
-    const test::Output output = scratch.cubicheck({"simulate", scenario.path(), "--runs", "1", "--trace", name});
-    ASSERT_EQ(output.err, "");
-    const Trace trace = read_trace_file(scratch.path(name));
-    EXPECT_EQ(test::broken_assumption(trace.model.value(), trace.connection, trace.history), "") << name;
+  for (const auto& file :
+       std::filesystem::directory_iterator{test::source_path("corpus/scenarios")}) {
+    // A scenario may choose a packet size or an initial window outside the stated ranges.
+    const Scenario scenario =
+        parse_scenario(test::read_text(file.path()), file.path(),
+                       {{"--set", "sender.mss=1350"}, {"--set", "sender.initial_window=10"}});
+    ModelController<> controller{variant_of({})};
+    FirstEvents run;
+    download(scenario, {}, controller, run);
+    EXPECT_GT(run.history.size(), 100);
+    EXPECT_EQ(test::broken_assumption({}, scenario.connection(), run.history), "") << file.path();
   }
 }
 
