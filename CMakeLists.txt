@@ -55,8 +55,6 @@ if(CUBICHECK_TESTS)
 endif()
 
 # Each of these builds only on request.
-file(GLOB extras CONFIGURE_DEPENDS bench/CMakeLists.txt examples/CMakeLists.txt zoo/CMakeLists.txt)
-foreach(extra ${extras})
-  cmake_path(GET extra PARENT_PATH folder)
-  add_subdirectory("${folder}")
+foreach(folder bench examples zoo)
+  add_subdirectory(${folder})
 endforeach()

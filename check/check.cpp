@@ -11,7 +11,7 @@
 #include "formats/trace_file.hpp"
 #include "fuzz/frugal_controller.hpp"
 #include "fuzz/libfuzzer/search.hpp"
-#include "fuzz/long_calm.hpp"
+#include "fuzz/minimize.hpp"
 #include "fuzz/rapidcheck_search.hpp"
 #include "network/errors.hpp"
 
@@ -180,7 +180,7 @@ Result result_of_search(const Subject& subject, const Criteria& criteria, std::s
     const std::unique_ptr<Controller> controller = subject.make();
     FrugalController frugal{*controller};
     const std::optional<Trace> trace =
-        minimize_found(subject, subject.model ? *controller : frugal, criteria, *found.violation);
+        minimize(subject, subject.model ? *controller : frugal, criteria, *found.violation);
     result.counterexample = trace ? confirm(*controller, *trace, criteria) : std::nullopt;
     if (!result.counterexample) {
       throw InputError{fmt::format("{} is not deterministic: a violation of {} did not recur",

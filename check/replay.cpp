@@ -8,6 +8,7 @@
 #include "check/explain.hpp"
 #include "check/store.hpp"
 #include "fuzz/examiner.hpp"
+#include "fuzz/frugal_controller.hpp"
 #include "fuzz/minimize.hpp"
 #include "fuzz/search.hpp"
 #include "network/errors.hpp"
@@ -117,7 +118,9 @@ Result minimize_trace(const Trace& stored, const std::string& path, const Subjec
 
   const Criteria one = criteria.only(result.property);
   const std::unique_ptr<Controller> controller = subject.make();
-  const std::optional<Trace> shrunk = minimize(subject, *controller, one, stored);
+  FrugalController frugal{*controller};
+  const std::optional<Trace> shrunk =
+      minimize(subject, subject.model ? *controller : frugal, one, stored);
   result.counterexample = shrunk ? confirm(*controller, *shrunk, one) : std::nullopt;
   if (!result.counterexample) {
     throw InputError{fmt::format("{}: the violation did not recur: {} is not deterministic", path,

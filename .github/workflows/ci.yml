@@ -15,7 +15,8 @@ jobs:
     timeout-minutes: 30
     steps:
       # Without git, the checkout would be a bare copy of the files.
-      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates git
+      - run: apt-get update && apt-get install --yes --no-install-recommends bzip2 ca-certificates git
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

@@ -1,5 +1,8 @@
 # Adapters for third-party stacks, built on request: `--target stacks`. Each needs its stack at the
 # pinned version, and is left out without it.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
 add_custom_target(stacks)
 
 pkg_check_modules(NGTCP2 QUIET libngtcp2=0.12.1)

@@ -13,7 +13,6 @@
 #include "check/campaign/findings.hpp"
 #include "check/campaign/libfuzzer.hpp"
 #include "check/check.hpp"
-#include "check/replay.hpp"
 #include "formats/trace_file.hpp"
 #include "fuzz/examiner.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
@@ -159,28 +158,10 @@ class SliceSearch {
     }
   }
 
-  [[nodiscard]] Result minimized(std::size_t property, const Schedule& schedule) const {
-    const Criteria& all = examiner_.criteria();
-    const Criteria one = all.only(all.properties[property]);
-    Trace recording;
-    {
-      const std::unique_ptr<Controller> controller = subject_.make();
-      // The calm lasts while any property is waiting, so alone this one may not get that far.
-      if (Examiner together{*controller, all};
-          !Examiner{*controller, one}.run(schedule)[0].violation &&
-          together.run(schedule)[property].violation) {
-        recording = together.counterexample(
-            property, trace_of(subject_, controller->features(), schedule.connection));
-      }
-    }
-    return recording.history.empty()
-               ? result_of_search(subject_, one, slice_.engine, slice_.seed,
-                                  {.violation = schedule})
-               : minimize_trace(recording, "a run of the campaign", subject_, one);
-  }
-
   void send_minimized(std::size_t property, const Schedule& schedule) {
-    Result result = minimized(property, schedule);
+    const Criteria& all = examiner_.criteria();
+    Result result = result_of_search(subject_, all.only(all.properties[property]), slice_.engine,
+                                     slice_.seed, {.violation = schedule});
     Counterexample& found = *result.counterexample;
     Trace& trace = found.trace;
     trace.note = fmt::format("{}", fmt::join(found.explanation, " "));

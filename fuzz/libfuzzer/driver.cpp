@@ -1,5 +1,7 @@
 #include "fuzz/libfuzzer/driver.hpp"
 
+#include <fmt/core.h>
+
 #include <cstdlib>
 #include <utility>
 
@@ -11,6 +13,21 @@ extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
 #endif
 
 namespace cubicheck {
+
+std::vector<std::string> libfuzzer_flags(const std::vector<std::string>& more) {
+  std::vector<std::string> flags{fmt::format("-max_len={}", max_fuzz_input_bytes),
+                                 "-len_control=0",
+                                 "-reload=0",
+                                 "-print_funcs=0",
+                                 "-timeout=0",
+                                 "-rss_limit_mb=0",
+                                 "-report_slow_units=1000000"};
+  for (const char* name : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz"}) {
+    flags.push_back(fmt::format("-handle_{}=0", name));
+  }
+  flags.insert(flags.end(), more.begin(), more.end());
+  return flags;
+}
 
 #ifdef CUBICHECK_HAS_LIBFUZZER
 

@@ -40,21 +40,10 @@ struct Input {
 };
 
 std::vector<std::string> flags_for(const SearchOptions& options) {
-  // To libFuzzer, seed 0 means the clock. With its signal handlers off, it writes no crash files.
-  std::vector<std::string> flags{fmt::format("-seed={}", options.seed % 0x7FFF'FFFE + 1),
-                                 fmt::format("-max_len={}", max_fuzz_input_bytes),
-                                 "-len_control=0",
-                                 "-reload=0",
-                                 "-verbosity=0",
-                                 "-close_fd_mask=2",
-                                 "-exact_artifact_path=/dev/null",
-                                 "-print_funcs=0",
-                                 "-timeout=0",
-                                 "-report_slow_units=1000000",
-                                 "-rss_limit_mb=0"};
-  for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz"}) {
-    flags.push_back(fmt::format("-handle_{}=0", signal));
-  }
+  // To libFuzzer, seed 0 means the clock.
+  std::vector<std::string> flags =
+      libfuzzer_flags({fmt::format("-seed={}", options.seed % 0x7FFF'FFFE + 1), "-verbosity=0",
+                       "-close_fd_mask=2", "-exact_artifact_path=/dev/null"});
   if (!options.corpus.empty()) {
     flags.push_back(options.corpus.starts_with('-') ? "./" + options.corpus : options.corpus);
   }
@@ -152,7 +141,7 @@ void LibFuzzerSearch::run_child() {
     _exit(0);
   };
   try {
-    controller = subject_.model ? make_covered_model(variant_of(*subject_.model)) : subject_.make();
+    controller = covered_controller(subject_);
     Examiner examiner{*controller, criteria_};
     std::size_t open = criteria_.properties.size();
     const auto test = [&](std::span<const std::uint8_t> data) {

@@ -3,14 +3,14 @@
 #include "formats/trace_file.hpp"
 #include "fuzz/examiner.hpp"
 #include "fuzz/frugal_controller.hpp"
-#include "fuzz/long_calm.hpp"
 #include "fuzz/minimize.hpp"
 #include "model/model_controller.hpp"
+#include "tests/support/story.hpp"
 
 namespace cubicheck {
 namespace {
 
-// The model, with a count of its events. From `collapses_at` on, its window is one byte.
+// The model, with a count of its events.
 class CountedModel final : public Controller {
  public:
   const Observation<>& start(const Connection<>& connection) override {
@@ -18,16 +18,14 @@ class CountedModel final : public Controller {
   }
   const Observation<>& on(const Event& event) override {
     ++events;
-    return event.now < collapses_at ? model_.on(event) : collapsed_;
+    return model_.on(event);
   }
   [[nodiscard]] Features features() const override { return model_.features(); }
 
   std::int64_t events = 0;
-  Time collapses_at = max_time;
 
  private:
   ModelController<> model_{variant_of({.idle_rule = "last-sent"})};
-  Observation<> collapsed_{.cwnd = 1_bytes};
 };
 
 TEST(FrugalController, MinimizingGivesTheSameTraceForFewerEvents) {
@@ -45,17 +43,21 @@ TEST(FrugalController, MinimizingGivesTheSameTraceForFewerEvents) {
   EXPECT_LT(spared.events, direct.events * 3 / 4);
 }
 
-TEST(LongCalm, AViolationBeyondAPropertysOwnCalmIsMinimizedToAScheduleThatShowsIt) {
-  const Criteria criteria{{*find_property("minimum-window")}};
-  const Schedule only_calm;
-  const Subject subject{.name = "collapses"};
-  CountedModel controller;
-  controller.collapses_at = 30_ms;
-  ASSERT_FALSE(minimize(subject, controller, criteria, only_calm));
-
-  const std::optional<Trace> trace = minimize_found(subject, controller, criteria, only_calm);
-  ASSERT_TRUE(trace && trace->schedule);
-  EXPECT_TRUE((Examiner{controller, criteria}.run(*trace->schedule)[0].violation));
+TEST(Examiner, APropertyIsJudgedTheSameAloneAsAmongAllOthers) {
+  ModelController<> controller{variant_of({.idle_rule = "last-sent"})};
+  Examiner together{controller, {catalogue()}};
+  int violations = 0;
+  for (std::size_t i = 0; i < catalogue().size(); ++i) {
+    Examiner alone{controller, {{catalogue()[i]}}};
+    for (unsigned seed = 0; seed < 60; ++seed) {
+      const Schedule schedule = test::seeded_schedule(seed);
+      const std::optional<std::size_t> violation = together.run(schedule)[i].violation;
+      ASSERT_EQ(alone.run(schedule)[0].violation, violation)
+          << catalogue()[i].name << ", seed " << seed;
+      violations += violation ? 1 : 0;
+    }
+  }
+  EXPECT_GT(violations, 100);
 }
 
 }  // namespace
