@@ -18,6 +18,8 @@ Profile model_profile(const Variant& variant) {
   if (variant.rollback) {
     profile.warnings["undo-needs-evidence"] =
         "quiche takes a congestion event that lost few packets to be spurious, and rolls it back.";
+    profile.warnings["recovery-needs-congestion"] =
+        "If a rollback leaves quiche no recovery start, it sets one as the curve's origin.";
   }
   return profile;
 }

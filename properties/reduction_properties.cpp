@@ -134,6 +134,27 @@ struct OneCutPerFlight {
   }
 };
 
+struct RecoveryNeedsCongestion {
+  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
+
+  // A controller may leave a loss until the ACK that declared it.
+  Outcome<> observe(const Scene& scene) {
+    const bool is_ack = scene.kind == EventKind::ack;
+    const bool follows_congestion = std::exchange(was_congested, !is_ack);
+    return {is_ack && !follows_congestion, !scene.reading().starts_recovery};
+  }
+
+  static std::string cause(const Scene& scene) {
+    return fmt::format(
+        "The ACK at {} starts a recovery period, though it declares no loss. The {} bytes in "
+        "flight "
+        "now count as sent in recovery, so their loss would be ignored.",
+        to_string(scene.now()), scene.transition.after.bytes_in_flight.value);
+  }
+
+  bool was_congested = false;
+};
+
 struct NoGrowthInRecovery {
   static constexpr Occasions occasions = occasion::ack;
 
@@ -270,6 +291,9 @@ std::vector<Property> reduction_properties() {
           {"no-growth-in-recovery", error,
            "During recovery, ACKs of packets sent before it began do not raise the window.",
            "RFC 9002 §7.3.2"}),
+      watched_by<RecoveryNeedsCongestion>({"recovery-needs-congestion", warning,
+                                           "Only a loss or an ECN mark starts a recovery period.",
+                                           "RFC 9002 §7.3.2", feature::recovery_start}),
       watched_by<UndoNeedsEvidence>(
           {"undo-needs-evidence", error,
            "A reduction is not undone unless a packet declared lost is acknowledged.",

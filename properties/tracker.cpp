@@ -140,6 +140,7 @@ void Tracker::on_ack(const Event& event, const Transition<>& transition) {
   last_activity_ = event.now;
   note_rtt(event);
   note_use(event, transition);
+  note_new_boundary(transition);
   if (reading_.age == Age::stale) {
     reading_.in_recovery = only_stale_acked_;
     const bool rises_with_flight = after > before && event.bytes_in_flight > reduction_.after &&
@@ -166,6 +167,19 @@ void Tracker::on_ack(const Event& event, const Transition<>& transition) {
   reno_ceiling_ = std::max(reno_ceiling_, real_bytes(before)) +
                   highest_alpha * real_bytes(mss_) * reading_.rounds_allowed;
   note_undo(event, transition);
+}
+
+// `recovery-needs-congestion` reports this. The packets in flight are then neither fresh nor stale,
+// so that the one fault does not show again as each of its consequences.
+void Tracker::note_new_boundary(const Transition<>& transition) {
+  const MaybeTime<Concrete>& before = transition.before.seen.recovery_start;
+  const MaybeTime<Concrete>& after = transition.after.seen.recovery_start;
+  reading_.starts_recovery = after.is_set && after.value == transition.after.now &&
+                             !(before.is_set && before.value == after.value);
+  if (reading_.starts_recovery) {
+    boundary_ = std::max(boundary_, busy_);
+    fresh_from_ = never;
+  }
 }
 
 void Tracker::note_rtt(const Event& event) {

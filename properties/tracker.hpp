@@ -43,6 +43,8 @@ struct Reading {
   // An ACK that surely ends a recovery period, or surely comes within one.
   bool ends_recovery = false;
   bool in_recovery = false;
+  // An ACK at which the controller reports that a recovery period has just begun.
+  bool starts_recovery = false;
   // An ACK that puts back the window from before the reduction.
   bool undoes = false;
   // An ACK that finds the window full, or far from it.
@@ -94,6 +96,7 @@ class Tracker {
   void on_collapse(const Transition<>& transition, bool is_declared);
   void on_ack(const Event& event, const Transition<>& transition);
   void note_use(const Event& event, const Transition<>& transition);
+  void note_new_boundary(const Transition<>& transition);
   void note_rtt(const Event& event);
   void note_undo(const Event& event, const Transition<>& transition);
   [[nodiscard]] Age age_of(PacketNumber number) const;

@@ -10,9 +10,9 @@ template <Numbers N>
 constexpr void for_each_assumption(const Connection<N>& connection, auto&& visit) {
   using Bytes = typename N::Bytes;
   visit(
-      "Full packets have 1200 to 1500 bytes, the initial window is three packets or more, and "
+      "Full packets have 1200 to 65527 bytes, the initial window is three packets or more, and "
       "HyStart++ is on or off.",
-      connection.mss >= Bytes{1200} && connection.mss <= Bytes{1500} &&
+      connection.mss >= Bytes{1200} && connection.mss <= Bytes{65527} &&
           connection.initial_window >= connection.mss * 3);
 }
 

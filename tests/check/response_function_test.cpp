@@ -1,5 +1,6 @@
 // An outside check on the simulator and the model together: RFC 9438 §5.1, tables 1 and 2.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "check/simulation.hpp"

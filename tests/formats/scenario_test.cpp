@@ -1,5 +1,6 @@
 #include "formats/scenario.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "network/errors.hpp"

@@ -97,6 +97,19 @@ TEST(NoIdleInflation, TheWarningFailsWhenHyStartSuppliesTheOrigin) {
   expect_to_tell_apart("no-idle-inflation-any-origin", rising_rtt, {});
 }
 
+TEST(RecoveryNeedsCongestion, FailsWhenARollbackLeavesNoOriginAndIsTheOnlyBlameForTheIgnoredLoss) {
+  const Schedule world{.connection = {.hystart = true},
+                       .steps = {{},
+                                 {.rtt = 20_ms, .repeat = 6},
+                                 {.lost = 1, .rtt = 20_ms},
+                                 {.rtt = 20_ms},
+                                 {.acked = 2, .rtt = 20_ms},
+                                 {.lost = 1, .rtt = 20_ms},
+                                 {.rtt = 20_ms, .repeat = 2}}};
+  expect_to_tell_apart("recovery-needs-congestion", world, {}, {.rollback = false});
+  EXPECT_FALSE(judge_run(model_subject({}), world, "loss-cuts-window").violation);
+}
+
 TEST(IdleKeepsCurve, FailsWhenAPauseRestartsTheEpoch) {
   const Schedule pipelined{.steps = {{.lost = 3}, {.acked = 1, .repeat = 60}, {.idle = 1_s}}};
   expect_to_tell_apart("idle-keeps-curve", pipelined, {.idle_rule = "reset-epoch"}, {});

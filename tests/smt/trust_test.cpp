@@ -146,7 +146,7 @@ TEST(Trust, TheAssumptionsRefuseAnImpossibleTrace) {
   history.append(flight.send(1_ms, 0, 1350_bytes));
   history.append(flight.lose(2_ms, std::array<PacketNumber, 1>{0}, true));
   EXPECT_THAT(test::broken_assumption({}, {}, history), HasSubstr("by a timer after such an ACK"));
-  EXPECT_THAT(test::broken_assumption({}, {.mss = 9000_bytes}, {}), HasSubstr("1200 to 1500"));
+  EXPECT_THAT(test::broken_assumption({}, {.mss = 100_bytes}, {}), HasSubstr("1200 to 65527"));
 }
 
 TEST(Trust, NoProofIsVacuous) {
@@ -187,7 +187,7 @@ TEST(ArithmeticFacts, HoldOfTheRealArithmetic) {
     return static_cast<std::int64_t>(random() >> (63 - random() % bits));
   };
   for (int i = 0; i < 200'000; ++i) {
-    const Bytes mss{1200 + any(16) % 301};
+    const Bytes mss{1200 + any(17) % 64328};
     const Bytes cwnd = mss * 2 + Bytes{i % 2 == 0 ? 0 : any(44)};
     const Bytes acked{1 + any(16) % mss.value};
     const Bytes gap{any(44) % (cwnd.value / 2 + 1)};

@@ -83,6 +83,7 @@ TEST(Zoo, NoBugAndNoPropertyIsLeftOutOfThat) {
     named.insert({specimen, property});
   }
   // These have tests of their own, on the model.
+  named.insert("recovery-needs-congestion");
   for (const Property& property : idle_properties()) {
     named.insert(property.name);
   }
