@@ -47,7 +47,7 @@ typedef struct cubicheck_packet {
 typedef struct cubicheck_event {
   int64_t kind;
   int64_t now;
-  const cubicheck_packet *packets; /* oldest first; valid during the call */
+  const cubicheck_packet* packets; /* oldest first; valid during the call */
   size_t packet_count;             /* at least 1 */
   int64_t bytes_in_flight;         /* after the event */
   int64_t latest_rtt;              /* of an ACK */
@@ -64,14 +64,14 @@ typedef struct cubicheck_state {
 typedef struct cubicheck_controller {
   uint32_t abi_version; /* CUBICHECK_ABI_VERSION */
   uint32_t features;
-  void *(*create)(const cubicheck_connection *connection);
-  void (*on_event)(void *self, const cubicheck_event *event);
+  void* (*create)(const cubicheck_connection* connection);
+  void (*on_event)(void* self, const cubicheck_event* event);
   /* Called after `create` and after each event, with every member CUBICHECK_UNSET. */
-  void (*observe)(const void *self, cubicheck_state *state);
-  void (*destroy)(void *self);
+  void (*observe)(const void* self, cubicheck_state* state);
+  void (*destroy)(void* self);
 } cubicheck_controller;
 
-__attribute__((visibility("default"))) const cubicheck_controller *cubicheck_get_controller(void);
+__attribute__((visibility("default"))) const cubicheck_controller* cubicheck_get_controller(void);
 
 #ifdef __cplusplus
 }

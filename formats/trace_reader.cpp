@@ -168,6 +168,11 @@ Trace read_trace(std::istream& in, const std::string& name) {
     if (!header) {
       throw InputError{"the file is empty: a trace starts with a header"};
     }
+    if (header->find(trace_format) == std::string_view::npos &&
+        header->find("qlog") != std::string_view::npos) {
+      throw InputError{
+          "this is a qlog, not a trace: cubicheck diagnose reads it, and its --trace makes one"};
+    }
     Trace trace = read_header(json::parse_object(*header));
     EventReader events;
     while (const std::optional<std::string_view> line = lines.next()) {

@@ -160,6 +160,29 @@ rc::Gen<Steps> interludes() {
       congestion(), rounds, lulls(), rounds);
 }
 
+// A packet that outlives a recovery period, and is lost along with newer ones.
+rc::Gen<Steps> stragglers() {
+  const auto held = gen::set(&Step::held, any_of(1));
+  return gen::apply(
+      [](const auto&... steps) { return Steps{steps...}; },
+      step_with(gen::set(&Step::repeat, between(0, 1))),
+      step_with(gen::set(&Step::lost, any_of(1)), held),
+      step_with(held, gen::set(&Step::delay, share(any_of(1))),
+                gen::set(&Step::repeat, between(1, 2))),
+      step_with(gen::set(&Step::lost, between(1, 3))),
+      step_with(gen::set(&Step::delay, share(any_of(1))), gen::set(&Step::acked, any_of(1)),
+                gen::set(&Step::repeat, any_of(4))));
+}
+
+// Hundreds of packets a round, for many rounds, with frequent ACKs. It costs as much as a dozen
+// other runs.
+rc::Gen<Steps> long_hauls() {
+  return gen::apply(
+      [](const auto&... steps) { return Steps{steps...}; },
+      step_with(gen::set(&Step::repeat, any_of(5))), step_with(gen::set(&Step::lost, any_of(1))),
+      step_with(gen::set(&Step::acked, any_of(4)), gen::set(&Step::repeat, any_of(2'000))));
+}
+
 // Loss that does not let up, which takes any window to its minimum.
 rc::Gen<Steps> barrages() {
   const auto barrage =
@@ -204,14 +227,16 @@ rc::Gen<Situation> situations() {
                                         {1, any_of(1, 10, 30'000'000, 600'000'000)}});
   const Number ten = gen::just<std::int64_t>(10);
   return gen::weightedOneOf<Situation>(
-      {{14, gen::apply(&situation_of, weather(), any_rtt,
+      {{20, gen::apply(&situation_of, weather(), any_rtt,
                        usually(100, 60, any_of(200, 200, 200, 300, 300, 400, 1'500)), ten)},
-       {16, gen::apply(&situation_of, stories(), long_rtt,
+       {24, gen::apply(&situation_of, stories(), long_rtt,
                        usually(400, 50, any_of(200, 200, 800, 800, 1'500, 4'000)), ten)},
-       {3, gen::apply(&situation_of, epochs(), between(150'000, 500'000), any_of(1'200), ten)},
-       {6, gen::apply(&situation_of, interludes(), long_rtt, any_of(300), ten)},
-       {10, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
-       {1,
+       {5, gen::apply(&situation_of, epochs(), between(150'000, 500'000), any_of(1'200), ten)},
+       {9, gen::apply(&situation_of, interludes(), long_rtt, any_of(300), ten)},
+       {3, gen::apply(&situation_of, stragglers(), any_rtt, any_of(200), ten)},
+       {1, gen::apply(&situation_of, long_hauls(), any_of(2'000'000), any_of(6'000), ten)},
+       {15, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
+       {2,
         gen::apply(&situation_of, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000))}});
 }
 

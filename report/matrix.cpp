@@ -52,23 +52,6 @@ std::string row(std::string_view name, const std::vector<Report>& reports, const
   return text.erase(text.find_last_not_of(' ') + 1) + '\n';
 }
 
-std::string budget_text(const Report& report) {
-  std::string text;
-  for (const std::string_view engine : {engine::rapidcheck, engine::libfuzzer}) {
-    Budget most;
-    for (const Result& result : report.results) {
-      if (result.engine == engine && result.budget && result.budget->runs > most.runs) {
-        most = *result.budget;
-      }
-    }
-    if (most.runs > 0) {
-      text += fmt::format("{}{} {} runs", text.empty() ? fmt::format("seed {}, ", most.seed) : ", ",
-                          engine, most.runs);
-    }
-  }
-  return text.empty() ? text : fmt::format("  {}: {}\n", printable(report.subject), text);
-}
-
 // The errors of a subject, with the trace of its stall, or else of its first.
 std::string errors_text(const Report& report, const Style& style) {
   std::vector<const Result*> errors;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "formats/trace_file.hpp"
 #include "properties/words.hpp"
@@ -14,20 +15,51 @@ namespace {
 
 constexpr std::size_t max_mismatches_shown = 10;
 
+// Where no engine found or proved anything, one line stands for them all.
+bool is_uneventful(const std::vector<const Result*>& group) {
+  return std::all_of(group.begin(), group.end(), [](const Result* result) {
+    return result->engine != engine::z3 && result->status != Status::violated;
+  });
+}
+
+std::string joint_detail(const std::vector<const Result*>& group) {
+  const Result& best = strongest(group);
+  if (best.status != Status::nothing_found) {
+    return best.reason;
+  }
+  std::int64_t premise_met = 0;
+  std::int64_t rounds = 0;
+  for (const Result* result : group) {
+    premise_met += result->budget.value_or(Budget{}).premise_met;
+    rounds = std::max(rounds, result->rounds);
+  }
+  return fmt::format("premise met in {}{}", counted(premise_met, "run"),
+                     rounds > 0 ? "; slowest " + counted(rounds, "round") : "");
+}
+
 std::string results_table(const Report& report, const Style& style) {
   std::string text;
   for (const std::vector<const Result*>& group : report.by_property()) {
     const Property& property = group[0]->property;
-    text +=
-        fmt::format("{} ({})\n", style.paint(Tone::strong, property.name), standing_of(property));
-    for (const Result* result : group) {
+    const bool is_error = property.severity == Severity::error;
+    std::string name = fmt::format("{}{}", property.name,
+                                   is_error ? "" : fmt::format(" ({})", standing_of(property)));
+    const auto add_line = [&](const Result& result, const std::string& detail) {
       text +=
-          fmt::format("  {:<11}{} {}\n", result->engine,
-                      style.paint(tone_of(*result), fmt::format("{:<14}", name_of(result->status))),
-                      printable(detail_of(*result)));
+          fmt::format("{:<41}{} {}\n", std::exchange(name, {}),
+                      style.paint(tone_of(result), fmt::format("{:<14}", name_of(result.status))),
+                      printable(detail));
+    };
+    if (is_uneventful(group)) {
+      add_line(strongest(group), joint_detail(group));
+      continue;
+    }
+    for (const Result* result : group) {
+      add_line(*result, fmt::format("{}: {}", result->engine, detail_of(*result)));
     }
   }
-  return text;
+  const std::string budget = budget_text(report);
+  return budget.empty() ? text : text + "\nThe search's budget:\n" + budget;
 }
 
 std::string verdict_line(const Report& report, Verdict verdict, const Style& style) {

@@ -1,5 +1,7 @@
 #include "report/text_parts.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace cubicheck {
@@ -19,6 +21,33 @@ Tone tone_of(Verdict verdict) {
     return Tone::caution;
   }
   return verdict == Verdict::holds ? Tone::good : Tone::bad;
+}
+
+std::string budget_text(const Report& report) {
+  // Fewer runs than this meet the rarer corners only by luck.
+  constexpr std::int64_t thin_search = 1'000;
+  std::string text;
+  std::int64_t runs = 0;
+  for (const std::string_view engine : {engine::rapidcheck, engine::libfuzzer}) {
+    Budget most;
+    for (const Result& result : report.results) {
+      if (result.engine == engine && result.budget && result.budget->runs > most.runs) {
+        most = *result.budget;
+      }
+    }
+    if (most.runs > 0) {
+      text += fmt::format("{}{} {} runs", text.empty() ? fmt::format("seed {}, ", most.seed) : ", ",
+                          engine, most.runs);
+      runs += most.runs;
+    }
+  }
+  if (text.empty()) {
+    return text;
+  }
+  const bool is_thin = runs < thin_search && report.verdict() != Verdict::violated;
+  return fmt::format(
+      "  {}: {}\n{}", printable(report.subject), text,
+      is_thin ? "  That is a thin search: give it more --time before you rely on it.\n" : "");
 }
 
 std::string assumptions_text(std::span<const Report> reports) {

@@ -1,6 +1,6 @@
 #include "report/trace_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
@@ -97,24 +97,28 @@ class Table {
     return marked_ >= rows_[start].first && marked_ <= rows_[start + length - 1].last;
   }
 
-  static std::string numbers(PacketNumber first, PacketNumber last, std::size_t count) {
-    if (count == 1) {
-      return fmt::format("{}", first);
+  [[nodiscard]] std::string numbers(const Row& row) const {
+    constexpr std::size_t max_listed = 4;
+    std::vector<PacketNumber> all;
+    for (std::size_t i = row.first; i <= row.last; ++i) {
+      for (const Packet& packet : history_.event(i).packets) {
+        all.push_back(packet.number);
+      }
     }
-    return last - first + 1 == static_cast<PacketNumber>(count)
-               ? fmt::format("{}-{}", first, last)
-               : fmt::format("{} of {}-{}", count, first, last);
+    if (all.size() > 1 && all.back() - all.front() + 1 == std::ssize(all)) {
+      return fmt::format("{}-{}", all.front(), all.back());
+    }
+    return all.size() <= max_listed
+               ? fmt::format("{}", fmt::join(all, ","))
+               : fmt::format("{} among {}-{}", all.size(), all.front(), all.back());
   }
 
   [[nodiscard]] std::string action(const Row& row) const {
     const Event first = history_.event(row.first);
-    const Event last = history_.event(row.last);
     if (first.kind == EventKind::persistent_congestion) {
       return "persistent congestion";
     }
-    std::string text = fmt::format("{} {}", name_of(first.kind),
-                                   numbers(first.packets.front().number, last.packets.back().number,
-                                           first.packets.size() + row.last - row.first));
+    std::string text = fmt::format("{} {}", name_of(first.kind), numbers(row));
     if (row.first != row.last && gap_before(row.last) > Time{}) {
       text += fmt::format(", {} apart", to_string(gap_before(row.last)));
     }

@@ -10,7 +10,7 @@ using Known = Facts<Symbolic>;
 template <class T, class Fact>
 T stand_in(const std::string& function, const Fact& fact) {
   const std::string name = Session::fresh_name(function);
-  const T result = unknown<T>(name);
+  T result = unknown<T>(name);
   Session::assume({"All that is known of " + name + ".", fact(result).expr()});
   return result;
 }

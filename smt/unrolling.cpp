@@ -83,15 +83,16 @@ void Unrolling::require_real_packet(const Move<Symbolic>& move) {
   using N = Symbolic;
   Bool is_real = move.is_send;
   N::Time oldest = move.now;
-  for (auto sent = moves_.rbegin(); sent != moves_.rend(); ++sent) {
-    const Move<N>& send = sent->send;
+  for (std::size_t i = moves_.size(); i-- > 0;) {
+    Sent& sent = moves_[i];
+    const Move<N>& send = sent.send;
     const Bool is_this =
-        sent->is_in_flight && !move.is_send && move.packet_number == send.packet_number;
+        sent.is_in_flight && !move.is_send && move.packet_number == send.packet_number;
     is_real = is_real || (is_this && move.sent_at == send.now && move.bytes == send.bytes);
     require(
-        implies<N>(move.is_loss && sent->is_in_flight, move.packet_number <= send.packet_number));
-    sent->is_in_flight = sent->is_in_flight && !is_this;
-    oldest = N::select(sent->is_in_flight, send.now, oldest);
+        implies<N>(move.is_loss && sent.is_in_flight, move.packet_number <= send.packet_number));
+    sent.is_in_flight = sent.is_in_flight && !is_this;
+    oldest = N::select(sent.is_in_flight, send.now, oldest);
   }
   require(is_real && move.oldest_sent_at == oldest);
 }

@@ -58,6 +58,7 @@ class ConnectionAnalysis {
       paths_.try_emplace(0, 0, options_);
     }
     std::vector<Diagnosis> parts;
+    parts.reserve(paths_.size());
     for (auto& [id, analysis] : paths_) {
       parts.push_back(analysis.finish(now()));
     }

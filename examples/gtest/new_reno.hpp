@@ -55,7 +55,10 @@ class NewReno final : public cubicheck::Controller {
     }
     if (!state_.ssthresh.is_set) {
       state_.cwnd += packet.bytes;
-    } else if ((acked_ += packet.bytes) >= state_.cwnd) {
+      return;
+    }
+    acked_ += packet.bytes;
+    if (acked_ >= state_.cwnd) {
       acked_ -= state_.cwnd;
       state_.cwnd += mss_;
     }

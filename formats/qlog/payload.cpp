@@ -79,9 +79,8 @@ void read_packet_field(std::string_view key, Value value, Record& record) {
     record.number = count_of(value);
   } else if (is(key, "packet_type", "type", "packet_number_space")) {
     record.space = space_of(text_of(value));
-  } else if (is(key, "packet_size")) {
-    record.size = {count_of(value).value_or(0)};
-  } else if (is(key, "length", "payload_length") && record.size == Bytes{}) {
+  } else if (is(key, "packet_size") ||
+             (is(key, "length", "payload_length") && record.size == Bytes{})) {
     record.size = {count_of(value).value_or(0)};
   } else if (is(key, "path_id")) {
     record.path = count_of(value).value_or(record.path);
