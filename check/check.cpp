@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #include "check/proofs.hpp"
 #include "check/replay.hpp"
@@ -128,25 +130,38 @@ class Checker {
     return subject_.model || known == report_.results.end() ? nullptr : &*known;
   }
 
+  [[nodiscard]] Result result_for(std::string_view engine, const Property& property,
+                                  const SearchResult& found) const {
+    const Result* known = found.violation ? minimized_already(property) : nullptr;
+    if (known == nullptr) {
+      return result_of_search(subject_, applicable_.only(property), engine, options_.search.seed,
+                              found);
+    }
+    return {.property = property,
+            .engine = engine,
+            .status = Status::violated,
+            .seconds = found.tally.seconds,
+            .budget = Budget{found.tally.runs, options_.search.seed, found.tally.premise_met},
+            .counterexample = known->counterexample};
+  }
+
+  // One bug breaks several properties, and minimizing each for a process takes seconds. So a second
+  // copy of the process shares the work.
   void add_search(std::string_view engine, const std::vector<SearchResult>& found) {
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      const Property& property = applicable_.properties[i];
-      const Result* known = found[i].violation ? minimized_already(property) : nullptr;
-      if (known != nullptr) {
-        const Tally& tally = found[i].tally;
-        add({.property = property,
-             .engine = engine,
-             .status = Status::violated,
-             .seconds = tally.seconds,
-             .budget = Budget{tally.runs, options_.search.seed, tally.premise_met},
-             .counterexample = known->counterexample});
-        continue;
+    say(fmt::format("{}: minimizing", engine));
+    std::vector<Result> results(found.size());
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      for (std::size_t i = next++; i < found.size(); i = next++) {
+        results[i] = result_for(engine, applicable_.properties[i], found[i]);
       }
-      if (found[i].violation) {
-        say(fmt::format("{}: minimizing {}", engine, property.name));
-      }
-      add(result_of_search(subject_, applicable_.only(property), engine, options_.search.seed,
-                           found[i]));
+    };
+    std::future<void> second =
+        std::async(subject_.is_process() ? std::launch::async : std::launch::deferred, work);
+    work();
+    second.get();
+    for (Result& result : results) {
+      add(std::move(result));
     }
   }
 

@@ -169,9 +169,9 @@ rc::Gen<Steps> stragglers() {
       step_with(gen::set(&Step::lost, any_of(1)), held),
       step_with(held, gen::set(&Step::delay, share(any_of(1))),
                 gen::set(&Step::repeat, between(1, 2))),
-      step_with(gen::set(&Step::lost, between(1, 3))),
+      step_with(gen::set(&Step::lost, between(1, 3)), gen::set(&Step::acked, any_of(1))),
       step_with(gen::set(&Step::delay, share(any_of(1))), gen::set(&Step::acked, any_of(1)),
-                gen::set(&Step::repeat, any_of(4))));
+                gen::set(&Step::repeat, any_of(20))));
 }
 
 // Hundreds of packets a round, for many rounds, with frequent ACKs. It costs as much as a dozen

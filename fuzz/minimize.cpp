@@ -29,10 +29,6 @@ std::optional<std::size_t> length_of(const Finding& finding, const History& hist
   return lead_in * lead_in_weight + *finding.violation;
 }
 
-bool is_process(const Subject& subject) {
-  return !subject.arguments.empty() && subject.arguments[0] == "--controller-cmd";
-}
-
 // One bug often breaks half a dozen properties, and a process may answer only 20,000 events a
 // second. A stall needs the most, because every try must sit through its rounds.
 std::size_t events_to_spend(const Property& property, const Finding& finding) {
@@ -122,7 +118,7 @@ std::optional<Trace> minimize_lifted(const Subject& subject, Controller& control
 
 std::optional<Trace> minimize(const Subject& subject, Controller& controller,
                               const Criteria& criteria, const Schedule& schedule) {
-  return shrink_within(subject, controller, criteria, schedule, is_process(subject));
+  return shrink_within(subject, controller, criteria, schedule, subject.is_process());
 }
 
 std::optional<Trace> minimize(const Subject& subject, Controller& controller,

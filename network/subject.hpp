@@ -32,6 +32,11 @@ struct Subject {
   std::function<std::unique_ptr<Controller>()> make;
   // The command-line words that select it.
   std::vector<std::string> arguments;
+
+  // Each event then costs a round trip to another program.
+  [[nodiscard]] bool is_process() const {
+    return !arguments.empty() && arguments[0] == "--controller-cmd";
+  }
   // Where a user's controller that breaks leaves its input. Copies of a subject, and the
   // controllers that they make, share it, so a command with an `--out` folder assigns through the
   // pointer.

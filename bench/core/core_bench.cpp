@@ -47,14 +47,21 @@ void model_alone(benchmark::State& state) {
     examiner.run(schedule);
     runs.emplace_back(schedule.connection, examiner.history());
   }
+  // Laid out beforehand, so that only the model is timed.
+  std::vector<std::vector<Event>> events_of(runs.size());
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    for (std::size_t i = 0; i < runs[run].second.size(); ++i) {
+      events_of[run].push_back(runs[run].second.event(i));
+    }
+  }
   measure(state, [&] {
     std::size_t events = 0;
-    for (const auto& [connection, history] : runs) {
-      controller.start(connection);
-      for (std::size_t i = 0; i < history.size(); ++i) {
-        benchmark::DoNotOptimize(controller.on(history.event(i)));
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+      controller.start(runs[run].first);
+      for (const Event& event : events_of[run]) {
+        benchmark::DoNotOptimize(controller.on(event));
       }
-      events += history.size();
+      events += events_of[run].size();
     }
     return events;
   });
