@@ -4,6 +4,7 @@
 #include "formats/trace_file.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
 #include "fuzz/minimize.hpp"
+#include "network/schedule_bytes.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/story.hpp"
 
@@ -113,6 +114,22 @@ TEST_P(EachEngine, FindsNoWarningOnceAllOriginsShift) {
 TEST_P(EachEngine, ASearchThatNeverMetThePremiseIsInconclusive) {
   EXPECT_EQ(search({.rollback = false}, {"rollback-keeps-shift"}, 100)[0].status,
             Status::inconclusive);
+}
+
+// A seed's name is RULE.PROPERTY.bin.
+TEST(Corpus, EachSeedBreaksItsRuleAndNotTheFix) {
+  const Subject fixed = model_subject({.idle_rule = "last-event", .shift_all_origins = true});
+  int seeds = 0;
+  for (const auto& file : std::filesystem::directory_iterator{source_path("corpus/seeds")}) {
+    const std::string text = read_text(file.path());
+    const Schedule schedule = decode_schedule(std::vector<std::uint8_t>(text.begin(), text.end()));
+    const std::string property = file.path().stem().extension().string().substr(1);
+    const Subject broken = model_subject({.idle_rule = file.path().stem().stem()});
+    EXPECT_TRUE(judge_run(broken, schedule, property).violation) << file.path();
+    EXPECT_FALSE(judge_run(fixed, schedule, property).violation) << file.path();
+    ++seeds;
+  }
+  EXPECT_GE(seeds, 6);
 }
 
 TEST(Shrinking, KeepsOnlyWhatTheFailureNeedsWhateverTheFailureIs) {
