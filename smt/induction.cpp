@@ -49,7 +49,7 @@ Obligation weaken(std::vector<std::size_t>& kept, const std::vector<Claim>& lemm
 
 Relation::Relation(const Variant& variant, const Parameters& parameters)
     : computed(successor(variant, parameters, before, move)),
-      facts(Session::take_facts()),
+      facts(TermScope::take_facts()),
       updates(definitions(after, computed.world)) {
   for_each_assumption(before, move, [&](const char* words, const Bool& holds) {
     assumptions.push_back({words, holds.expr()});

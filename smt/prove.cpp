@@ -11,10 +11,6 @@ namespace cubicheck {
 namespace smt {
 namespace {
 
-bool is_bound_in_rounds(const Property& property) {
-  return property.name == EscapesMinimum<Concrete>::name;
-}
-
 std::vector<std::string> assumptions_of(const Property& property) {
   std::vector<std::string> all;
   const auto add = [&](const char* words, bool /*holds*/) { all.emplace_back(words); };
@@ -116,7 +112,7 @@ class Prover {
     proof.outcome = Proof::Outcome::refuted;
   }
 
-  Session session_;
+  TermScope scope_;
   Variant variant_;
   Parameters parameters_;
   Deadline deadline_;

@@ -12,7 +12,7 @@ constexpr unsigned first_effort = 400'000;
 // Z3's older arithmetic is several times faster on these formulas, but now and then its search for
 // integers never ends. So attempts alternate between the two, with new seeds and growing effort.
 z3::solver solver_for(unsigned attempt) {
-  z3::solver solver{Session::context(), z3::solver::simple{}};
+  z3::solver solver{TermScope::context(), z3::solver::simple{}};
   // Z3 would catch Ctrl-C and carry on with the next query.
   solver.set("ctrl_c", false);
   solver.set("arith.solver", attempt % 2 == 0 ? 2U : 6U);
@@ -33,8 +33,8 @@ void Solver::add(const std::vector<Claim>& claims) {
 
 std::optional<z3::model> Solver::find(const Bool& wanted) {
   constexpr unsigned max_attempts = 16;
-  z3::expr_vector guards{Session::context()};
-  guards.push_back(Bool::variable(Session::fresh_name("wanted")).expr());
+  z3::expr_vector guards{TermScope::context()};
+  guards.push_back(Bool::variable(TermScope::fresh_name("wanted")).expr());
   solver_.add(z3::implies(guards[0], wanted.expr()));
   for (unsigned attempt = 0; attempt < max_attempts; ++attempt) {
     const auto left =

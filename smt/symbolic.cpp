@@ -9,9 +9,9 @@ using Known = Facts<Symbolic>;
 
 template <class T, class Fact>
 T stand_in(const std::string& function, const Fact& fact) {
-  const std::string name = Session::fresh_name(function);
+  const std::string name = TermScope::fresh_name(function);
   T result = unknown<T>(name);
-  Session::assume({"All that is known of " + name + ".", fact(result).expr()});
+  TermScope::assume({"All that is known of " + name + ".", fact(result).expr()});
   return result;
 }
 
@@ -44,7 +44,7 @@ Real Symbolic::k(const Real& /*w_max*/, const Bytes& /*cwnd*/, const Bytes& /*ms
 
 CurvePoints<Real> Symbolic::w_cubic(const Real& /*k*/, const Real& /*w_max*/, const Time& /*t*/,
                                     const Time& /*rtt*/, const Bytes& /*mss*/) {
-  const auto current = unknown<Real>(Session::fresh_name("w_cubic"));
+  const auto current = unknown<Real>(TermScope::fresh_name("w_cubic"));
   return {current, stand_in<Real>("w_cubic_next_rtt", [&](const Real& next) {
             return Known::w_cubic({current, next});
           })};

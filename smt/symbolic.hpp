@@ -93,7 +93,7 @@ template <class T>
 // Each number of `a` equals that of `b`, which may be concrete.
 template <class A, class B>
 [[nodiscard]] Bool equal(const A& a, const B& b) {
-  z3::expr_vector equalities{Session::context()};
+  z3::expr_vector equalities{TermScope::context()};
   for_each_number(
       {},
       [&](const std::string&, const auto& x, const auto& y) {

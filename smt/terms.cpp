@@ -5,28 +5,28 @@
 namespace cubicheck::smt {
 namespace {
 
-thread_local Session* current_session = nullptr;
+thread_local TermScope* current_scope = nullptr;
 
 }  // namespace
 
-Session::Session() : outer_(std::exchange(current_session, this)) {}
-Session::~Session() { current_session = outer_; }
+TermScope::TermScope() : outer_(std::exchange(current_scope, this)) {}
+TermScope::~TermScope() { current_scope = outer_; }
 
-z3::context& Session::context() { return current_session->context_; }
+z3::context& TermScope::context() { return current_scope->context_; }
 
-std::string Session::fresh_name(const std::string& stem) {
-  return fmt::format("{}.{}", stem, ++current_session->names_);
+std::string TermScope::fresh_name(const std::string& stem) {
+  return fmt::format("{}.{}", stem, ++current_scope->names_);
 }
 
-void Session::assume(Claim fact) { current_session->facts_.push_back(std::move(fact)); }
-std::vector<Claim> Session::take_facts() { return std::exchange(current_session->facts_, {}); }
+void TermScope::assume(Claim fact) { current_scope->facts_.push_back(std::move(fact)); }
+std::vector<Claim> TermScope::take_facts() { return std::exchange(current_scope->facts_, {}); }
 
-z3::expr constant(bool value) { return Session::context().bool_val(value); }
-z3::expr constant(std::int64_t value) { return Session::context().int_val(value); }
+z3::expr constant(bool value) { return TermScope::context().bool_val(value); }
+z3::expr constant(std::int64_t value) { return TermScope::context().int_val(value); }
 
 // A binary fraction has as many decimal places as binary ones, and the model's have under 100.
 z3::expr constant(double value) {
-  return Session::context().real_val(fmt::format("{:.100f}", value).c_str());
+  return TermScope::context().real_val(fmt::format("{:.100f}", value).c_str());
 }
 
 Bool operator!(const Bool& a) {

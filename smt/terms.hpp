@@ -18,12 +18,12 @@ struct Claim {
 
 // Owns every term made on this thread while it lives. The model writes literals such as `0`, which
 // have no other way to find their context.
-class Session {
+class TermScope {
  public:
-  Session();
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session();
+  TermScope();
+  TermScope(const TermScope&) = delete;
+  TermScope& operator=(const TermScope&) = delete;
+  ~TermScope();
 
   [[nodiscard]] static z3::context& context();
   // A name that no other term has.
@@ -36,7 +36,7 @@ class Session {
   z3::context context_;
   std::vector<Claim> facts_;
   int names_ = 0;
-  Session* outer_;
+  TermScope* outer_;
 };
 
 [[nodiscard]] z3::expr constant(bool value);
@@ -57,7 +57,7 @@ class Term {
   ~Term() = default;
 
   [[nodiscard]] static Term variable(const std::string& name) {
-    return Term{Session::context().constant(name.c_str(), Term{}.expr_.get_sort())};
+    return Term{TermScope::context().constant(name.c_str(), Term{}.expr_.get_sort())};
   }
   [[nodiscard]] const z3::expr& expr() const { return expr_; }
 

@@ -33,7 +33,7 @@ Time min_rtt_of(const History& history) {
 Unrolling::Unrolling(const Variant& variant, const Parameters& parameters,
                      std::span<const Waypoint> starts, Deadline deadline)
     : variant_(variant), parameters_(parameters), starts_(starts), solver_(deadline) {
-  end_.world = unknown<World<Symbolic>>(Session::fresh_name("world"));
+  end_.world = unknown<World<Symbolic>>(TermScope::fresh_name("world"));
   Bool starts_somewhere = false;
   for (std::int64_t i = 0; const Waypoint& start : starts) {
     starts_somewhere = starts_somewhere || (start_ == i++ && equal(end_.world, start.world) &&
@@ -43,7 +43,7 @@ Unrolling::Unrolling(const Variant& variant, const Parameters& parameters,
 }
 
 Move<Symbolic> Unrolling::extend(const std::function<void(Move<Symbolic>&)>& shape) {
-  auto move = unknown<Move<Symbolic>>(Session::fresh_name("move"));
+  auto move = unknown<Move<Symbolic>>(TermScope::fresh_name("move"));
   move.blocked = false;
   move.packets = 1;
   if (shape) {
@@ -53,7 +53,7 @@ Move<Symbolic> Unrolling::extend(const std::function<void(Move<Symbolic>&)>& sha
   require_real_sender(move);
   require_real_packet(move);
   end_ = successor(variant_, parameters_, end_.world, move);
-  solver_.add(Session::take_facts());
+  solver_.add(TermScope::take_facts());
   moves_.push_back({move, move.is_send});
   return move;
 }

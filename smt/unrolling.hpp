@@ -41,8 +41,8 @@ class Unrolling {
   const Parameters& parameters_;
   std::span<const Waypoint> starts_;
   Solver solver_;
-  Int start_ = Int::variable(Session::fresh_name("start"));
-  Int next_number_ = Int::variable(Session::fresh_name("first_number"));
+  Int start_ = Int::variable(TermScope::fresh_name("start"));
+  Int next_number_ = Int::variable(TermScope::fresh_name("first_number"));
   Int largest_acked_ = -1;
   Symbolic::Time largest_rtt_;
   Successor<Symbolic> end_;

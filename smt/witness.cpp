@@ -37,9 +37,9 @@ class Confirmation final : public Listener {
 
 // The times of a round at the minimum window: two sends, and one ACK of both.
 struct Round {
-  Symbolic::Time delay = unknown<Symbolic::Time>(Session::fresh_name("delay"));
-  Symbolic::Time spacing = unknown<Symbolic::Time>(Session::fresh_name("spacing"));
-  Symbolic::Time rtt = unknown<Symbolic::Time>(Session::fresh_name("rtt"));
+  Symbolic::Time delay = unknown<Symbolic::Time>(TermScope::fresh_name("delay"));
+  Symbolic::Time spacing = unknown<Symbolic::Time>(TermScope::fresh_name("spacing"));
+  Symbolic::Time rtt = unknown<Symbolic::Time>(TermScope::fresh_name("rtt"));
 };
 
 void add_round(Unrolling& run, const Round& round) {
@@ -92,13 +92,8 @@ WitnessSearch::WitnessSearch(const Variant& variant, const Parameters& parameter
 
 std::optional<Trace> WitnessSearch::violation(const Property& property) {
   // A response that never comes is too long to unroll move by move.
-  bool awaits_response = false;
-  Monitors<Concrete>{}.for_each([&](const auto& monitor) {
-    awaits_response |= monitor.name == property.name &&
-                       requires { monitor.is_waiting(parameters_, Transition<>{}); };
-  });
-  return awaits_response ? by_repeating_a_round(property)
-                         : within_few_moves(property, Target::violation);
+  return is_bound_in_rounds(property) ? by_repeating_a_round(property)
+                                      : within_few_moves(property, Target::violation);
 }
 
 bool WitnessSearch::premise_is_reachable(const Property& property) {

@@ -8,6 +8,10 @@
 
 namespace cubicheck::smt {
 
+[[nodiscard]] inline bool is_bound_in_rounds(const Property& property) {
+  return property.name == EscapesMinimum<Concrete>::name;
+}
+
 // Asks the solver for traces. One counts only if it does on the concrete model what it did on the
 // symbolic one, whose arithmetic is looser.
 class WitnessSearch {

@@ -28,17 +28,6 @@ namespace {
 
 constexpr std::size_t max_properties = 128;
 
-struct Input {
-  std::array<std::uint8_t, max_fuzz_input_bytes> bytes;
-  std::size_t size;
-
-  void assign(std::span<const std::uint8_t> data) {
-    size = std::min(data.size(), bytes.size());
-    std::copy_n(data.begin(), size, bytes.begin());
-  }
-  [[nodiscard]] Schedule schedule() const { return decode_schedule({bytes.data(), size}); }
-};
-
 std::vector<std::string> flags_for(const SearchOptions& options) {
   // To libFuzzer, seed 0 means the clock.
   std::vector<std::string> flags =
@@ -87,6 +76,17 @@ std::string cause_of_death(int status, std::string_view errors) {
 
 // What the child leaves for the parent, however it ends.
 struct LibFuzzerSearch::Shared {
+  struct Input {
+    std::array<std::uint8_t, max_fuzz_input_bytes> bytes;
+    std::size_t size;
+
+    void assign(std::span<const std::uint8_t> data) {
+      size = std::min(data.size(), bytes.size());
+      std::copy_n(data.begin(), size, bytes.begin());
+    }
+    [[nodiscard]] Schedule schedule() const { return decode_schedule({bytes.data(), size}); }
+  };
+
   std::atomic<std::int64_t> runs;
   bool is_finished;
   Input current;
@@ -189,7 +189,7 @@ std::vector<SearchResult> LibFuzzerSearch::finish() {
     const std::string cause = shared_->is_finished
                                   ? shared_->error.data()
                                   : cause_of_death(status, end_of_file(child_errors_));
-    const Input& input = shared_->current;
+    const Shared::Input& input = shared_->current;
     const std::string bytes(input.bytes.begin(), input.bytes.begin() + input.size);
     throw InputError{fmt::format("{}\nlibFuzzer's input, in run {}, is saved as {}.", cause,
                                  shared_->runs + 1,

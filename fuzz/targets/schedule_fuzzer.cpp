@@ -74,7 +74,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (findings[i].violation) {
       fmt::print(stderr,
                  "{} is violated. {}\nTo shrink it, put the input in a folder and run: cubicheck "
-                 "fuzz --engine libfuzzer --corpus FOLDER\n",
+                 "fuzz --engine libfuzzer --corpus FOLDER, with the same subject\n",
                  examiner().criteria().properties[i].name, findings[i].cause);
       std::abort();
     }

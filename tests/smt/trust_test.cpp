@@ -54,7 +54,7 @@ class SymbolicStep {
   }
 
  private:
-  Session session_;
+  TermScope scope_;
   Relation relation_;
   Solver solver_{in_ten_minutes()};
 };
@@ -150,7 +150,7 @@ TEST(Trust, TheAssumptionsRefuseAnImpossibleTrace) {
 }
 
 TEST(Trust, NoProofIsVacuous) {
-  const Session session;
+  const TermScope scope;
   const Parameters parameters;
   const Variant variant = variant_of({.idle_rule = "last-event", .shift_all_origins = true});
   const Induction induction{variant, parameters, in_ten_minutes()};
@@ -169,7 +169,7 @@ TEST(Trust, NoProofIsVacuous) {
 }
 
 TEST(Trust, APremiseThatCannotBeMetIsNoticed) {
-  const Session session;
+  const TermScope scope;
   const Parameters parameters;
   const Variant variant = variant_of({.rollback = false});
   const Induction induction{variant, parameters, in_ten_minutes()};

@@ -23,7 +23,7 @@ class StoryRecorder final : public Listener {
 }  // namespace
 
 Criteria criteria_of(const std::vector<std::string>& properties) {
-  Criteria criteria;
+  Criteria criteria{.parameters = {.rounding_packets = 0}};
   for (const std::string& name : properties) {
     const Property* property = find_property(name);
     if (property == nullptr) {

@@ -11,6 +11,7 @@
 // For tests that run a controller in a world of their own making.
 namespace cubicheck::test {
 
+// With no allowance for rounding, as the model is judged.
 [[nodiscard]] Criteria criteria_of(const std::vector<std::string>& properties);
 
 // Every event of the model's closed-loop run, with `calm_rounds` turns of the calm at the end.
