@@ -135,8 +135,14 @@ Proofs prove(const ModelOptions& model, const Criteria& criteria, double seconds
              bool with_obligations) {
   smt::Prover prover{model, criteria.parameters, seconds};
   Proofs result;
-  for (const Property& property : criteria.properties) {
-    result.proofs.push_back(prover.decide(property));
+  result.proofs.resize(criteria.properties.size());
+  // The search for a stall can use any amount of time, so it gets what the others leave.
+  for (const bool is_liveness : {false, true}) {
+    for (std::size_t i = 0; i < criteria.properties.size(); ++i) {
+      if (smt::is_bound_in_rounds(criteria.properties[i]) == is_liveness) {
+        result.proofs[i] = prover.decide(criteria.properties[i]);
+      }
+    }
   }
   if (with_obligations) {
     result.obligations = prover.scripts(model_subject(model).name);

@@ -70,7 +70,7 @@ TEST(Agreement, SearchBreaksNothingProvedOfTwoHundredRandomRules) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t i = next++; i < models.size(); i = next++) {
-      proofs[i] = prove(models[i], provable, 20, false);
+      proofs[i] = prove(models[i], provable, 5, false);
     }
   };
   std::future<void> second_core = std::async(std::launch::async, work);

@@ -99,6 +99,14 @@ TEST(Prove, ATimeoutIsInconclusive) {
   EXPECT_THAT(output.result("minimum-window").at("reason"), HasSubstr("timed out"));
 }
 
+TEST(Prove, ALongSearchForAStallDoesNotStarveTheOtherProperties) {
+  const Output output = Scratch{}.cubicheck({"prove", "--json", "--time", "5", "--idle-rule",
+                                             "last_loss - recovery_start", "--property",
+                                             "escapes-minimum", "--property", "minimum-window"});
+  EXPECT_EQ(output.json().at("results").at(0).at("property"), "escapes-minimum");
+  EXPECT_EQ(output.result("minimum-window").at("status"), "proved");
+}
+
 TEST(Prove, APropertyOnlySearchCanJudgeIsInconclusive) {
   EXPECT_EQ(Scratch{}.cubicheck({"prove", "--property", "no-idle-inflation"}).status, 3);
 }
