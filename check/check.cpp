@@ -11,9 +11,7 @@
 #include "check/store.hpp"
 #include "formats/files.hpp"
 #include "formats/trace_file.hpp"
-#include "fuzz/frugal_controller.hpp"
 #include "fuzz/libfuzzer/search.hpp"
-#include "fuzz/minimize.hpp"
 #include "fuzz/rapidcheck_search.hpp"
 #include "network/errors.hpp"
 
@@ -192,11 +190,7 @@ Result result_of_search(const Subject& subject, const Criteria& criteria, std::s
   result.budget = {tally.runs, seed, tally.premise_met};
   result.rounds = tally.rounds_needed;
   if (found.violation) {
-    const std::unique_ptr<Controller> controller = subject.make();
-    FrugalController frugal{*controller};
-    const std::optional<Trace> trace =
-        minimize(subject, subject.model ? *controller : frugal, criteria, *found.violation);
-    result.counterexample = trace ? confirm(*controller, *trace, criteria) : std::nullopt;
+    result.counterexample = minimize_and_confirm(subject, criteria, *found.violation);
     if (!result.counterexample) {
       throw InputError{fmt::format("{} is not deterministic: a violation of {} did not recur",
                                    subject.name, result.property.name)};

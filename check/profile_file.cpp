@@ -126,11 +126,7 @@ Profile parse_profile(std::string_view text, const std::string& name) {
 }
 
 Profile read_profile_file(const std::string& path) {
-  std::ifstream in = open_for_reading(path);
-  std::string text(max_profile_bytes + 1, '\0');
-  in.read(text.data(), std::ssize(text));
-  text.resize(static_cast<std::size_t>(in.gcount()));
-  return parse_profile(text, path);
+  return parse_profile(read_start(path, max_profile_bytes + 1), path);
 }
 
 }  // namespace cubicheck

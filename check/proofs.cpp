@@ -7,7 +7,7 @@
 
 #include "check/replay.hpp"
 #include "formats/files.hpp"
-#include "fuzz/minimize.hpp"
+#include "fuzz/search.hpp"
 #include "model/model_controller.hpp"
 #include "smt/prove.hpp"
 
@@ -24,10 +24,8 @@ Result result_of_proof(const Subject& subject, const Criteria& criteria, const P
   } else if (proof.outcome == Proof::Outcome::vacuous) {
     result.status = Status::not_applicable;
   } else if (proof.counterexample) {
-    const Criteria one = criteria.only(proof.property);
-    const std::unique_ptr<Controller> controller = subject.make();
-    const std::optional<Trace> trace = minimize(subject, *controller, one, *proof.counterexample);
-    result.counterexample = trace ? confirm(*controller, *trace, one) : std::nullopt;
+    result.counterexample =
+        minimize_and_confirm(subject, criteria.only(proof.property), *proof.counterexample);
     result.status = result.counterexample ? Status::violated : Status::inconclusive;
     result.reason = result.counterexample ? "" : "the solver's counterexample does not replay";
   }

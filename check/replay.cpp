@@ -56,6 +56,24 @@ void check_expectations(const Trace& stored, Replay& replay) {
   }
 }
 
+std::optional<Counterexample> confirmed_minimum(const Subject& subject, const Criteria& criteria,
+                                                const auto& violation) {
+  const std::unique_ptr<Controller> controller = subject.make();
+  FrugalController frugal{*controller};
+  std::optional<Trace> trace =
+      minimize(subject, subject.model ? *controller : frugal, criteria, violation);
+  if (!trace) {
+    return {};
+  }
+  Examiner examiner{*controller, criteria};
+  const Finding& finding = examiner.replay(*trace)[0];
+  if (!finding.violation) {
+    return {};
+  }
+  return explain(*controller, std::move(*trace), criteria.properties[0], criteria.parameters,
+                 finding);
+}
+
 }  // namespace
 
 Replay replay(const Trace& stored, const std::string& path, const Subject& subject,
@@ -116,12 +134,7 @@ Result minimize_trace(const Trace& stored, const std::string& path, const Subjec
       *std::min_element(violated.begin(), violated.end(),
                         [&](const Result& a, const Result& b) { return rank(a) < rank(b); });
 
-  const Criteria one = criteria.only(result.property);
-  const std::unique_ptr<Controller> controller = subject.make();
-  FrugalController frugal{*controller};
-  const std::optional<Trace> shrunk =
-      minimize(subject, subject.model ? *controller : frugal, one, stored);
-  result.counterexample = shrunk ? confirm(*controller, *shrunk, one) : std::nullopt;
+  result.counterexample = minimize_and_confirm(subject, criteria.only(result.property), stored);
   if (!result.counterexample) {
     throw InputError{fmt::format("{}: the violation did not recur: {} is not deterministic", path,
                                  subject.name)};
@@ -130,15 +143,14 @@ Result minimize_trace(const Trace& stored, const std::string& path, const Subjec
   return result;
 }
 
-std::optional<Counterexample> confirm(Controller& controller, Trace trace,
-                                      const Criteria& criteria) {
-  Examiner examiner{controller, criteria};
-  const Finding& finding = examiner.replay(trace)[0];
-  if (!finding.violation) {
-    return {};
-  }
-  return explain(controller, std::move(trace), criteria.properties[0], criteria.parameters,
-                 finding);
+std::optional<Counterexample> minimize_and_confirm(const Subject& subject, const Criteria& criteria,
+                                                   const Schedule& violation) {
+  return confirmed_minimum(subject, criteria, violation);
+}
+
+std::optional<Counterexample> minimize_and_confirm(const Subject& subject, const Criteria& criteria,
+                                                   const Trace& violation) {
+  return confirmed_minimum(subject, criteria, violation);
 }
 
 }  // namespace cubicheck

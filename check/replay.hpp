@@ -47,9 +47,13 @@ struct Replay {
 [[nodiscard]] Result minimize_trace(const Trace& stored, const std::string& path,
                                     const Subject& subject, const Criteria& criteria);
 
-// Replays a minimized trace and explains it. Nothing if it does not violate the one property of
-// `criteria`.
-[[nodiscard]] std::optional<Counterexample> confirm(Controller& controller, Trace trace,
-                                                    const Criteria& criteria);
+// Shrinks a violation of the one property of `criteria`, replays the result on the subject and
+// explains it. Nothing if the violation does not recur.
+[[nodiscard]] std::optional<Counterexample> minimize_and_confirm(const Subject& subject,
+                                                                 const Criteria& criteria,
+                                                                 const Schedule& violation);
+[[nodiscard]] std::optional<Counterexample> minimize_and_confirm(const Subject& subject,
+                                                                 const Criteria& criteria,
+                                                                 const Trace& violation);
 
 }  // namespace cubicheck

@@ -115,10 +115,7 @@ std::optional<Stall> follow_stall(Controller& controller, const Trace& trace, st
   Sender sender{controller, watch};
   History history = trace.history;
   history.truncate(events);
-  sender.start(trace.connection);
-  for (std::size_t i = 0; i < history.size(); ++i) {
-    sender.replay(history.event(i));
-  }
+  sender.replay(trace.connection, history);
   if (!watch.in_stall()) {
     return {};
   }

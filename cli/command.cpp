@@ -23,7 +23,6 @@ CommandManual manual_of(const CLI::App& app) {
   for (const CLI::Option* option : app.get_options()) {
     OptionManual entry{.value = option->get_expected_max() > 0 ? option->get_type_name() : "",
                        .help = option->get_description(),
-                       .heading = option->get_group(),
                        .is_required = option->get_required(),
                        .is_repeated = option->get_expected_max() > 1};
     for (const std::string& name : option->get_snames()) {

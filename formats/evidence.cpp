@@ -6,16 +6,12 @@
 #include <filesystem>
 
 #include "formats/files.hpp"
-#include "network/errors.hpp"
 
 namespace cubicheck {
 
 std::string save_evidence(const std::string& folder, std::string_view stem,
                           std::string_view extension, std::string_view content) {
-  std::error_code error;
-  if (std::filesystem::create_directories(folder, error); error) {
-    throw InputError{fmt::format("{}: cannot write: {}", folder, error.message())};
-  }
+  make_folder(folder);
   for (auto tag = static_cast<std::uint32_t>(std::hash<std::string_view>{}(content));; ++tag) {
     const auto path =
         std::filesystem::path{folder} / fmt::format("{}-{:08x}{}", stem, tag, extension);

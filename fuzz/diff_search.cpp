@@ -46,10 +46,7 @@ std::optional<Divergence> SideBySide::run(const Schedule& schedule) {
 }
 
 std::optional<Divergence> SideBySide::replay(const Trace& trace) {
-  sender_.start(trace.connection);
-  for (std::size_t i = 0; i < trace.history.size() && sender_.is_running(); ++i) {
-    sender_.replay(trace.history.event(i));
-  }
+  sender_.replay(trace.connection, trace.history);
   return divergence_;
 }
 

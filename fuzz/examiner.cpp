@@ -61,10 +61,7 @@ const std::vector<Finding>& Examiner::run(const Schedule& schedule) {
 
 const std::vector<Finding>& Examiner::replay(const Trace& trace) {
   may_end_early_ = false;
-  sender_.start(trace.connection);
-  for (std::size_t i = 0; i < trace.history.size(); ++i) {
-    sender_.replay(trace.history.event(i));
-  }
+  sender_.replay(trace.connection, trace.history);
   findings_ = judge_.findings();
 
   const auto is_named = [&](const Pause& pause) { return pause.event == trace.stretch->event; };

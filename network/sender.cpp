@@ -42,9 +42,13 @@ void Sender::start(const Connection<>& connection) {
   listener_.on_start(connection, *seen_);
 }
 
-void Sender::replay(const Event& recorded) {
-  now_ = recorded.now;
-  emit(flight_.repeat(recorded, now_));
+void Sender::replay(const Connection<>& connection, const History& recorded) {
+  start(connection);
+  for (std::size_t i = 0; i < recorded.size() && is_running(); ++i) {
+    const Event event = recorded.event(i);
+    now_ = event.now;
+    emit(flight_.repeat(event, now_));
+  }
 }
 
 void Sender::play(const Step& step) {

@@ -5,6 +5,7 @@
 
 #include "model/controller.hpp"
 #include "network/flight.hpp"
+#include "network/history.hpp"
 #include "network/schedule.hpp"
 
 namespace cubicheck {
@@ -33,17 +34,18 @@ class Sender {
   // A whole run. The calm lasts for `max_calm_events` at most.
   void run(const Schedule& schedule, std::int64_t max_calm_events);
 
-  // The parts of a run. `replay` takes a recorded event, and `play` may carry on from there.
-  void start(const Connection<>& connection);
-  void replay(const Event& recorded);
+  // A run of recorded events, whatever the window allows.
+  void replay(const Connection<>& connection, const History& recorded);
+
+  // These carry on from where either ended.
   void play(const Step& step);
 
   void stop_after(std::int64_t more_events) { last_event_ = events_ + more_events; }
   [[nodiscard]] bool is_running() const { return !ended_ && events_ < last_event_; }
   [[nodiscard]] Time now() const { return now_; }
-  [[nodiscard]] const Flight& flight() const { return flight_; }
 
  private:
+  void start(const Connection<>& connection);
   [[nodiscard]] bool go_dark(const Step& step);
   void send(const Step& step);
   void acknowledge(const Step& step, bool ends_outage = false);
@@ -69,6 +71,9 @@ class Sender {
   std::int64_t last_event_ = 0;
   bool ended_ = false;
 };
+
+// RFC 9002 §6.1.1.
+inline constexpr PacketNumber packet_threshold = 3;
 
 // RFC 9002 §6.1.2: how long after its sending a timer may declare a packet lost.
 template <Numbers N = Concrete>

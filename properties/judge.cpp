@@ -61,22 +61,23 @@ void Judge::start(const Connection<>& connection, const Observation<>& seen, Fea
     understudy.monitor->reset();
     understudy.finding = {};
   }
-  list_watches();
   if (refuses_jumbo_packets(connection, seen)) {
-    open_ = 0;
-    waiting_.clear();
-    for (std::vector<Watch>& watches : watching_) {
-      watches.clear();
-    }
+    drop_watches();
+  } else {
+    list_watches();
   }
 }
 
-void Judge::list_watches() {
+void Judge::drop_watches() {
   open_ = 0;
   waiting_.clear();
   for (std::vector<Watch>& watches : watching_) {
     watches.clear();
   }
+}
+
+void Judge::list_watches() {
+  drop_watches();
   for (std::size_t i = 0; i < monitors_.size(); ++i) {
     if (monitors_[i] && is_judged(i) && !findings_[i].violation) {
       ++open_;

@@ -54,6 +54,7 @@ class Judge {
     Finding finding;
   };
 
+  void drop_watches();
   void list_watches();
   void watch(const Property& property, Watch watch);
   [[nodiscard]] Scene scene() const;

@@ -12,7 +12,6 @@ struct OptionManual {
   // What it takes: a placeholder such as FILE, or choices between bars. Empty for a flag.
   std::string value;
   std::string help;
-  std::string heading;
   bool is_required = false;
   bool is_repeated = false;
 };

@@ -25,7 +25,7 @@ class Confirmation final : public Listener {
   bool on_event(const Event& event, const Observation<>& seen) override {
     judge.observe(event, seen);
     history.append(event, seen);
-    return judge.is_watching() || (event.kind == EventKind::loss && !event.by_timer);
+    return judge.is_watching() || event.precedes_its_ack();
   }
 
   Judge judge;
@@ -168,10 +168,7 @@ std::optional<Trace> WitnessSearch::confirmed(const std::optional<Trace>& trace,
   ModelController<> controller{variant_};
   Confirmation run{{{property}, parameters_}, controller.features()};
   Sender sender{controller, run};
-  sender.start(trace->connection);
-  for (std::size_t i = 0; i < trace->history.size(); ++i) {
-    sender.replay(trace->history.event(i));
-  }
+  sender.replay(trace->connection, trace->history);
   const Step round = last_turn(trace->history);
   for (std::int64_t i = 0; i < parameters_.rounds + max_rounds_of_grace && run.judge.is_waiting();
        ++i) {

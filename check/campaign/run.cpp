@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <list>
 #include <random>
 
@@ -17,6 +16,7 @@
 #include "check/campaign/libfuzzer.hpp"
 #include "check/campaign/resume.hpp"
 #include "check/campaign/slice.hpp"
+#include "fuzz/child_log.hpp"
 #include "fuzz/search.hpp"
 #include "network/errors.hpp"
 
@@ -40,18 +40,6 @@ std::uint64_t next_slice_seed(const ShardRecord& record) {
   std::array<std::uint32_t, 2> halves{};
   mixer.generate(halves.begin(), halves.end());
   return std::uint64_t{halves[0]} << 32U | halves[1];
-}
-
-// A library that crashes or hangs cannot throw, so its report is at the end of the log.
-std::string why_search_ended(int status, const std::string& log) {
-  constexpr std::string_view prefix = "cubicheck: ";
-  if (const std::size_t report = log.rfind(prefix); report != std::string::npos) {
-    const std::string text = log.substr(report + prefix.size());
-    return text.substr(0, text.find_last_not_of('\n') + 1);
-  }
-  return "a search ended early: " + (WIFSIGNALED(status)
-                                         ? strsignal(WTERMSIG(status))
-                                         : fmt::format("exit status {}", WEXITSTATUS(status)));
 }
 
 struct Job {
@@ -189,7 +177,7 @@ class Supervisor {
     if (job.merge) {
       end_merge(*job.merge, worker, was_killed);
     } else if (*status != 0 && !was_killed && !options_.should_stop()) {
-      throw InputError{why_search_ended(*status, worker.log_tail())};
+      throw InputError{death_of("a search", *status, worker.log_tail()).cause};
     }
     unassigned_runs_ += job.runs_left;
     folder_.collect(job.scratch);

@@ -102,7 +102,7 @@ class SliceSearch {
       cover_windows(examiner_.history(), schedule.connection.mss);
       carry_on();
     };
-    const std::string seed = fmt::format("-seed={}", slice_.seed % 0x7FFF'FFFE + 1);
+    const std::string seed = libfuzzer_seed_flag(slice_.seed);
     drive_libfuzzer(libfuzzer_flags({seed, slice_.scratch, slice_.corpus}),
                     [&](auto bytes) { outbox_.guard([&] { test(bytes); }); });
   }

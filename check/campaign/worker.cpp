@@ -3,12 +3,13 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
+
+#include "fuzz/child_log.hpp"
 
 namespace cubicheck::campaign {
 namespace {
@@ -92,14 +93,6 @@ std::vector<Message> Worker::messages() {
   return messages;
 }
 
-std::string Worker::log_tail() const {
-  constexpr off_t most = 4096;
-  struct stat log {};
-  fstat(log_.get(), &log);
-  std::string tail(most, '\0');
-  const ssize_t size = pread(log_.get(), tail.data(), most, std::max<off_t>(log.st_size - most, 0));
-  tail.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
-  return tail;
-}
+std::string Worker::log_tail() const { return end_of_file(log_.get(), 4096); }
 
 }  // namespace cubicheck::campaign

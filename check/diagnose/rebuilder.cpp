@@ -7,8 +7,6 @@
 namespace cubicheck {
 namespace {
 
-// RFC 9002 §6.1.1.
-constexpr PacketNumber packet_threshold = 3;
 // The records of one ACK are at most this far apart.
 constexpr Time step_length = 1_ms;
 // A packet with this many after it is forgotten, which bounds the memory.

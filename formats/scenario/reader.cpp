@@ -153,10 +153,7 @@ std::string scenario_text(const std::string& name) {
   if (!std::filesystem::exists(name, error) && !error) {
     return built_in_scenario_text(name);
   }
-  std::ifstream in = open_for_reading(name);
-  std::string text(max_scenario_bytes + 1, '\0');
-  in.read(text.data(), std::ssize(text));
-  text.resize(static_cast<std::size_t>(in.gcount()));
+  std::string text = read_start(name, max_scenario_bytes + 1);
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
     throw InputError{fmt::format("{}: the file is empty", name)};
   }

@@ -29,6 +29,11 @@ std::vector<std::string> libfuzzer_flags(const std::vector<std::string>& more) {
   return flags;
 }
 
+std::string libfuzzer_seed_flag(std::uint64_t seed) {
+  // To libFuzzer, seed 0 means the clock.
+  return fmt::format("-seed={}", seed % 0x7FFF'FFFE + 1);
+}
+
 #ifdef CUBICHECK_HAS_LIBFUZZER
 
 std::string why_libfuzzer_is_missing() { return {}; }

@@ -16,6 +16,8 @@ inline constexpr std::size_t max_fuzz_input_bytes = 256;
 // `more`, after the flags that leave signals, limits and crash files to the caller.
 [[nodiscard]] std::vector<std::string> libfuzzer_flags(const std::vector<std::string>& more);
 
+[[nodiscard]] std::string libfuzzer_seed_flag(std::uint64_t seed);
+
 // Hands the process over to libFuzzer, with its own flags and corpus folders. It never returns, so
 // call it in a child process.
 [[noreturn]] void drive_libfuzzer(

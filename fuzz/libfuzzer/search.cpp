@@ -10,12 +10,12 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <cstring>
 #include <system_error>
 #include <thread>
 #include <utility>
 
 #include "formats/evidence.hpp"
+#include "fuzz/child_log.hpp"
 #include "fuzz/examiner.hpp"
 #include "fuzz/libfuzzer/covered_model.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
@@ -29,10 +29,9 @@ namespace {
 constexpr std::size_t max_properties = 128;
 
 std::vector<std::string> flags_for(const SearchOptions& options) {
-  // To libFuzzer, seed 0 means the clock.
   std::vector<std::string> flags =
-      libfuzzer_flags({fmt::format("-seed={}", options.seed % 0x7FFF'FFFE + 1), "-verbosity=0",
-                       "-close_fd_mask=2", "-exact_artifact_path=/dev/null"});
+      libfuzzer_flags({libfuzzer_seed_flag(options.seed), "-verbosity=0", "-close_fd_mask=2",
+                       "-exact_artifact_path=/dev/null"});
   if (!options.corpus.empty()) {
     flags.push_back(options.corpus.starts_with('-') ? "./" + options.corpus : options.corpus);
   }
@@ -48,28 +47,12 @@ void keep_only_next_errors(int file) {
   }
 }
 
-std::string end_of_file(int file) {
-  std::string text(16'384, '\0');
-  const off_t from = std::max<off_t>(lseek(file, 0, SEEK_END) - std::ssize(text), 0);
-  const ssize_t size = pread(file, text.data(), text.size(), from);
-  text.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
-  return text;
-}
-
-// Why the child died. A library that breaks has left its report after its own last words.
-std::string cause_of_death(int status, std::string_view errors) {
-  constexpr std::string_view report_mark = "cubicheck: ";
-  std::string cause =
-      fmt::format("libFuzzer ended early: {}",
-                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
-                                      : fmt::format("exit status {}", WEXITSTATUS(status)));
-  if (const std::size_t report = errors.rfind(report_mark); report != errors.npos) {
-    cause = errors.substr(report + report_mark.size());
-    cause.erase(cause.find_last_not_of('\n') + 1);
-    errors = errors.substr(0, report);
-  }
-  return errors.empty() ? cause
-                        : fmt::format("{}\nIts standard error:\n{}", cause, quoted_output(errors));
+std::string cause_of_death(int status, int errors_file) {
+  const std::string errors = end_of_file(errors_file, 16'384);
+  const Death death = death_of("libFuzzer", status, errors);
+  return death.last_words.empty() ? death.cause
+                                  : fmt::format("{}\nIts standard error:\n{}", death.cause,
+                                                quoted_output(death.last_words));
 }
 
 }  // namespace
@@ -186,9 +169,8 @@ std::vector<SearchResult> LibFuzzerSearch::finish() {
   }
   child_ = 0;
   if (shared_->error[0] != '\0' || !shared_->is_finished) {
-    const std::string cause = shared_->is_finished
-                                  ? shared_->error.data()
-                                  : cause_of_death(status, end_of_file(child_errors_));
+    const std::string cause =
+        shared_->is_finished ? shared_->error.data() : cause_of_death(status, child_errors_);
     const Shared::Input& input = shared_->current;
     const std::string bytes(input.bytes.begin(), input.bytes.begin() + input.size);
     throw InputError{fmt::format("{}\nlibFuzzer's input, in run {}, is saved as {}.", cause,

@@ -10,8 +10,6 @@
 namespace cubicheck {
 namespace {
 
-// RFC 9002 §6.1.1.
-constexpr PacketNumber packet_threshold = 3;
 constexpr std::size_t max_packets_outstanding = 10'000'000;
 
 }  // namespace
