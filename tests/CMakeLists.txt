@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/release/[^/]+/examples/")
 add_executable(cubicheck_tests ${sources})
 add_dependencies(cubicheck_tests cubicheck)
 target_link_libraries(cubicheck_tests PRIVATE cubicheck::report cubicheck::adapters GTest::gmock_main)

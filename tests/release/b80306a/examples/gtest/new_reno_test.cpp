@@ -1,0 +1,13 @@
+#include <gtest/gtest.h>
+
+#include "check/check.hpp"
+#include "new_reno.hpp"
+#include "report/text.hpp"
+
+TEST(NewReno, KeepsEveryProperty) {
+  using namespace cubicheck;
+  const Subject subject{.name = "NewReno", .make = [] { return std::make_unique<NewReno>(); }};
+  const CheckOptions options{.libfuzzer = false, .z3 = false, .search = {.max_runs = 2'000}};
+  const Report report = check(subject, {catalogue(), {.beta = 0.5, .reno = true}}, options);
+  EXPECT_EQ(report.verdict(), Verdict::holds) << to_text(report, {});
+}
