@@ -8,7 +8,7 @@
 #include "adapters/library_controller.hpp"
 #include "adapters/process_controller.hpp"
 
-namespace cubicheck {
+namespace cubicheck::adapters {
 namespace {
 
 // Starting a program is slow, and a command asks for a controller many times over.
@@ -69,4 +69,4 @@ Subject library_subject(const std::string& path) {
   return subject;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::adapters

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "network/errors.hpp"
+#include "base/errors.hpp"
 
-namespace cubicheck {
+namespace cubicheck::adapters {
 namespace {
 
 std::string_view advice_on_loading(std::string_view error) {
@@ -52,10 +52,10 @@ Observation<> observation_of(const cubicheck_state& state, Features features) {
 }  // namespace
 
 const cubicheck_controller& load_controller_library(const std::string& path) {
-  CrashGuard guard{max_answer_time, [&](const std::string& cause) {
-                     return fmt::format("{}: while being loaded, it {}", path, cause);
-                   }};
-  const CrashGuard::Call call{guard};
+  os::CrashGuard guard{max_answer_time, [&](const std::string& cause) {
+                         return fmt::format("{}: while being loaded, it {}", path, cause);
+                       }};
+  const os::CrashGuard::Call call{guard};
   // Without a slash, dlopen would search the system's folders instead.
   const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -98,7 +98,7 @@ template <class Call>
 Observation<> LibraryController::observe_after(const Call& call) {
   cubicheck_state state{CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET};
   try {
-    const CrashGuard::Call guarded{guard_};
+    const os::CrashGuard::Call guarded{guard_};
     call();
     table_.observe(*self_, &state);
   } catch (const std::exception& error) {
@@ -111,7 +111,7 @@ Observation<> LibraryController::observe_after(const Call& call) {
 
 void LibraryController::close() {
   if (const std::optional<void*> self = std::exchange(self_, {})) {
-    const CrashGuard::Call call{guard_};
+    const os::CrashGuard::Call call{guard_};
     table_.destroy(*self);
   }
 }
@@ -145,4 +145,4 @@ Observation<> LibraryController::deliver(const Event& event) {
   return observe_after([&] { table_.on_event(*self_, &passed); });
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::adapters

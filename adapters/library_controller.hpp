@@ -3,11 +3,11 @@
 #include <optional>
 #include <vector>
 
-#include "adapters/crash_guard.hpp"
 #include "adapters/cubicheck_controller.h"
 #include "adapters/supervised_controller.hpp"
+#include "base/os/crash_guard.hpp"
 
-namespace cubicheck {
+namespace cubicheck::adapters {
 
 // The library stays loaded, because libFuzzer keeps pointers to its coverage counters. Throws
 // InputError unless it implements a version of the header that this program knows.
@@ -30,7 +30,7 @@ class LibraryController final : public SupervisedController {
   // Null is a fine handle for a controller without state.
   std::optional<void*> self_;
   std::vector<cubicheck_packet> packets_;
-  CrashGuard guard_;
+  os::CrashGuard guard_;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::adapters

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "base/errors.hpp"
+#include "base/words.hpp"
 #include "formats/json_fields.hpp"
 #include "formats/trace_file.hpp"
-#include "model/idle_rule_parser.hpp"
-#include "network/errors.hpp"
 
-namespace cubicheck {
+namespace cubicheck::adapters {
 namespace {
 
 // An unsigned number that has wrapped is a finding about the controller, not a fault of protocol.
@@ -74,14 +74,15 @@ auto read_answer(std::string_view line, const Read& read) {
 }  // namespace
 
 Observation<> ProcessController::open(const Trace& header, Features& features) {
-  return read_answer(process_.ask(header_line(header) + '\n'), [&](const json::Value& answer) {
-    features = features_in(answer);
-    return observation_in(answer);
-  });
+  return read_answer(process_.ask(formats::header_line(header) + '\n'),
+                     [&](const json::Value& answer) {
+                       features = features_in(answer);
+                       return observation_in(answer);
+                     });
 }
 
 Observation<> ProcessController::deliver(const Event& event) {
-  const std::string_view answer = process_.ask(event_line(event) + '\n');
+  const std::string_view answer = process_.ask(formats::event_line(event) + '\n');
   if (answer != last_answer_) {
     last_seen_ = read_answer(answer, observation_in);
     last_answer_ = answer;
@@ -89,4 +90,4 @@ Observation<> ProcessController::deliver(const Event& event) {
   return last_seen_;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::adapters

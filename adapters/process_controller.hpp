@@ -1,9 +1,9 @@
 #pragma once
 
-#include "adapters/coprocess.hpp"
 #include "adapters/supervised_controller.hpp"
+#include "base/os/coprocess.hpp"
 
-namespace cubicheck {
+namespace cubicheck::adapters {
 
 // The line protocol of `--controller-cmd`. The subject's name is the command.
 class ProcessController final : public SupervisedController {
@@ -16,10 +16,10 @@ class ProcessController final : public SupervisedController {
   Observation<> deliver(const Event& event) override;
   std::string last_words() override { return process_.stop(); }
 
-  Coprocess process_;
+  os::Coprocess process_;
   // Most events change nothing, so most answers need no parsing.
   std::string last_answer_;
   Observation<> last_seen_;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::adapters

@@ -4,11 +4,11 @@
 
 #include <bit>
 
-#include "formats/evidence.hpp"
+#include "base/errors.hpp"
+#include "base/os/evidence.hpp"
 #include "formats/trace_file.hpp"
-#include "network/errors.hpp"
 
-namespace cubicheck {
+namespace cubicheck::adapters {
 namespace {
 
 // The first connections are all run twice, and then one in this many.
@@ -39,12 +39,12 @@ bool is_same_answer(const Observation<>& a, const Observation<>& b) {
 std::string last_lines_of(const Trace& trace) {
   const std::size_t size = trace.history.size();
   const std::size_t from = size - std::min(size, events_shown_on_failure);
-  std::string text = header_line(trace);
+  std::string text = formats::header_line(trace);
   if (from > 0) {
     text += fmt::format("\n... {} more", from);
   }
   for (std::size_t i = from; i < size; ++i) {
-    const std::string line = event_line(trace.history.event(i));
+    const std::string line = formats::event_line(trace.history.event(i));
     text += fmt::format("\n{:.200}{}", line, line.size() > 200 ? "..." : "");
   }
   return text;
@@ -83,7 +83,7 @@ const Observation<>& SupervisedController::on(const Event& event) {
     pending_ = &event;
     seen_ = deliver(event);
     pending_ = nullptr;
-    if (trace_.history.size() < max_trace_events - 1) {
+    if (trace_.history.size() < formats::max_trace_events - 1) {
       trace_.history.append(event, seen_);
     }
     // The first connection may be the only one, as in a replay, so it is checked as it goes.
@@ -128,19 +128,20 @@ std::string SupervisedController::failure_report(std::string_view cause) {
   }
   std::string text = fmt::format("the controller `{}` {}.\n", trace_.controller_name, cause);
   if (const std::string words = last_words(); !words.empty()) {
-    text += fmt::format("Its standard error:\n{}\n", quoted_output(words));
+    text += fmt::format("Its standard error:\n{}\n", os::quoted_output(words));
   }
-  text += fmt::format("The trace that led there:\n{}\n", quoted_output(last_lines_of(trace_)));
-  if (trace_.history.size() >= max_trace_events - 1) {
+  text += fmt::format("The trace that led there:\n{}\n", os::quoted_output(last_lines_of(trace_)));
+  if (trace_.history.size() >= formats::max_trace_events - 1) {
     return text + "It is too long for a trace file.";
   }
   try {
     return text + fmt::format("It is saved as {}; `cubicheck replay` runs it, given the same {}.",
-                              save_evidence(*crash_folder_, "crash", ".jsonl", to_jsonl(trace_)),
+                              os::save_evidence(*crash_folder_, "crash", ".jsonl",
+                                                formats::to_jsonl(trace_)),
                               flag_);
   } catch (const InputError& error) {
     return text + fmt::format("It could not be saved: {}", error.what());
   }
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::adapters

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 
-namespace cubicheck {
+namespace cubicheck::adapters {
 
 // A controller that takes longer than this over one event has hung.
 inline constexpr std::chrono::seconds max_answer_time{5};
@@ -55,4 +55,4 @@ class SupervisedController : public Controller {
   bool has_failed_ = false;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::adapters

@@ -4,17 +4,17 @@
 #include <csignal>
 #include <memory>
 
-#include "check/campaign/campaign.hpp"
-#include "check/campaign/corpus_merge.hpp"
+#include "base/errors.hpp"
+#include "base/os/files.hpp"
 #include "cli/command.hpp"
 #include "cli/criteria_options.hpp"
 #include "cli/output_options.hpp"
 #include "cli/subject_options.hpp"
 #include "cli/terminal.hpp"
-#include "formats/files.hpp"
+#include "commands/campaign/campaign.hpp"
+#include "commands/campaign/corpus_merge.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
 #include "fuzz/search.hpp"
-#include "network/errors.hpp"
 #include "report/campaign.hpp"
 
 namespace cubicheck {
@@ -47,12 +47,12 @@ struct CampaignArguments {
   }
 
   [[nodiscard]] int report(const std::function<campaign::Summary()>& work) const {
-    require_writable_file(junit);
+    os::require_writable_file(junit);
     campaign::Summary summary = work();
     summary.report.strict = criteria.strict;
     print(json ? to_json(summary) : to_text(summary, stdout_style()));
     if (!junit.empty()) {
-      write_file(junit, to_junit({to_suite(summary)}));
+      os::write_file(junit, to_junit({to_suite(summary)}));
     }
     return exit_status_of(summary.verdict());
   }

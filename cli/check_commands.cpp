@@ -4,16 +4,16 @@
 #include <limits>
 #include <memory>
 
-#include "check/check.hpp"
+#include "base/errors.hpp"
+#include "base/os/files.hpp"
 #include "cli/command.hpp"
 #include "cli/criteria_options.hpp"
 #include "cli/output_options.hpp"
 #include "cli/subject_options.hpp"
 #include "cli/terminal.hpp"
-#include "formats/files.hpp"
+#include "commands/check/check.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
-#include "model/idle_rule_parser.hpp"
-#include "network/errors.hpp"
+#include "model/quiche/idle_rule_parser.hpp"
 
 namespace cubicheck {
 namespace {
@@ -122,7 +122,7 @@ int fuzz(CheckArguments& given) {
   }
   if (const std::string& corpus = given.check.search.corpus; !corpus.empty()) {
     if (!std::filesystem::is_directory(corpus)) {
-      require_writable_folder(corpus);
+      os::require_writable_folder(corpus);
       std::filesystem::create_directories(corpus);
     }
     given.check.saved_traces = corpus;

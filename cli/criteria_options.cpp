@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "check/profile_file.hpp"
-#include "model/idle_rule_parser.hpp"
-#include "network/errors.hpp"
+#include "base/errors.hpp"
+#include "base/words.hpp"
+#include "formats/profile_file.hpp"
 
 namespace cubicheck {
 namespace {
@@ -48,7 +48,7 @@ Criteria CriteriaOptions::criteria_for(const Subject& subject, const Trace& trac
 Criteria CriteriaOptions::criteria(const Subject& subject,
                                    const std::map<std::string, double>& recorded) const {
   const Profile own = subject.model ? model_profile(variant_of(*subject.model)) : Profile{};
-  const Profile given = profile.empty() ? Profile{} : read_profile_file(profile);
+  const Profile given = profile.empty() ? Profile{} : formats::read_profile_file(profile);
   Parameters parameters =
       from_named(given.parameters, from_named(recorded, from_named(own.parameters)));
   parameters.rounds = rounds.value_or(parameters.rounds);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 #include "properties/property.hpp"
 
 namespace cubicheck {

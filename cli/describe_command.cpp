@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "base/os/files.hpp"
 #include "cli/command.hpp"
-#include "formats/files.hpp"
 #include "report/manual.hpp"
 
 namespace cubicheck {
@@ -19,8 +19,8 @@ void define_describe(const Command& program) {
   command.argument("MAN", files->man, "Where the man page goes");
   command.argument("BASH", files->bash, "Where the completion for bash goes");
   command.action([files, program] {
-    write_file(files->man, man_page(program.manual()));
-    write_file(files->bash, bash_completion(program.manual()));
+    os::write_file(files->man, man_page(program.manual()));
+    os::write_file(files->bash, bash_completion(program.manual()));
     return exit_status::success;
   });
 }

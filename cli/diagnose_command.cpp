@@ -4,13 +4,13 @@
 
 #include <memory>
 
-#include "check/diagnose/diagnose.hpp"
+#include "base/errors.hpp"
+#include "base/os/files.hpp"
 #include "cli/command.hpp"
 #include "cli/output_options.hpp"
 #include "cli/terminal.hpp"
-#include "formats/files.hpp"
+#include "commands/diagnose/diagnose.hpp"
 #include "formats/trace_file.hpp"
-#include "network/errors.hpp"
 #include "report/diagnosis.hpp"
 
 namespace cubicheck {
@@ -28,7 +28,7 @@ struct DiagnoseArguments {
 
 void require_outputs(const DiagnoseArguments& given) {
   for (const std::string& output : {given.junit, given.html, given.trace}) {
-    require_writable_file(output);
+    os::require_writable_file(output);
     for (const std::string& path : given.paths) {
       if (std::error_code ignored; std::filesystem::equivalent(output, path, ignored)) {
         throw InputError{fmt::format("{}: writing there would replace the log", output)};
@@ -40,7 +40,7 @@ void require_outputs(const DiagnoseArguments& given) {
 void save_rebuilt_trace(const Diagnoses& found, const std::string& path) {
   for (const Diagnosis& connection : found.connections) {
     if (connection.trace) {
-      write_file(path, to_jsonl(*connection.trace));
+      os::write_file(path, formats::to_jsonl(*connection.trace));
       fmt::print(stderr, "Wrote {} events of {} to {}. To shrink a violation in it: {}\n",
                  connection.trace->history.size(), printable(connection.file), printable(path),
                  printable(command_line({"minimize", path, "-o", "small.jsonl"})));
@@ -66,10 +66,10 @@ int run_diagnose(const DiagnoseArguments& given) {
   }
   print(given.json ? to_json(found) : to_text(found, stdout_style()));
   if (!given.junit.empty()) {
-    write_file(given.junit, to_junit({to_suite(found)}));
+    os::write_file(given.junit, to_junit({to_suite(found)}));
   }
   if (!given.html.empty()) {
-    write_file(given.html, to_html(found));
+    os::write_file(given.html, to_html(found));
   }
   if (!given.trace.empty()) {
     save_rebuilt_trace(found, given.trace);

@@ -5,10 +5,10 @@
 #include <limits>
 #include <memory>
 
+#include "base/errors.hpp"
 #include "cli/command.hpp"
 #include "cli/subject_options.hpp"
 #include "cli/terminal.hpp"
-#include "network/errors.hpp"
 #include "report/diff.hpp"
 
 namespace cubicheck {

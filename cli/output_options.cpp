@@ -1,7 +1,7 @@
 #include "cli/output_options.hpp"
 
+#include "base/os/files.hpp"
 #include "cli/terminal.hpp"
-#include "formats/files.hpp"
 #include "report/html/verdict_pages.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
@@ -25,10 +25,10 @@ std::vector<TestSuite> suites_of(const std::vector<Report>& reports) {
 void emit_all(const OutputOptions& options, const auto& outcome, const auto&... for_page) {
   print(options.json ? to_json(outcome) : to_text(outcome, stdout_style()));
   if (!options.junit.empty()) {
-    write_file(options.junit, to_junit(suites_of(outcome)));
+    os::write_file(options.junit, to_junit(suites_of(outcome)));
   }
   if (!options.html.empty()) {
-    write_file(options.html, to_html(page_of(outcome, for_page...)));
+    os::write_file(options.html, to_html(page_of(outcome, for_page...)));
   }
 }
 
@@ -42,8 +42,8 @@ void OutputOptions::add_to(const Command& command) {
 }
 
 void OutputOptions::require_writable() const {
-  require_writable_file(junit);
-  require_writable_file(html);
+  os::require_writable_file(junit);
+  os::require_writable_file(html);
 }
 
 void OutputOptions::emit(const Report& report) const { emit_all(*this, report); }

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "check/replay.hpp"
-#include "check/result.hpp"
 #include "cli/command.hpp"
+#include "commands/replay/replay.hpp"
+#include "judge/result.hpp"
 
 namespace cubicheck {
 

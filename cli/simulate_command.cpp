@@ -3,18 +3,18 @@
 #include <limits>
 #include <memory>
 
-#include "check/simulation.hpp"
+#include "base/errors.hpp"
+#include "base/os/files.hpp"
+#include "base/words.hpp"
 #include "cli/command.hpp"
 #include "cli/criteria_options.hpp"
 #include "cli/output_options.hpp"
 #include "cli/subject_options.hpp"
 #include "cli/terminal.hpp"
-#include "formats/files.hpp"
+#include "commands/simulate/simulation.hpp"
 #include "formats/qlog/writer.hpp"
 #include "formats/scenario.hpp"
 #include "formats/trace_file.hpp"
-#include "model/idle_rule_parser.hpp"
-#include "network/errors.hpp"
 #include "report/simulation.hpp"
 
 namespace cubicheck {
@@ -37,10 +37,11 @@ struct SimulateArguments {
   CriteriaOptions criteria;
   OutputOptions output;
 
-  [[nodiscard]] Sweep sweep() const {
+  [[nodiscard]] formats::Sweep sweep() const {
     return scenario.empty()
-               ? parse_sweep(built_in_scenario_text("incident"), "incident", sets, sweeps)
-               : parse_sweep(scenario_text(scenario), scenario, sets, sweeps);
+               ? formats::parse_sweep(formats::built_in_scenario_text("incident"), "incident", sets,
+                                      sweeps)
+               : formats::parse_sweep(formats::scenario_text(scenario), scenario, sets, sweeps);
   }
 
   [[nodiscard]] std::vector<JudgedSubject> subjects() const {
@@ -57,21 +58,21 @@ struct SimulateArguments {
     return judged;
   }
 
-  void require_writable(const Sweep& points) const {
+  void require_writable(const formats::Sweep& points) const {
     if (points.points.size() > 1 && !(trace.empty() && qlog.empty())) {
       throw InputError{"--trace and --qlog save one run: choose its point with --set, not --sweep"};
     }
     output.require_writable();
     for (const std::string& path : {csv, trace, qlog}) {
-      require_writable_file(path);
+      os::require_writable_file(path);
     }
     if (!out.empty()) {
-      require_writable_folder(out);
+      os::require_writable_folder(out);
     }
   }
 
   [[nodiscard]] Simulation run() const {
-    const Sweep points = sweep();
+    const formats::Sweep points = sweep();
     require_writable(points);
     ProgressLine progress;
     SimulationOptions options{.threads = jobs.value_or(0),
@@ -91,15 +92,15 @@ int run_simulate(const SimulateArguments& given) {
   }
   given.output.emit(simulation);
   if (!given.csv.empty()) {
-    write_file(given.csv, to_csv(simulation));
+    os::write_file(given.csv, to_csv(simulation));
   }
   const auto save_shown = [&](const std::string& path, std::string (*format)(const Trace&)) {
     if (const Series& first = simulation.series[0]; !path.empty()) {
-      write_file(path, format(trace_of_run(first, simulation.seed, first.shown)));
+      os::write_file(path, format(trace_of_run(first, simulation.seed, first.shown)));
     }
   };
-  save_shown(given.trace, to_jsonl);
-  save_shown(given.qlog, to_qlog);
+  save_shown(given.trace, formats::to_jsonl);
+  save_shown(given.qlog, formats::to_qlog);
   return exit_status_of(simulation.verdict());
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "adapters/external.hpp"
-#include "network/errors.hpp"
+#include "base/errors.hpp"
 
 namespace cubicheck {
 
@@ -53,7 +53,8 @@ Subject SubjectOptions::subject(ModelOptions base) const {
           "switches of the built-in model",
           prefix, library.empty() ? "cmd" : "lib")};
     }
-    return library.empty() ? process_subject(command_text) : library_subject(library);
+    return library.empty() ? adapters::process_subject(command_text)
+                           : adapters::library_subject(library);
   }
   if (!controller.empty()) {
     base.algorithm = controller == "reno" ? Algorithm::reno : Algorithm::cubic;

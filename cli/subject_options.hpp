@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/command.hpp"
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 
 namespace cubicheck {
 

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/errors.hpp"
 #include "fuzz/search.hpp"
-#include "network/errors.hpp"
 
 namespace cubicheck {
 

@@ -4,14 +4,14 @@
 
 #include <memory>
 
-#include "check/replay.hpp"
-#include "check/store.hpp"
+#include "base/os/files.hpp"
 #include "cli/command.hpp"
 #include "cli/criteria_options.hpp"
 #include "cli/output_options.hpp"
 #include "cli/subject_options.hpp"
 #include "cli/terminal.hpp"
-#include "formats/files.hpp"
+#include "commands/replay/replay.hpp"
+#include "commands/store.hpp"
 #include "formats/qlog/writer.hpp"
 #include "formats/trace_file.hpp"
 #include "report/json.hpp"
@@ -36,8 +36,8 @@ struct TraceArguments {
 };
 
 int minimize(const TraceArguments& given) {
-  const Trace trace = read_trace_file(given.path);
-  require_writable_file(given.destination);
+  const Trace trace = formats::read_trace_file(given.path);
+  os::require_writable_file(given.destination);
   const Subject subject = given.subject.subject_for(trace, given.path);
   Result result = minimize_trace(trace, given.path, subject,
                                  given.criteria.criteria_for(subject, trace, given.path));
@@ -61,16 +61,16 @@ void define_minimize(const Command& program) {
 }
 
 int replay(const TraceArguments& given) {
-  const Trace trace = read_trace_file(given.path);
+  const Trace trace = formats::read_trace_file(given.path);
   given.output.require_writable();
-  require_writable_file(given.qlog);
+  os::require_writable_file(given.qlog);
   const Subject subject = given.subject.subject_for(trace, given.path);
   Replay replayed =
       replay(trace, given.path, subject, given.criteria.criteria_for(subject, trace, given.path));
   replayed.report.strict = given.criteria.strict;
   given.output.emit(replayed);
   if (!given.qlog.empty()) {
-    write_file(given.qlog, to_qlog(replayed.trace));
+    os::write_file(given.qlog, formats::to_qlog(replayed.trace));
   }
   return exit_status_of(replayed.verdict());
 }

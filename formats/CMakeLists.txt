@@ -1,2 +1,2 @@
-cubicheck_library(formats PUBLIC cubicheck::network nlohmann_json::nlohmann_json
+cubicheck_library(formats PUBLIC cubicheck::judge nlohmann_json::nlohmann_json
                   PRIVATE tomlplusplus::tomlplusplus simdjson::simdjson ZLIB::ZLIB)

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/idle_rule_parser.hpp"
-#include "network/errors.hpp"
+#include "base/errors.hpp"
+#include "base/words.hpp"
 
 namespace cubicheck::json {
 namespace {

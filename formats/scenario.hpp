@@ -9,7 +9,7 @@
 
 // Scenarios as TOML. docs/scenarios.md describes the format. Failures throw InputError with the
 // file and line, or the flag, and the cause.
-namespace cubicheck {
+namespace cubicheck::formats {
 
 inline constexpr std::size_t max_scenario_bytes = std::size_t{32} << 10U;
 inline constexpr std::size_t max_sweep_points = 1'000;
@@ -44,4 +44,4 @@ struct Sweep {
                                 const std::vector<std::string>& sets,
                                 const std::vector<std::string>& sweeps);
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 
 // Traces as JSON Lines. docs/formats.md describes the format.
-namespace cubicheck {
+namespace cubicheck::formats {
 
 inline constexpr std::string_view trace_format = "cubicheck-trace";
 inline constexpr std::int64_t trace_version = 1;
@@ -29,7 +29,4 @@ inline constexpr Bytes max_packet_size{65'535};
 [[nodiscard]] std::string header_line(const Trace& trace);
 [[nodiscard]] std::string event_line(const Event& event);
 
-[[nodiscard]] std::string_view name_of(EventKind kind);
-[[nodiscard]] std::string_view name_of(Expectation::Field field);
-
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/errors.hpp"
 #include "formats/trace_file.hpp"
-#include "network/errors.hpp"
 
-namespace cubicheck {
+namespace cubicheck::formats {
 namespace {
 
 using Ordered = nlohmann::ordered_json;
@@ -165,4 +165,4 @@ std::string header_line(const Trace& trace) {
   return header.dump(-1, ' ', false, Ordered::error_handler_t::replace);
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "formats/json_fields.hpp"
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 
-namespace cubicheck {
+namespace cubicheck::formats {
 
 // A trace with no events yet. `header_line` is the inverse.
 [[nodiscard]] Trace read_header(const json::Value& header);
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

@@ -7,12 +7,12 @@
 #include <memory>
 #include <utility>
 
-#include "formats/files.hpp"
+#include "base/errors.hpp"
+#include "base/os/files.hpp"
 #include "formats/trace_file.hpp"
 #include "formats/trace_header.hpp"
-#include "network/errors.hpp"
 
-namespace cubicheck {
+namespace cubicheck::formats {
 namespace {
 
 // RFC 9000 §12.3.
@@ -187,7 +187,7 @@ Trace read_trace(std::istream& in, const std::string& name) {
 }
 
 Trace read_trace_file(const std::string& path) {
-  std::ifstream in = open_for_reading(path);
+  std::ifstream in = os::open_for_reading(path);
   if (std::filesystem::is_regular_file(path) &&
       std::filesystem::file_size(path) > max_trace_file_bytes) {
     throw InputError{
@@ -196,4 +196,4 @@ Trace read_trace_file(const std::string& path) {
   return read_trace(in, path);
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

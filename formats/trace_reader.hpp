@@ -6,7 +6,7 @@
 #include "formats/json_fields.hpp"
 #include "network/flight.hpp"
 
-namespace cubicheck {
+namespace cubicheck::formats {
 
 // Turns the lines of one connection into events, and throws InputError on one that cannot follow
 // those before. Only a later line can show that an ACK declared a loss, so each reads as a timer's.
@@ -29,4 +29,4 @@ class EventReader {
   bool follows_loss_ = false;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

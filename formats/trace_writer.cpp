@@ -5,7 +5,7 @@
 
 #include "formats/trace_file.hpp"
 
-namespace cubicheck {
+namespace cubicheck::formats {
 namespace {
 
 // The line without its closing brace.
@@ -54,16 +54,6 @@ void add_expect(std::string& line, const Event& event, const Observation<>& seen
 
 }  // namespace
 
-std::string_view name_of(EventKind kind) {
-  constexpr std::array names{"send", "ack", "loss", "ecn", "persistent-congestion"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view name_of(Expectation::Field field) {
-  constexpr std::array names{"cwnd", "ssthresh", "bytes_in_flight", "recovery_start"};
-  return names.at(static_cast<std::size_t>(field));
-}
-
 std::string event_line(const Event& event) {
   std::string line;
   open_event(line, event);
@@ -82,4 +72,4 @@ std::string to_jsonl(const Trace& trace) {
   return text;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

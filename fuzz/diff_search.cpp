@@ -6,9 +6,9 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/errors.hpp"
 #include "fuzz/minimize.hpp"
 #include "fuzz/rapidcheck_search.hpp"
-#include "network/errors.hpp"
 
 namespace cubicheck {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "fuzz/search.hpp"
+#include "judge/trace.hpp"
 #include "network/sender.hpp"
-#include "network/trace.hpp"
 
 // Two controllers on the same events.
 namespace cubicheck {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "fuzz/examiner.hpp"
 #include "fuzz/shrink_recording.hpp"
+#include "judge/examiner.hpp"
 #include "network/lift.hpp"
 
 namespace cubicheck {
@@ -17,7 +17,7 @@ constexpr int max_starts_shrunk = 3;
 
 // The rounds in which a response fails to come are shown once, so what leads up to them counts
 // most.
-std::optional<std::size_t> length_of(const Finding& finding, const History& history) {
+std::optional<std::size_t> length_of(const RunResult& finding, const History& history) {
   constexpr std::size_t lead_in_weight = 100;
   if (!finding.violation || finding.rounds_needed == 0) {
     return finding.violation;
@@ -31,7 +31,7 @@ std::optional<std::size_t> length_of(const Finding& finding, const History& hist
 
 // One bug often breaks half a dozen properties, and a process may answer only 20,000 events a
 // second. A stall needs the most, because every try must sit through its rounds.
-std::size_t events_to_spend(const Property& property, const Finding& finding) {
+std::size_t events_to_spend(const Property& property, const RunResult& finding) {
   if (finding.rounds_needed > 0) {
     return 60'000;
   }
@@ -42,7 +42,7 @@ std::optional<Trace> shrink_within(const Subject& subject, Controller& controlle
                                    const Criteria& criteria, const Schedule& schedule,
                                    bool has_budget) {
   Examiner examiner{controller, criteria};
-  const Finding found = examiner.run(schedule)[0];
+  const RunResult found = examiner.run(schedule)[0];
   if (!found.violation) {
     return {};
   }
@@ -55,7 +55,7 @@ std::optional<Trace> shrink_within(const Subject& subject, Controller& controlle
           header.note = "Shrinking stopped at its budget. `cubicheck minimize` may go further.";
           return {};
         }
-        const Finding& finding = examiner.run(tried)[0];
+        const RunResult& finding = examiner.run(tried)[0];
         spent += examiner.history().size();
         return length_of(finding, examiner.history());
       });

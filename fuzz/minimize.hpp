@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 #include "properties/property.hpp"
 
 namespace cubicheck {

@@ -2,8 +2,8 @@
 
 #include <rapidcheck.h>
 
-#include "fuzz/examiner.hpp"
 #include "fuzz/generators.hpp"
+#include "judge/examiner.hpp"
 
 namespace cubicheck {
 namespace {
@@ -65,7 +65,7 @@ std::vector<SearchResult> search_with_rapidcheck(const Subject& subject, const C
   std::vector<SearchResult> results(criteria.properties.size());
   std::size_t open = results.size();
   draw_schedules(options, clock, [&](const rc::Shrinkable<Schedule>& schedule) {
-    const std::vector<Finding>& findings = examiner.run(schedule.value());
+    const std::vector<RunResult>& findings = examiner.run(schedule.value());
     const double now = clock.seconds();
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].tally.add(findings[i], now)) {

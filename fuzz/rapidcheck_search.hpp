@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "fuzz/search.hpp"
-#include "network/subject.hpp"
+#include "judge/subject.hpp"
 
 namespace cubicheck {
 

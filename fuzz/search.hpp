@@ -8,21 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.hpp"
 #include "network/schedule.hpp"
-#include "properties/judge.hpp"
+#include "properties/monitor_set.hpp"
 
 // What the two search engines share.
 namespace cubicheck {
-
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 struct SearchOptions {
   std::uint64_t seed = 1;
@@ -45,7 +36,7 @@ struct Tally {
   double seconds = 0;
 
   // Whether this run is the first to violate the property.
-  bool add(const Finding& finding, double now) {
+  bool add(const RunResult& finding, double now) {
     if (is_violated) {
       return false;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/examiner.hpp"
+#include "judge/examiner.hpp"
 
 namespace cubicheck {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "model/event.hpp"
-#include "model/state.hpp"
+#include "model/quiche/state.hpp"
 
 namespace cubicheck {
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "model/units.hpp"
 
@@ -25,6 +27,11 @@ enum class EventKind : std::uint8_t {
   // The loss just before amounts to this (RFC 9002 §7.6). Its packet is the newest of those lost.
   persistent_congestion,
 };
+
+[[nodiscard]] constexpr std::string_view name_of(EventKind kind) {
+  constexpr std::array names{"send", "ack", "loss", "ecn", "persistent-congestion"};
+  return names.at(static_cast<std::size_t>(kind));
+}
 
 // One line of a trace, with what follows from the lines before it filled in.
 struct Event {

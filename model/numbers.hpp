@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "model/arithmetic.hpp"
+#include "model/quiche/arithmetic.hpp"
 #include "model/units.hpp"
 
 namespace cubicheck {

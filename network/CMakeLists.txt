@@ -1,1 +1,1 @@
-cubicheck_library(network PUBLIC cubicheck::model fmt::fmt Threads::Threads)
+cubicheck_library(network PUBLIC cubicheck::base cubicheck::model)

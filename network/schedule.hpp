@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/state.hpp"
+#include "model/quiche/state.hpp"
 
 namespace cubicheck {
 

@@ -7,7 +7,7 @@ set(header_dir "${CMAKE_INSTALL_INCLUDEDIR}/cubicheck")
 # What needs no other package is exported apart from the rest.
 install(TARGETS cubicheck_model EXPORT model INCLUDES DESTINATION "${header_dir}")
 install(TARGETS cubicheck_controller EXPORT model INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(DIRECTORY ../model DESTINATION "${header_dir}" FILES_MATCHING PATTERN "*.hpp")
+install(DIRECTORY ../model ../compat/include/ DESTINATION "${header_dir}" FILES_MATCHING PATTERN "*.hpp")
 install(FILES ../adapters/cubicheck_controller.h TYPE INCLUDE)
 install(FILES ../LICENSE TYPE DOC RENAME copyright)
 

@@ -4,7 +4,7 @@ install(TARGETS ${libraries} EXPORT libraries ARCHIVE DESTINATION "${CMAKE_INSTA
 install(EXPORT libraries NAMESPACE cubicheck:: DESTINATION "${package_dir}")
 install(FILES ../cmake/Dependencies.cmake DESTINATION "${package_dir}")
 
-foreach(folder network properties formats adapters fuzz smt check report)
+foreach(folder base network properties judge fuzz commands report)
   install(DIRECTORY ../${folder} DESTINATION "${header_dir}" FILES_MATCHING PATTERN "*.hpp" PATTERN "*.h"
           PATTERN stacks EXCLUDE PATTERN targets EXCLUDE)
 endforeach()

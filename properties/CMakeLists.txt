@@ -1,1 +1,1 @@
-cubicheck_library(properties PUBLIC cubicheck::model fmt::fmt)
+cubicheck_library(properties PUBLIC cubicheck::base cubicheck::model)

@@ -2,11 +2,11 @@
 #include <array>
 #include <utility>
 
-#include "properties/curve_properties.hpp"
-#include "properties/growth_properties.hpp"
-#include "properties/idle_properties.hpp"
+#include "properties/envelopes/curve_properties.hpp"
+#include "properties/envelopes/growth_properties.hpp"
+#include "properties/envelopes/idle_properties.hpp"
+#include "properties/envelopes/reduction_properties.hpp"
 #include "properties/property.hpp"
-#include "properties/reduction_properties.hpp"
 
 namespace cubicheck {
 

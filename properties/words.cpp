@@ -15,8 +15,4 @@ std::string to_string(Time time) {
   return size < 1'000 ? fmt::format("{} us", time.value) : fmt::format("{} s", value / 1e6);
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace cubicheck

@@ -4,14 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/words.hpp"
 #include "model/units.hpp"
 
 namespace cubicheck {
 
 // Exact, in the largest unit that keeps a whole part: "28 us", "14.5 ms", "30 s".
 [[nodiscard]] std::string to_string(Time time);
-
-// "1 round", "8 rounds".
-[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
 
 }  // namespace cubicheck

@@ -1,4 +1,4 @@
-cubicheck_library(report PUBLIC cubicheck::check)
+cubicheck_library(report PUBLIC cubicheck::commands)
 
 # The page's script, style and plotting library become string literals, so that a page needs no
 # other file and the installed program needs no checkout.

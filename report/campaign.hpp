@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "check/campaign/summary.hpp"
+#include "commands/campaign/summary.hpp"
 #include "report/junit.hpp"
 #include "report/style.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/idle_rule.hpp"
+#include "model/quiche/idle_rule.hpp"
 #include "properties/property.hpp"
 #include "report/manual.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "check/diagnose/diagnose.hpp"
+#include "commands/diagnose/diagnose.hpp"
 #include "report/junit.hpp"
 #include "report/style.hpp"
 

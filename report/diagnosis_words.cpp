@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "check/diagnose/conclusion.hpp"
+#include "commands/diagnose/conclusion.hpp"
 #include "properties/words.hpp"
 
 namespace cubicheck::diagnosis_words {

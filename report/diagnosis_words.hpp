@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "check/diagnose/diagnose.hpp"
+#include "commands/diagnose/diagnose.hpp"
 #include "report/style.hpp"
 
 // The wording that the forms of a diagnosis share. Nothing here is escaped yet.

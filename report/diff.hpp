@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "check/diff.hpp"
+#include "commands/diff/diff.hpp"
 #include "report/style.hpp"
 
 namespace cubicheck {

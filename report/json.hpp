@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "check/replay.hpp"
-#include "check/result.hpp"
+#include "commands/replay/replay.hpp"
+#include "judge/result.hpp"
 
 // Results for a script: one object and a newline. docs/formats.md lists the keys.
 namespace cubicheck {

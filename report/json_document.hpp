@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "check/result.hpp"
+#include "judge/result.hpp"
 
 // For the files that write `--json` output.
 namespace cubicheck {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "check/replay.hpp"
-#include "check/result.hpp"
+#include "commands/replay/replay.hpp"
+#include "judge/result.hpp"
 
 // Results for a CI server. A case fails, or errs, exactly when it decides the exit status.
 namespace cubicheck {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "properties/profile.hpp"
+#include "judge/profile.hpp"
 #include "report/json_document.hpp"
 #include "report/text.hpp"
 

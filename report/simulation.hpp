@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "check/simulation.hpp"
+#include "commands/simulate/simulation.hpp"
 #include "report/html/page.hpp"
 #include "report/junit.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "check/simulation.hpp"
+#include "commands/simulate/simulation.hpp"
 #include "report/html/page.hpp"
 
 // What a simulation's text, page and data share.

@@ -16,13 +16,6 @@ std::string Style::paint(Tone tone, std::string_view text) const {
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), text);
 }
 
-std::string printable(std::string_view text) {
-  std::string result{text};
-  std::replace_if(
-      result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return result;
-}
-
 std::string wrapped(std::string_view text, std::size_t indent) {
   const std::size_t width = 100 - indent;
   std::string result;
@@ -33,26 +26,6 @@ std::string wrapped(std::string_view text, std::size_t indent) {
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return result;
-}
-
-std::string command_line(const std::vector<std::string>& words) {
-  const auto is_safe = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view{"-_./=:,+@%"}.find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  std::string line = "cubicheck";
-  for (const std::string& word : words) {
-    if (!word.empty() && std::all_of(word.begin(), word.end(), is_safe)) {
-      line += ' ' + word;
-      continue;
-    }
-    line += " '";
-    for (const char c : word) {
-      line += c == '\'' ? R"('\'')" : std::string(1, c);
-    }
-    line += '\'';
-  }
-  return line;
 }
 
 std::string xml_escaped(std::string_view text) {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "check/replay.hpp"
-#include "check/result.hpp"
+#include "commands/replay/replay.hpp"
+#include "judge/result.hpp"
 #include "report/style.hpp"
 
 // Results for a person.

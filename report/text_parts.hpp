@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "check/result.hpp"
+#include "judge/result.hpp"
 #include "report/style.hpp"
 
 // Pieces that the list and the matrix share.

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 
 namespace cubicheck {
 

@@ -1,1 +1,1 @@
-cubicheck_library(smt PUBLIC cubicheck::network cubicheck::properties PkgConfig::Z3)
+cubicheck_library(smt PUBLIC cubicheck::judge PkgConfig::Z3)

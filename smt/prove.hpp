@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 #include "properties/property.hpp"
 
 namespace cubicheck {

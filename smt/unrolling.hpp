@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 #include "smt/solver.hpp"
 #include "smt/symbolic.hpp"
 #include "smt/waypoints.hpp"

@@ -26,9 +26,9 @@ auto kind_of(const Variant& variant, const World<Concrete>& world) {
                     cubic::looks_spurious(Config<>{variant, world.connection}, model)};
 }
 
-class Surveyor final : public Listener {
+class StateSampler final : public Listener {
  public:
-  Surveyor(const Variant& variant, const Parameters& parameters)
+  StateSampler(const Variant& variant, const Parameters& parameters)
       : variant_(variant), parameters_(parameters) {}
 
   void on_start(const Connection<>& connection, const Observation<>& /*seen*/) override {
@@ -80,8 +80,8 @@ class Surveyor final : public Listener {
 
 Survey survey(const Variant& variant, const Parameters& parameters) {
   ModelController<> controller{variant};
-  Surveyor surveyor{variant, parameters};
-  Sender sender{controller, surveyor};
+  StateSampler sampler{variant, parameters};
+  Sender sender{controller, sampler};
   std::mt19937 random;
   std::array<std::uint8_t, 128> bytes{};
   for (int run = 0; run < sampled_runs; ++run) {
@@ -93,7 +93,7 @@ Survey survey(const Variant& variant, const Parameters& parameters) {
     }
     sender.run(schedule, 0);
   }
-  return surveyor.finish();
+  return sampler.finish();
 }
 
 }  // namespace cubicheck::smt

@@ -2,7 +2,7 @@
 
 #include "network/lift.hpp"
 #include "network/sender.hpp"
-#include "properties/judge.hpp"
+#include "properties/monitor_set.hpp"
 
 namespace cubicheck::smt {
 namespace {
@@ -28,7 +28,7 @@ class Confirmation final : public Listener {
     return judge.is_watching() || event.precedes_its_ack();
   }
 
-  Judge judge;
+  MonitorSet judge;
   History history;
 
  private:
@@ -174,7 +174,7 @@ std::optional<Trace> WitnessSearch::confirmed(const std::optional<Trace>& trace,
        ++i) {
     sender.play(round);
   }
-  const Finding& finding = run.judge.findings()[0];
+  const RunResult& finding = run.judge.findings()[0];
   if (target == Target::premise ? !finding.premise_met : !finding.violation) {
     ++spurious_;
     return {};

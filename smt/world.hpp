@@ -1,11 +1,11 @@
 #pragma once
 
 #include "model/event.hpp"
-#include "model/model_controller.hpp"
-#include "properties/boundary.hpp"
-#include "properties/curve_clock.hpp"
-#include "properties/minimum.hpp"
+#include "model/quiche/model_controller.hpp"
 #include "properties/monitor.hpp"
+#include "properties/statements/boundary.hpp"
+#include "properties/statements/curve_clock.hpp"
+#include "properties/statements/minimum.hpp"
 
 // The system that is proved: the model, the monitors, and a summary of the packets in flight that
 // has the same size however many there are.

@@ -15,13 +15,13 @@ namespace {
 
 void serve(const Specimen& specimen) {
   RfcController controller{specimen};
-  EventReader reader;
+  formats::EventReader reader;
   for (std::string text; std::getline(std::cin, text); std::cout << std::endl) {
     const json::Value line = json::parse_object(text);
     if (line.contains("format")) {
       reader = {};
       std::cout << fmt::format(R"({{"cwnd":{},"events":["ecn","persistent-congestion"]}})",
-                               controller.start(read_header(line).connection).cwnd.value);
+                               controller.start(formats::read_header(line).connection).cwnd.value);
     } else {
       std::cout << fmt::format(R"({{"cwnd":{}}})", controller.on(reader.read(line)).cwnd.value);
     }

@@ -1,5 +1,5 @@
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
   add_executable(core_bench core_bench.cpp allocations.cpp)
-  target_link_libraries(core_bench PRIVATE cubicheck::check benchmark::benchmark_main)
+  target_link_libraries(core_bench PRIVATE cubicheck::commands benchmark::benchmark_main)
 endif()

@@ -12,8 +12,8 @@
 #include <fstream>
 #include <optional>
 
+#include "judge/subject.hpp"
 #include "network/flight.hpp"
-#include "network/subject.hpp"
 
 namespace cubicheck {
 namespace {

@@ -4,7 +4,7 @@ if(NOT benchmark_FOUND)
 endif()
 
 add_executable(simulate_bench simulate_bench.cpp heap_meter.cpp)
-target_link_libraries(simulate_bench PRIVATE cubicheck::check benchmark::benchmark_main)
+target_link_libraries(simulate_bench PRIVATE cubicheck::commands benchmark::benchmark_main)
 
 # Debian's pkg-config and CMake files for ns-3 name libraries that its package does not bring.
 set(ns3_libraries "")

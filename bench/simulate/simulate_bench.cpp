@@ -6,16 +6,16 @@
 
 #include "bench/simulate/heap_meter.hpp"
 #include "bench/simulate/ns3_download.hpp"
-#include "check/simulation.hpp"
+#include "commands/simulate/simulation.hpp"
 
 namespace cubicheck::bench {
 namespace {
 
-Sweep incident(const std::vector<std::string>& sets = {}) {
-  return parse_sweep(built_in_scenario_text("incident"), "incident", sets, {});
+formats::Sweep incident(const std::vector<std::string>& sets = {}) {
+  return formats::parse_sweep(formats::built_in_scenario_text("incident"), "incident", sets, {});
 }
 
-Simulation run(const Sweep& sweep, const SimulationOptions& options,
+Simulation run(const formats::Sweep& sweep, const SimulationOptions& options,
                const ModelOptions& model = {}) {
   return simulate(sweep, {{model_subject(model), {catalogue()}}}, options);
 }
@@ -27,7 +27,7 @@ double cpu_seconds(const auto& work) {
 }
 
 void hundred_incidents(benchmark::State& state, const char* rule) {
-  const Sweep sweep = incident();
+  const formats::Sweep sweep = incident();
   while (state.KeepRunning()) {
     benchmark::DoNotOptimize(run(sweep, {.runs = 100, .threads = 2}, {.idle_rule = rule}));
   }
@@ -46,8 +46,8 @@ void ten_times_the_bytes(benchmark::State& state) {
   const auto sized = [](std::int64_t megabytes) {
     return incident({"transfer.timeout=1h", "transfer.size=" + std::to_string(megabytes) + "MB"});
   };
-  const Sweep small = sized(state.range(0));
-  const Sweep large = sized(state.range(0) * 10);
+  const formats::Sweep small = sized(state.range(0));
+  const formats::Sweep large = sized(state.range(0) * 10);
   const SimulationOptions once{.runs = 1, .threads = 1};
   double small_seconds = 0;
   double large_seconds = 0;
@@ -68,7 +68,7 @@ BENCHMARK(ten_times_the_bytes)
 
 #ifdef CUBICHECK_HAS_NS3
 void against_ns3(benchmark::State& state, const char* loss) {
-  const Sweep sweep = incident({loss});
+  const formats::Sweep sweep = incident({loss});
   double ours = 0;
   double theirs = 0;
   std::uint64_t seed = 0;

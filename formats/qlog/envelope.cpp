@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "network/errors.hpp"
+#include "base/errors.hpp"
 
 namespace cubicheck::qlog {
 namespace {

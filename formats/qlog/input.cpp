@@ -9,8 +9,8 @@
 #include <new>
 #include <system_error>
 
+#include "base/errors.hpp"
 #include "formats/qlog/limits.hpp"
-#include "network/errors.hpp"
 
 namespace cubicheck::qlog {
 namespace {

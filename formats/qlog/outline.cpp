@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/errors.hpp"
+#include "base/words.hpp"
 #include "formats/qlog/limits.hpp"
-#include "model/idle_rule_parser.hpp"
-#include "network/errors.hpp"
 
 namespace cubicheck::qlog {
 

@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "base/errors.hpp"
 #include "formats/trace_file.hpp"
-#include "network/errors.hpp"
 
 namespace cubicheck::qlog {
 namespace {
@@ -165,7 +165,7 @@ void PayloadReader::read_packet(Value data, Record& record) {
       read_packet_field(key, value, record);
     }
   });
-  record.size = std::min(record.size, max_packet_size);
+  record.size = std::min(record.size, formats::max_packet_size);
   if (frames && record.kind != Kind::lost) {
     read_frames(*frames, record);
   }
@@ -241,7 +241,7 @@ void PayloadReader::add_ranges(Value ranges, PathId path) {
 
 void PayloadReader::read_parameters(Value data, Record& record) {
   if (const std::int64_t size = count_in(data, "max_datagram_size").value_or(0); size > 0) {
-    record.max_datagram_size = std::min(Bytes{size}, max_packet_size);
+    record.max_datagram_size = std::min(Bytes{size}, formats::max_packet_size);
   }
   if (!is(text_in(data, "owner"), "remote") && !is(text_in(data, "initiator"), "remote")) {
     return;

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "base/errors.hpp"
 #include "formats/qlog/record.hpp"
-#include "network/errors.hpp"
 
 namespace cubicheck::qlog {
 

@@ -9,7 +9,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model/idle_rule_parser.hpp"
+#include "base/words.hpp"
 
 // JSON values as stacks write them: names in either letter case, and numbers quoted or not.
 // A value of another type than the one asked for counts as absent.

@@ -6,7 +6,7 @@
 #include <iterator>
 #include <map>
 
-namespace cubicheck {
+namespace cubicheck::formats {
 namespace {
 
 // RFC 7464.
@@ -162,4 +162,4 @@ std::string to_qlog(const Trace& trace) {
   return writer.take();
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 
-namespace cubicheck {
+namespace cubicheck::formats {
 
 // The sender's log of `trace`, as qlog 0.3 in JSON-SEQ, the newest form that qvis opens. The
 // history's observations become the metrics.
 [[nodiscard]] std::string to_qlog(const Trace& trace);
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

@@ -8,10 +8,10 @@
 #include <numeric>
 #include <vector>
 
+#include "base/errors.hpp"
 #include "formats/scenario/values.hpp"
-#include "network/errors.hpp"
 
-namespace cubicheck {
+namespace cubicheck::formats {
 namespace {
 
 constexpr std::size_t max_loss_phases = 100;
@@ -33,7 +33,7 @@ void set_version(Scenario& /*scenario*/, KeyText text) {
 }
 
 void set_queue(Scenario& scenario, KeyText text) {
-  if (typed::lowered(text).find("packet") != std::string::npos) {
+  if (lowered(text).find("packet") != std::string::npos) {
     scenario.path.queue_packets = typed::packets(text, 10'000'000);
   } else {
     scenario.path.queue_packets = 0;
@@ -44,7 +44,7 @@ void set_queue(Scenario& scenario, KeyText text) {
 void set_direction(LossPhase& phase, KeyText text) {
   const std::map<std::string, Direction> names{
       {"data", Direction::data}, {"acks", Direction::acks}, {"both", Direction::both}};
-  const auto found = names.find(typed::lowered(typed::trimmed(text)));
+  const auto found = names.find(lowered(typed::trimmed(text)));
   if (found == names.end()) {
     throw InputError{fmt::format("\"{:.60}\" is not data, acks or both", text)};
   }
@@ -134,7 +134,7 @@ void set_key(const Keys& keys, Target& target, const std::string& key, KeyText v
 }  // namespace
 
 std::string full_scenario_key(std::string_view key) {
-  std::string full = typed::lowered(typed::trimmed(key));
+  std::string full = lowered(typed::trimmed(key));
   std::replace(full.begin(), full.end(), '-', '_');
   if (full.starts_with(phase_prefix) && full.find('.', phase_prefix.size()) == std::string::npos) {
     full.insert(phase_prefix.size(), "1.");
@@ -205,4 +205,4 @@ Scenario ScenarioBuilder::finish() const {
   return scenario_;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

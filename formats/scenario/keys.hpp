@@ -7,7 +7,7 @@
 
 #include "network/simulator/scenario.hpp"
 
-namespace cubicheck {
+namespace cubicheck::formats {
 
 // In lower case, and with the number of its phase if it is a key of one: `loss.1.rate`.
 [[nodiscard]] std::string full_scenario_key(std::string_view key);
@@ -32,4 +32,4 @@ class ScenarioBuilder {
   std::map<std::string, std::string> places_;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

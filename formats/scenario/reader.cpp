@@ -5,13 +5,13 @@
 #include <filesystem>
 #include <map>
 
-#include "formats/files.hpp"
+#include "base/errors.hpp"
+#include "base/os/files.hpp"
 #include "formats/scenario.hpp"
 #include "formats/scenario/keys.hpp"
 #include "formats/scenario/values.hpp"
-#include "network/errors.hpp"
 
-namespace cubicheck {
+namespace cubicheck::formats {
 namespace {
 
 class TomlScenario {
@@ -25,7 +25,7 @@ class TomlScenario {
       read_value("version", *version);
     }
     for (const auto& [key, node] : document) {
-      const std::string name = typed::lowered(key.str());
+      const std::string name = lowered(key.str());
       if (name == "loss" && node.is_array_of_tables()) {
         for (const toml::node& phase : *node.as_array()) {
           read_phase(*phase.as_table());
@@ -139,7 +139,7 @@ std::string built_in_scenario_text(const std::string& name) {
   };
   std::vector<std::string_view> names;
   for (const auto& [known, text] : scenarios) {
-    if (known == typed::lowered(name)) {
+    if (known == lowered(name)) {
       return text;
     }
     names.emplace_back(known);
@@ -153,7 +153,7 @@ std::string scenario_text(const std::string& name) {
   if (!std::filesystem::exists(name, error) && !error) {
     return built_in_scenario_text(name);
   }
-  std::string text = read_start(name, max_scenario_bytes + 1);
+  std::string text = os::read_start(name, max_scenario_bytes + 1);
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
     throw InputError{fmt::format("{}: the file is empty", name)};
   }
@@ -199,4 +199,4 @@ Sweep parse_sweep(std::string_view text, const std::string& name,
   return sweep;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::formats

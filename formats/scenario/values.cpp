@@ -7,8 +7,8 @@
 #include <cmath>
 #include <map>
 
-#include "model/idle_rule_parser.hpp"
-#include "network/errors.hpp"
+#include "base/errors.hpp"
+#include "base/words.hpp"
 
 namespace cubicheck::typed {
 namespace {
@@ -49,12 +49,6 @@ std::int64_t whole(std::string_view text, double value, std::int64_t least, std:
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-std::string lowered(std::string_view text) {
-  std::string result{text};
-  std::transform(result.begin(), result.end(), result.begin(), lower_case);
-  return result;
 }
 
 Time duration(std::string_view text, Time least) {

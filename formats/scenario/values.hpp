@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/words.hpp"
 #include "model/units.hpp"
 
 // Values as people type them. Failures throw InputError with the cause, and the caller adds the
@@ -11,7 +12,6 @@
 namespace cubicheck::typed {
 
 [[nodiscard]] std::string_view trimmed(std::string_view text);
-[[nodiscard]] std::string lowered(std::string_view text);
 
 // Up to a day.
 [[nodiscard]] Time duration(std::string_view text, Time least = {});

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "network/subject.hpp"
+#include "judge/subject.hpp"
 
 namespace cubicheck {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "network/errors.hpp"
+#include "base/errors.hpp"
 
 #ifdef CUBICHECK_HAS_LIBFUZZER
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,

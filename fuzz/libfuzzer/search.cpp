@@ -14,13 +14,13 @@
 #include <thread>
 #include <utility>
 
-#include "formats/evidence.hpp"
+#include "base/errors.hpp"
+#include "base/os/evidence.hpp"
 #include "fuzz/child_log.hpp"
-#include "fuzz/examiner.hpp"
 #include "fuzz/libfuzzer/covered_model.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
 #include "fuzz/libfuzzer/window_coverage.hpp"
-#include "network/errors.hpp"
+#include "judge/examiner.hpp"
 #include "network/schedule_bytes.hpp"
 
 namespace cubicheck {
@@ -52,7 +52,7 @@ std::string cause_of_death(int status, int errors_file) {
   const Death death = death_of("libFuzzer", status, errors);
   return death.last_words.empty() ? death.cause
                                   : fmt::format("{}\nIts standard error:\n{}", death.cause,
-                                                quoted_output(death.last_words));
+                                                os::quoted_output(death.last_words));
 }
 
 }  // namespace
@@ -133,7 +133,7 @@ void LibFuzzerSearch::run_child() {
         keep_only_next_errors(child_errors_);
       }
       const Schedule schedule = shared_->current.schedule();
-      const std::vector<Finding>& findings = examiner.run(schedule);
+      const std::vector<RunResult>& findings = examiner.run(schedule);
       cover_windows(examiner.history(), schedule.connection.mss);
       const double now = clock_.seconds();
       for (std::size_t i = 0; i < findings.size(); ++i) {
@@ -173,9 +173,9 @@ std::vector<SearchResult> LibFuzzerSearch::finish() {
         shared_->is_finished ? shared_->error.data() : cause_of_death(status, child_errors_);
     const Shared::Input& input = shared_->current;
     const std::string bytes(input.bytes.begin(), input.bytes.begin() + input.size);
-    throw InputError{fmt::format("{}\nlibFuzzer's input, in run {}, is saved as {}.", cause,
-                                 shared_->runs + 1,
-                                 save_evidence(*subject_.crash_folder, "crash", ".bin", bytes))};
+    throw InputError{
+        fmt::format("{}\nlibFuzzer's input, in run {}, is saved as {}.", cause, shared_->runs + 1,
+                    os::save_evidence(*subject_.crash_folder, "crash", ".bin", bytes))};
   }
   std::vector<SearchResult> results(criteria_.properties.size());
   for (std::size_t i = 0; i < results.size(); ++i) {

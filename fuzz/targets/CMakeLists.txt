@@ -20,14 +20,15 @@ endif()
 # The fuzzers of the model and its rules need no shared library, and so run in a service's bare
 # image, with whichever standard library CXXFLAGS choose.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/network/*.cpp"
-     "${PROJECT_SOURCE_DIR}/properties/*.cpp")
+     "${PROJECT_SOURCE_DIR}/properties/*.cpp" "${PROJECT_SOURCE_DIR}/judge/*.cpp"
+     "${PROJECT_SOURCE_DIR}/base/words.cpp")
 add_library(cubicheck_instrumented STATIC EXCLUDE_FROM_ALL
-            ${sources} ../examiner.cpp ../libfuzzer/window_coverage.cpp)
+            ${sources}  ../libfuzzer/window_coverage.cpp)
 target_compile_options(cubicheck_instrumented PUBLIC ${compile_flags})
 target_link_libraries(cubicheck_instrumented PUBLIC cubicheck::model fmt::fmt-header-only Threads::Threads)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/formats/*.cpp"
-     "${PROJECT_SOURCE_DIR}/check/diagnose/*.cpp" "${PROJECT_SOURCE_DIR}/check/result.cpp")
+     "${PROJECT_SOURCE_DIR}/commands/diagnose/*.cpp" "${PROJECT_SOURCE_DIR}/base/os/files.cpp")
 add_library(cubicheck_instrumented_formats STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(cubicheck_instrumented_formats PRIVATE
                            "$<TARGET_PROPERTY:cubicheck_formats,INCLUDE_DIRECTORIES>")

@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
+#include "base/errors.hpp"
+#include "judge/subject.hpp"
 #include "model/numbers.hpp"
-#include "network/errors.hpp"
-#include "network/subject.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace cubicheck;

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "check/diagnose/diagnose.hpp"
+#include "base/errors.hpp"
+#include "commands/diagnose/diagnose.hpp"
 #include "formats/trace_file.hpp"
-#include "network/errors.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace cubicheck;
@@ -26,8 +26,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   for (const Diagnosis& connection : found.connections) {
     if (connection.trace) {
-      std::istringstream written{to_jsonl(*connection.trace)};
-      static_cast<void>(read_trace(written, "rebuilt"));
+      std::istringstream written{formats::to_jsonl(*connection.trace)};
+      static_cast<void>(formats::read_trace(written, "rebuilt"));
     }
   }
   return 0;

@@ -1,7 +1,7 @@
 // Any bytes are a scenario or an InputError. What follows a zero byte is a `--sweep` argument.
 
+#include "base/errors.hpp"
 #include "formats/scenario.hpp"
-#include "network/errors.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace cubicheck;
@@ -9,9 +9,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::size_t zero = input.find('\0');
   try {
     if (zero == std::string::npos) {
-      static_cast<void>(parse_scenario(input, "input"));
+      static_cast<void>(formats::parse_scenario(input, "input"));
     } else {
-      static_cast<void>(parse_sweep(input.substr(0, zero), "input", {}, {input.substr(zero + 1)}));
+      static_cast<void>(
+          formats::parse_sweep(input.substr(0, zero), "input", {}, {input.substr(zero + 1)}));
     }
   } catch (const InputError&) {
     return 0;

@@ -6,12 +6,12 @@
 
 #include <cstdlib>
 
-#include "fuzz/examiner.hpp"
+#include "base/errors.hpp"
 #include "fuzz/libfuzzer/window_coverage.hpp"
-#include "model/model_controller.hpp"
-#include "network/errors.hpp"
+#include "judge/examiner.hpp"
+#include "judge/profile.hpp"
+#include "model/quiche/model_controller.hpp"
 #include "network/schedule_bytes.hpp"
-#include "properties/profile.hpp"
 
 namespace cubicheck {
 namespace {
@@ -68,7 +68,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace cubicheck;
   const Schedule schedule = decode_schedule({data, size});
-  const std::vector<Finding>& findings = examiner().run(schedule);
+  const std::vector<RunResult>& findings = examiner().run(schedule);
   cover_windows(examiner().history(), schedule.connection.mss);
   for (std::size_t i = 0; i < findings.size(); ++i) {
     if (findings[i].violation) {

@@ -4,23 +4,23 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "base/errors.hpp"
 #include "formats/qlog/writer.hpp"
 #include "formats/trace_file.hpp"
-#include "network/errors.hpp"
-#include "properties/judge.hpp"
+#include "properties/monitor_set.hpp"
 
 namespace cubicheck {
 namespace {
 
 Trace trace_from(const std::string& text) {
   std::istringstream in{text};
-  return read_trace(in, "input");
+  return formats::read_trace(in, "input");
 }
 
 void run_and_judge(Trace trace) {
   const std::unique_ptr<Controller> controller =
       model_subject(trace.model.value_or(ModelOptions{})).make();
-  Judge judge{{catalogue()}};
+  MonitorSet judge{{catalogue()}};
   const Observation<>& first = controller->start(trace.connection);
   judge.start(trace.connection, first, controller->features());
   History run;
@@ -30,7 +30,7 @@ void run_and_judge(Trace trace) {
     judge.observe(event, run.seen(i));
   }
   trace.history = std::move(run);
-  static_cast<void>(to_qlog(trace));
+  static_cast<void>(formats::to_qlog(trace));
 }
 
 }  // namespace
@@ -45,8 +45,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const InputError&) {
     return 0;
   }
-  const std::string written = to_jsonl(trace);
-  if (to_jsonl(trace_from(written)) != written) {
+  const std::string written = formats::to_jsonl(trace);
+  if (formats::to_jsonl(trace_from(written)) != written) {
     std::abort();
   }
   return 0;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "network/errors.hpp"
+#include "base/errors.hpp"
 
 namespace cubicheck {
 namespace {

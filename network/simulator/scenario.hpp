@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/state.hpp"
+#include "model/quiche/state.hpp"
 
 // One download and the path it crosses. docs/scenarios.md describes each member.
 namespace cubicheck {

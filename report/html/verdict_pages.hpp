@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "check/replay.hpp"
-#include "check/result.hpp"
+#include "commands/replay/replay.hpp"
+#include "judge/result.hpp"
 #include "report/html/page.hpp"
 
 // The pages of `check`, `replay` and `compare`.

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "adapters/external.hpp"
-#include "network/errors.hpp"
+#include "base/errors.hpp"
 #include "network/flight.hpp"
 #include "tests/adapters/external.hpp"
 
@@ -171,7 +171,7 @@ TEST_F(ControllerProcess, ItCannotBeMixedWithAnotherSubject) {
 }
 
 Features features_of_answer(const std::string& answer) {
-  const auto controller = process_subject("read -r line; echo '" + answer + "'").make();
+  const auto controller = adapters::process_subject("read -r line; echo '" + answer + "'").make();
   controller->start({});
   return controller->features();
 }
@@ -187,7 +187,8 @@ TEST(ControllerProtocol, TheAnswerToTheHeaderSaysWhatItShowsAndTakes) {
 
 TEST(ControllerProtocol, AnEventThatItDoesNotTakeIsNotSent) {
   const auto controller =
-      process_subject(R"(n=0; while read -r l; do n=$((n + 1)); echo "{\"cwnd\":$n}"; done)")
+      adapters::process_subject(
+          R"(n=0; while read -r l; do n=$((n + 1)); echo "{\"cwnd\":$n}"; done)")
           .make();
   Flight flight;
   controller->start({});
@@ -197,7 +198,7 @@ TEST(ControllerProtocol, AnEventThatItDoesNotTakeIsNotSent) {
 
 TEST(ControllerProtocol, TheLargestUnsignedNumberIsAHugeWindowAndNoThreshold) {
   const auto controller =
-      process_subject(
+      adapters::process_subject(
           R"(read -r l; echo '{"cwnd":18446744073709551615,"ssthresh":18446744073709551615}')")
           .make();
   const Observation<> seen = controller->start({});

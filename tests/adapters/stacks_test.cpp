@@ -28,11 +28,11 @@ class Stack : public testing::TestWithParam<StackFacts>, protected Listener {
       GTEST_SKIP() << file << " is absent; see adapters/stacks/README.md";
     }
     const std::string script = GetParam().script;
-    subject_ =
-        file.ends_with(".so")
-            ? library_subject(file)
-            : process_subject("'" + file + "'" +
-                              (script.empty() ? "" : " '" + source_path(script).string() + "'"));
+    subject_ = file.ends_with(".so")
+                   ? adapters::library_subject(file)
+                   : adapters::process_subject(
+                         "'" + file + "'" +
+                         (script.empty() ? "" : " '" + source_path(script).string() + "'"));
     *subject_.crash_folder = scratch_.path();
     controller_ = subject_.make();
   }

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "check/store.hpp"
+#include "commands/store.hpp"
 #include "formats/trace_file.hpp"
 #include "tests/support/program.hpp"
 
@@ -19,7 +19,7 @@ TEST(Corpus, EachCounterexampleBreaksItsRuleAndNotTheFix) {
   const std::vector<std::string> paths = traces_under(source_path("corpus/counterexamples"));
   ASSERT_GE(paths.size(), 10);
   for (const std::string& path : paths) {
-    const std::string property = read_trace_file(path).property;
+    const std::string property = formats::read_trace_file(path).property;
     const Output broken = scratch.cubicheck({"replay", path, "--strict", "--json"});
     EXPECT_EQ(broken.status, 1) << path;
     EXPECT_EQ(broken.result(property).at("status"), "violated") << path;
@@ -129,7 +129,7 @@ TEST(MinimizeCommand, NeverReplacesADifferentCounterexample) {
 
 TEST(CounterexampleStore, AnEditedFileIsLeftAlone) {
   const Scratch scratch;
-  const Trace trace = read_trace_file(recorded_spiral);
+  const Trace trace = formats::read_trace_file(recorded_spiral);
   const std::string path = save_trace(scratch.path(), trace);
   EXPECT_EQ(save_trace(scratch.path(), trace), path);
   scratch.write(path, "mine");

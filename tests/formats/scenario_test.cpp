@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "network/errors.hpp"
+#include "base/errors.hpp"
 #include "tests/support/program.hpp"
 
 namespace cubicheck {
@@ -15,7 +15,8 @@ using testing::HasSubstr;
 std::string scenario_complaint(const std::string& text, const std::vector<std::string>& sets = {},
                                const std::vector<std::string>& sweeps = {}) {
   try {
-    return fmt::format("{} points", parse_sweep(text, "s.toml", sets, sweeps).points.size());
+    return fmt::format("{} points",
+                       formats::parse_sweep(text, "s.toml", sets, sweeps).points.size());
   } catch (const InputError& error) {
     return error.what();
   }
@@ -23,7 +24,7 @@ std::string scenario_complaint(const std::string& text, const std::vector<std::s
 
 TEST(ScenarioFile, ReadsUnitsAsPeopleTypeThem) {
   const auto set = [](const std::string& text) {
-    return parse_scenario("", "", {{"--set", text}});
+    return formats::parse_scenario("", "", {{"--set", text}});
   };
 
   EXPECT_EQ(set("path.rtt=10ms").path.rtt, 10_ms);
@@ -41,7 +42,7 @@ TEST(ScenarioFile, ReadsUnitsAsPeopleTypeThem) {
 }
 
 TEST(ScenarioFile, TakesAByteOrderMarkCrlfAndCapitals) {
-  const Scenario scenario = parse_scenario(
+  const Scenario scenario = formats::parse_scenario(
       "\xEF\xBB\xBF[Path]\r\n\r\nRTT = \"7MS\"\r\n[LOSS]\r\nDirection = \"Both\"\r\n", "s.toml");
 
   EXPECT_EQ(scenario.path.rtt, 7_ms);
@@ -85,8 +86,8 @@ TEST(ScenarioFile, ABadOrAmbiguousValueNamesItsLineAndCause) {
 
 TEST(ScenarioFile, SettingsOverrideTheFileAndNumberItsPhases) {
   const Scenario scenario =
-      parse_scenario("[[loss]]\nrate = 0.1\n[[loss]]\nrate = 0.2", "s.toml",
-                     {{"--set", "loss.2.rate=5%"}, {"--set", "loss.3.every=7"}});
+      formats::parse_scenario("[[loss]]\nrate = 0.1\n[[loss]]\nrate = 0.2", "s.toml",
+                              {{"--set", "loss.2.rate=5%"}, {"--set", "loss.3.every=7"}});
 
   ASSERT_EQ(scenario.loss.size(), 3);
   EXPECT_EQ(scenario.loss[0].rate, 0.1);
@@ -97,8 +98,8 @@ TEST(ScenarioFile, SettingsOverrideTheFileAndNumberItsPhases) {
 }
 
 TEST(ScenarioFile, SweepsGiveEveryCombination) {
-  const Sweep sweep =
-      parse_sweep("", "", {"path.rtt=1s"}, {"path.rtt=1ms, 2ms", "sender.mss=500,600,700"});
+  const formats::Sweep sweep = formats::parse_sweep(
+      "", "", {"path.rtt=1s"}, {"path.rtt=1ms, 2ms", "sender.mss=500,600,700"});
 
   ASSERT_EQ(sweep.points.size(), 6);
   EXPECT_THAT(sweep.points[4].values, testing::ElementsAre("2ms", "600"));
@@ -109,8 +110,9 @@ TEST(ScenarioFile, SweepsGiveEveryCombination) {
 }
 
 TEST(ScenarioFile, InputPastALimitIsRefused) {
-  EXPECT_THAT(scenario_complaint(std::string(max_scenario_bytes + 1, '\n')), HasSubstr("32 KiB"));
-  EXPECT_THAT(scenario_complaint("", {}, {"note=" + std::string(max_sweep_points, ',')}),
+  EXPECT_THAT(scenario_complaint(std::string(formats::max_scenario_bytes + 1, '\n')),
+              HasSubstr("32 KiB"));
+  EXPECT_THAT(scenario_complaint("", {}, {"note=" + std::string(formats::max_sweep_points, ',')}),
               HasSubstr("1000 points"));
 }
 
@@ -119,8 +121,8 @@ TEST(ScenarioFile, TheCorpusIsBuiltIn) {
   for (const auto& entry :
        std::filesystem::directory_iterator{test::source_path("corpus/scenarios")}) {
     ++files;
-    EXPECT_EQ(built_in_scenario_text(entry.path().stem()), test::read_text(entry.path()));
-    EXPECT_EQ(scenario_complaint(scenario_text(entry.path())), "1 points");
+    EXPECT_EQ(formats::built_in_scenario_text(entry.path().stem()), test::read_text(entry.path()));
+    EXPECT_EQ(scenario_complaint(formats::scenario_text(entry.path())), "1 points");
   }
   EXPECT_GE(files, 5);
 }

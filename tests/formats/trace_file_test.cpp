@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "network/errors.hpp"
+#include "base/errors.hpp"
 #include "tests/support/story.hpp"
 
 namespace cubicheck::test {
@@ -22,7 +22,7 @@ const std::string two_sends = trace_header + R"({"t":5,"ev":"send","pn":0,"bytes
 
 Trace trace_from(const std::string& text) {
   std::istringstream in{text};
-  return read_trace(in, "t.jsonl");
+  return formats::read_trace(in, "t.jsonl");
 }
 
 std::string trace_error(const std::string& text) {
@@ -44,12 +44,13 @@ TEST(TraceFile, WhatIsWrittenReadsBackTheSame) {
     trace.stretch = {3, 1_s};
     trace.history = run_model(*trace.model, schedule);
 
-    const Trace read = trace_from(to_jsonl(trace));
-    EXPECT_EQ(header_line(read), header_line(trace));
+    const Trace read = trace_from(formats::to_jsonl(trace));
+    EXPECT_EQ(formats::header_line(read), formats::header_line(trace));
     EXPECT_EQ(read.schedule.value().steps, schedule.steps);
     ASSERT_EQ(read.history.size(), trace.history.size());
     for (std::size_t i = 0; i < read.history.size(); ++i) {
-      ASSERT_EQ(event_line(read.history.event(i)), event_line(trace.history.event(i)));
+      ASSERT_EQ(formats::event_line(read.history.event(i)),
+                formats::event_line(trace.history.event(i)));
       ASSERT_EQ(read.history.event(i).by_timer, trace.history.event(i).by_timer);
     }
   }
@@ -63,7 +64,7 @@ TEST(TraceFile, HowItWasSavedMakesNoDifference) {
       R"({"t":5.0,"ev":"Send","pn":0,"bytes":1350,"mine":[1]})"
       "\r\n  \r\n"
       R"( {"T":5,"ev":"send","pn":1,"bytes":1350})";
-  EXPECT_EQ(to_jsonl(trace_from(saved)), to_jsonl(trace_from(two_sends)));
+  EXPECT_EQ(formats::to_jsonl(trace_from(saved)), formats::to_jsonl(trace_from(two_sends)));
 }
 
 TEST(TraceFile, AnErrorNamesTheLineAndTheCause) {
@@ -93,7 +94,7 @@ TEST(TraceFile, AnErrorNamesTheLineAndTheCause) {
       {two_sends + R"({"t":18446744073709551615,"ev":"send"})", R"("t" must be from 0)"},
       {two_sends + R"({"t":9,"ev":"jump"})", R"(unknown event "jump")"},
       {two_sends + std::string(200'000, '['), "t.jsonl:4: not valid"},
-      {two_sends + std::string(max_trace_line_bytes + 1, 'x'),
+      {two_sends + std::string(formats::max_trace_line_bytes + 1, 'x'),
        "t.jsonl:4: a line may have 4 MiB at most"},
   };
   for (const auto& [text, message] : cases) {

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "formats/trace_file.hpp"
-#include "fuzz/examiner.hpp"
 #include "fuzz/frugal_controller.hpp"
 #include "fuzz/minimize.hpp"
-#include "model/model_controller.hpp"
+#include "judge/examiner.hpp"
+#include "model/quiche/model_controller.hpp"
 #include "tests/support/story.hpp"
 
 namespace cubicheck {
@@ -39,7 +39,7 @@ TEST(FrugalController, MinimizingGivesTheSameTraceForFewerEvents) {
   const std::optional<Trace> expected = minimize(subject, direct, criteria, schedule);
   const std::optional<Trace> actual = minimize(subject, frugal, criteria, schedule);
   ASSERT_TRUE(expected && actual);
-  EXPECT_EQ(to_jsonl(*actual), to_jsonl(*expected));
+  EXPECT_EQ(formats::to_jsonl(*actual), formats::to_jsonl(*expected));
   EXPECT_LT(spared.events, direct.events * 3 / 4);
 }
 

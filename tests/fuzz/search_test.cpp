@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "check/check.hpp"
+#include "commands/check/check.hpp"
 #include "formats/trace_file.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
 #include "fuzz/minimize.hpp"
@@ -72,9 +72,9 @@ TEST_P(EachEngine, FindsAndShrinksTheSpiralForTwentySeeds) {
 
 TEST_P(EachEngine, TheSameSeedGivesTheSameCounterexample) {
   const auto trace = [&] {
-    return to_jsonl(search({.idle_rule = "last-sent"}, {"escapes-minimum"}, 50'000, 7)[0]
-                        .counterexample.value()
-                        .trace);
+    return formats::to_jsonl(search({.idle_rule = "last-sent"}, {"escapes-minimum"}, 50'000, 7)[0]
+                                 .counterexample.value()
+                                 .trace);
   };
   EXPECT_EQ(trace(), trace());
 }

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "check/replay.hpp"
-#include "check/store.hpp"
+#include "commands/replay/replay.hpp"
+#include "commands/store.hpp"
 #include "formats/trace_file.hpp"
 #include "tests/support/program.hpp"
 
@@ -12,7 +12,7 @@ void expect_every_value_to_match(const std::filesystem::path& folder) {
   const std::vector<std::string> paths = traces_under(folder);
   ASSERT_FALSE(paths.empty());
   for (const std::string& path : paths) {
-    const Trace trace = read_trace_file(path);
+    const Trace trace = formats::read_trace_file(path);
     const Replay replayed = replay(trace, path, model_subject(trace.model.value()), {});
     EXPECT_EQ(replayed.values_checked, 4 * trace.history.size()) << path;
     EXPECT_EQ(replayed.mismatches.size(), 0) << path;
@@ -32,7 +32,7 @@ TEST(Conformance, MatchesEveryReferenceRecordingOfQuiche) {
 
 TEST(Conformance, TheWrongRuleDoesNotMatchARecording) {
   Trace trace =
-      read_trace_file(source_path("corpus/quiche/collapse-pingpong-28us-last-sent.jsonl"));
+      formats::read_trace_file(source_path("corpus/quiche/collapse-pingpong-28us-last-sent.jsonl"));
   trace.model = ModelOptions{.idle_rule = "last-activity"};
   EXPECT_FALSE(replay(trace, "", model_subject(*trace.model), {}).mismatches.empty());
 }

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "model/idle_rule_parser.hpp"
-#include "model/step.hpp"
+#include "model/quiche/idle_rule_parser.hpp"
+#include "model/quiche/step.hpp"
 #include "tests/support/story.hpp"
 
 namespace cubicheck::test {

@@ -2,10 +2,10 @@
 
 #include <sstream>
 
+#include "base/errors.hpp"
 #include "formats/trace_file.hpp"
-#include "fuzz/examiner.hpp"
-#include "model/model_controller.hpp"
-#include "network/errors.hpp"
+#include "judge/examiner.hpp"
+#include "model/quiche/model_controller.hpp"
 #include "zoo/rfc_controller.hpp"
 
 namespace cubicheck::test {
@@ -42,19 +42,20 @@ TEST(CongestionSignals, GoOnlyToAControllerThatTakesThem) {
 TEST(CongestionSignals, SurviveAFile) {
   zoo::RfcController controller{*zoo::find_specimen("sound")};
   const Trace trace = marked_then_dark(controller);
-  std::istringstream file{to_jsonl(trace)};
-  const Trace read = read_trace(file, "t.jsonl");
+  std::istringstream file{formats::to_jsonl(trace)};
+  const Trace read = formats::read_trace(file, "t.jsonl");
   EXPECT_EQ(signals_in(read.history), signals_in(trace.history));
   for (std::size_t i = 0; i < trace.history.size(); ++i) {
-    EXPECT_EQ(event_line(read.history.event(i)), event_line(trace.history.event(i)));
+    EXPECT_EQ(formats::event_line(read.history.event(i)),
+              formats::event_line(trace.history.event(i)));
   }
 }
 
 TEST(CongestionSignals, AreRefusedWhereTheyCannotHappen) {
   const auto read = [](const std::string& line) {
-    std::istringstream file{header_line({}) + '\n' + R"({"t":0,"ev":"send","pn":0,"bytes":9})" +
-                            '\n' + line};
-    return read_trace(file, "t.jsonl");
+    std::istringstream file{formats::header_line({}) + '\n' +
+                            R"({"t":0,"ev":"send","pn":0,"bytes":9})" + '\n' + line};
+    return formats::read_trace(file, "t.jsonl");
   };
   EXPECT_THAT([&] { return read(R"({"t":1,"ev":"ecn","pn":1})"); },
               testing::ThrowsMessage<InputError>(HasSubstr("t.jsonl:3: ecn of packet 1")));

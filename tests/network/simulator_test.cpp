@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/scenario.hpp"
-#include "model/model_controller.hpp"
+#include "model/quiche/model_controller.hpp"
 #include "network/history.hpp"
 #include "network/simulator/download.hpp"
 #include "network/simulator/receiver.hpp"
@@ -13,7 +13,7 @@ namespace cubicheck {
 namespace {
 
 Scenario scenario_with(const std::vector<std::string>& sets) {
-  return parse_sweep("", "test", sets, {}).points[0].scenario;
+  return formats::parse_sweep("", "test", sets, {}).points[0].scenario;
 }
 
 // One run of Reno, with its events.

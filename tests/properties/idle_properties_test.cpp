@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "model/model_controller.hpp"
+#include "model/quiche/model_controller.hpp"
 #include "tests/support/story.hpp"
 
 namespace cubicheck::test {
@@ -11,10 +11,10 @@ const ModelOptions fully_fixed{.idle_rule = "last-event", .shift_all_origins = t
 // The property fails in this world under `broken`, and is put to the test and passes under `sound`.
 void expect_to_tell_apart(const std::string& property, const Schedule& world,
                           const ModelOptions& broken, const ModelOptions& sound = fully_fixed) {
-  const Finding failure = judge_run(model_subject(broken), world, property);
+  const RunResult failure = judge_run(model_subject(broken), world, property);
   EXPECT_TRUE(failure.violation);
   EXPECT_NE(failure.cause, "");
-  const Finding pass = judge_run(model_subject(sound), world, property);
+  const RunResult pass = judge_run(model_subject(sound), world, property);
   EXPECT_TRUE(pass.premise_met);
   EXPECT_FALSE(pass.violation) << pass.cause;
 }

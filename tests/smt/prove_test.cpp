@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "model/idle_rule.hpp"
+#include "model/quiche/idle_rule.hpp"
 #include "tests/support/program.hpp"
 
 namespace cubicheck::test {

@@ -129,9 +129,9 @@ TEST(Trust, EverySimulatedTraceSatisfiesTheAssumptions) {
   for (const auto& file :
        std::filesystem::directory_iterator{test::source_path("corpus/scenarios")}) {
     // A scenario may choose a packet size or an initial window outside the stated ranges.
-    const Scenario scenario =
-        parse_scenario(test::read_text(file.path()), file.path(),
-                       {{"--set", "sender.mss=1350"}, {"--set", "sender.initial_window=10"}});
+    const Scenario scenario = formats::parse_scenario(
+        test::read_text(file.path()), file.path(),
+        {{"--set", "sender.mss=1350"}, {"--set", "sender.initial_window=10"}});
     ModelController<> controller{variant_of({})};
     FirstEvents run;
     download(scenario, {}, controller, run);

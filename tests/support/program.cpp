@@ -7,7 +7,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "formats/files.hpp"
+#include "base/os/files.hpp"
 #include "report/style.hpp"
 
 namespace cubicheck::test {
@@ -26,7 +26,7 @@ fs::path reference_path(const std::string& relative) {
 
 std::string read_text(const fs::path& path) {
   std::ostringstream text;
-  text << open_for_reading(path).rdbuf();
+  text << os::open_for_reading(path).rdbuf();
   return text.str();
 }
 

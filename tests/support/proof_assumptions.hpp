@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "network/trace.hpp"
+#include "judge/trace.hpp"
 #include "smt/assumptions.hpp"
 
 namespace cubicheck::test {

@@ -4,7 +4,7 @@
 #include <random>
 #include <stdexcept>
 
-#include "fuzz/examiner.hpp"
+#include "judge/examiner.hpp"
 #include "network/schedule_bytes.hpp"
 
 namespace cubicheck::test {
@@ -46,7 +46,7 @@ History run_model(const ModelOptions& model, const Schedule& schedule, std::int6
   return recorder.history;
 }
 
-Finding judge_run(const Subject& subject, const Schedule& schedule, const std::string& property) {
+RunResult judge_run(const Subject& subject, const Schedule& schedule, const std::string& property) {
   const std::unique_ptr<Controller> controller = subject.make();
   return Examiner{*controller, criteria_of({property})}.run(schedule)[0];
 }

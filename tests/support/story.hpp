@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "network/trace.hpp"
-#include "properties/judge.hpp"
+#include "judge/trace.hpp"
+#include "properties/monitor_set.hpp"
 
 // For tests that run a controller in a world of their own making.
 namespace cubicheck::test {
@@ -18,8 +18,8 @@ namespace cubicheck::test {
 [[nodiscard]] History run_model(const ModelOptions& model, const Schedule& schedule,
                                 std::int64_t calm_rounds = 0);
 
-[[nodiscard]] Finding judge_run(const Subject& subject, const Schedule& schedule,
-                                const std::string& property);
+[[nodiscard]] RunResult judge_run(const Subject& subject, const Schedule& schedule,
+                                  const std::string& property);
 
 [[nodiscard]] Bytes final_window(const History& history);
 

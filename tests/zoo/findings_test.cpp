@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "check/store.hpp"
+#include "commands/store.hpp"
 #include "formats/trace_file.hpp"
 #include "tests/support/program.hpp"
 
@@ -24,7 +24,7 @@ void expect_findings_recur(const std::string& stack, const std::string& adapter,
     const Output output =
         Scratch{}.cubicheck({"replay", path, is_library ? "--controller-lib" : "--controller-cmd",
                              is_library ? file : command, "--json"});
-    EXPECT_EQ(output.result(read_trace_file(path).property)["status"], "violated") << path;
+    EXPECT_EQ(output.result(formats::read_trace_file(path).property)["status"], "violated") << path;
   }
 }
 

@@ -3,10 +3,10 @@
 
 #include <set>
 
-#include "fuzz/examiner.hpp"
 #include "fuzz/rapidcheck_search.hpp"
-#include "properties/idle_properties.hpp"
-#include "properties/profile.hpp"
+#include "judge/examiner.hpp"
+#include "judge/profile.hpp"
+#include "properties/envelopes/idle_properties.hpp"
 #include "tests/support/program.hpp"
 #include "zoo/rfc_controller.hpp"
 
@@ -21,7 +21,7 @@ std::map<std::string_view, Tally> zoo_tallies(std::string_view specimen, const C
   std::map<std::string_view, Tally> tallies;
   std::size_t open = criteria.properties.size();
   try_schedules({.seconds = 3600, .max_runs = runs}, [&](const Schedule& schedule) {
-    const std::vector<Finding>& findings = examiner.run(schedule);
+    const std::vector<RunResult>& findings = examiner.run(schedule);
     for (std::size_t i = 0; i < findings.size(); ++i) {
       open -= tallies[criteria.properties[i].name].add(findings[i], 0) ? 1U : 0U;
     }

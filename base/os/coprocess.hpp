@@ -1,0 +1,68 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cubicheck::os {
+
+// A shell command that answers each line on its standard input with one on its standard output.
+// Nothing that it starts outlives this object or this process.
+class Coprocess {
+ public:
+  Coprocess(const std::string& command, std::chrono::seconds patience);
+  Coprocess(const Coprocess&) = delete;
+  Coprocess& operator=(const Coprocess&) = delete;
+  ~Coprocess();
+
+  // `line` ends in a newline, and the answer, valid until the next call, does not. Throws
+  // InputError, with what the command did instead as a predicate: "exited with status 1".
+  [[nodiscard]] std::string_view ask(std::string_view line);
+
+  // Ends the command, and returns the end of its standard error.
+  [[nodiscard]] std::string stop();
+
+ private:
+  class Pipe {
+   public:
+    Pipe();
+    Pipe(const Pipe&) = delete;
+    Pipe& operator=(const Pipe&) = delete;
+    ~Pipe();
+
+    // -1 once closed.
+    [[nodiscard]] int reader() const { return ends_[0]; }
+    [[nodiscard]] int writer() const { return ends_[1]; }
+    void close_reader();
+    void close_writer();
+    // Appends what is there. Closes the reader at the end of the stream.
+    void read_into(std::string& text);
+
+   private:
+    std::array<int, 2> ends_{-1, -1};
+  };
+
+  using Deadline = std::chrono::steady_clock::time_point;
+
+  // Waits once for any pipe to be ready, and serves those that are.
+  void exchange(std::string_view& unsent, Deadline deadline);
+  [[nodiscard]] std::optional<std::string_view> complete_answer() const;
+  // Gives the command `grace` to exit by itself. Returns its exit status if it did.
+  std::optional<int> end(std::chrono::milliseconds grace);
+  [[nodiscard]] std::string why_output_ended();
+
+  std::chrono::seconds patience_;
+  Pipe input_;
+  Pipe output_;
+  Pipe errors_;
+  pid_t owner_;
+  pid_t keeper_ = 0;
+  std::string received_;
+  std::string error_text_;
+};
+
+}  // namespace cubicheck::os

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+// Files, with failures reported as InputError.
+namespace cubicheck::os {
+
+[[nodiscard]] std::ifstream open_for_reading(const std::filesystem::path& path);
+// Refuses a file of more than `max_bytes`.
+[[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
+
+// The first `bytes` of a file or a pipe, or all that it has.
+[[nodiscard]] std::string read_start(const std::filesystem::path& path, std::size_t bytes);
+
+// Replaces the file whole or not at all, even if the process is killed or the disk is full.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
+// As `write_file`, but returns false rather than replace a file that holds something else.
+[[nodiscard]] bool write_new_file(const std::filesystem::path& path, std::string_view content);
+
+// Removes what killed writers left in `folder`. No other process may be writing there.
+void remove_drafts(const std::filesystem::path& folder);
+
+// Creates the folder and those above it, unless they exist.
+void make_folder(const std::filesystem::path& folder);
+
+// Fails now if files could not be put in `folder` later. Leaves nothing behind.
+void require_writable_folder(const std::filesystem::path& folder);
+// The same for a file. An empty path, as of an option not given, passes.
+void require_writable_file(const std::filesystem::path& path);
+
+}  // namespace cubicheck::os

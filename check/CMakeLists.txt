@@ -1,1 +1,0 @@
-cubicheck_library(check PUBLIC cubicheck::fuzz cubicheck::smt PRIVATE tomlplusplus::tomlplusplus)

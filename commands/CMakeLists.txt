@@ -1,0 +1,1 @@
+cubicheck_library(commands PUBLIC cubicheck::fuzz cubicheck::smt)

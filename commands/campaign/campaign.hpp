@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "commands/campaign/summary.hpp"
+
+// Long, parallel, resumable search. docs/campaigns.md describes it.
+namespace cubicheck::campaign {
+
+struct Options {
+  std::string folder;
+  // They take turns.
+  std::vector<std::string_view> engines;
+  // Zero: one for each core that this process may use.
+  std::int64_t jobs = 0;
+  // Ends at whichever comes first.
+  Effort budget;
+  Shard shard;
+  std::int64_t seed = 1;
+  // See `CorpusMerge`.
+  std::string measure_command;
+
+  // Each is called often, and must be set.
+  std::function<bool()> should_stop;
+  std::function<void(const Progress&)> progress;
+  // A line worth keeping in a log.
+  std::function<void(std::string_view)> notice;
+};
+
+// Starts the campaign, or goes on with it. If the last run was cut short and had the same budget,
+// this one spends what was left of it.
+[[nodiscard]] Summary run(const Subject& subject, const Criteria& criteria, const Options& options);
+
+// What these folders hold, together. It writes nothing, and they may be running.
+[[nodiscard]] Summary read_summary(const std::vector<std::string>& folders);
+
+// Adds what the `sources` hold to `destination`, which may be new. It runs no controller.
+[[nodiscard]] Summary merge(const std::string& destination,
+                            const std::vector<std::string>& sources);
+
+}  // namespace cubicheck::campaign

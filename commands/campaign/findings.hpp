@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+
+#include "judge/trace.hpp"
+
+namespace cubicheck::campaign {
+
+// What happens up to the first bad event, beyond sends and ACKs, and what that event is:
+// "loss+pause+rollback-at-ack". Of a minimized trace, this is what the violation needs.
+[[nodiscard]] std::string cause_of(const Connection<>& connection, const History& history,
+                                   std::size_t bad_event);
+
+// The file name of the finding for a property and a cause.
+[[nodiscard]] std::string finding_name(const std::string& property, const std::string& cause);
+
+// A counterexample as a campaign stores it. The trace's note is its explanation.
+struct KeptFinding {
+  std::string path;
+  std::string text;
+  Trace trace;
+
+  // Throws InputError unless `content` is a counterexample to a known property.
+  KeptFinding(std::string file, std::string content);
+
+  [[nodiscard]] std::string cause() const;
+  [[nodiscard]] std::size_t bad_event() const;
+};
+
+// The smallest finding of each property and cause, by file name.
+using Findings = std::map<std::string, KeptFinding>;
+
+// Whether `findings` lacks this one's group or has a larger one. The order is total, so what is
+// kept does not depend on what came first.
+[[nodiscard]] bool improves(const Findings& findings, const std::string& name,
+                            const KeptFinding& finding);
+
+}  // namespace cubicheck::campaign

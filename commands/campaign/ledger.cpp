@@ -1,0 +1,95 @@
+#include "commands/campaign/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+#include <tuple>
+
+#include "base/errors.hpp"
+
+namespace cubicheck::campaign {
+
+Shard parse_shard(std::string_view text) {
+  const auto whole_number = [](std::string_view digits) {
+    std::int64_t number = 0;
+    const char* last = digits.data() + digits.size();
+    return std::from_chars(digits.data(), last, number).ptr == last ? number : 0;
+  };
+  const std::size_t slash = std::min(text.find('/'), text.size());
+  const Shard shard{whole_number(text.substr(0, slash)),
+                    whole_number(text.substr(std::min(slash + 1, text.size())))};
+  if (shard.index < 1 || shard.index > shard.count || shard.count > max_shards) {
+    throw InputError{fmt::format(
+        "bad shard \"{:.40}\": give I/N, with I from 1 to N and N up to {}", text, max_shards)};
+  }
+  return shard;
+}
+
+std::string label(Shard shard) { return fmt::format("{}/{}", shard.index, shard.count); }
+
+void Evidence::add(const Evidence& more) {
+  runs += more.runs;
+  premise_met += more.premise_met;
+  rounds = std::max(rounds, more.rounds);
+}
+
+ShardRecord& Ledger::record(Shard shard, std::int64_t seed) {
+  const auto place = std::find_if(records.begin(), records.end(), [&](const ShardRecord& other) {
+    return std::tie(other.shard, other.seed) >= std::tie(shard, seed);
+  });
+  if (place != records.end() && place->shard == shard && place->seed == seed) {
+    return *place;
+  }
+  return *records.insert(place, {.shard = shard, .seed = seed});
+}
+
+void Ledger::join(const Ledger& other) {
+  const auto work = [](const ShardRecord& record) {
+    return std::tuple{record.total.runs, record.total.milliseconds, record.slices,
+                      record.is_finished(), record.corpus_after_merge};
+  };
+  is_merged = true;
+  parameters.insert(other.parameters.begin(), other.parameters.end());
+  for (const ShardRecord& theirs : other.records) {
+    ShardRecord& ours = record(theirs.shard, theirs.seed);
+    if (work(theirs) > work(ours) || ours.properties.empty()) {
+      ours = theirs;
+    }
+  }
+}
+
+std::vector<Shard> Ledger::missing_shards() const {
+  if (!is_merged) {
+    return {};
+  }
+  std::set<Shard> missing;
+  for (const ShardRecord& record : records) {
+    if (!missing.contains(record.shard)) {
+      for (std::int64_t index = 1; index <= record.shard.count; ++index) {
+        missing.insert({index, record.shard.count});
+      }
+    }
+  }
+  for (const ShardRecord& record : records) {
+    missing.erase(record.shard);
+  }
+  return {missing.begin(), missing.end()};
+}
+
+std::string disagreement(const Ledger& ledger, const Ledger& other) {
+  if (ledger.arguments != other.arguments) {
+    return fmt::format("is for another subject: {}, not {}", fmt::join(ledger.arguments, " "),
+                       fmt::join(other.arguments, " "));
+  }
+  for (const auto& [name, value] : ledger.parameters) {
+    const auto theirs = other.parameters.find(name);
+    if (theirs != other.parameters.end() && theirs->second != value) {
+      return fmt::format("judges with {} = {}, not {}", name, value, theirs->second);
+    }
+  }
+  return {};
+}
+
+}  // namespace cubicheck::campaign

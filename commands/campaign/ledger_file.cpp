@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include "base/errors.hpp"
+#include "commands/campaign/ledger.hpp"
+#include "formats/json_fields.hpp"
+#include "properties/property.hpp"
+
+namespace cubicheck::campaign {
+namespace {
+
+constexpr std::string_view ledger_format = "cubicheck-campaign";
+constexpr std::int64_t ledger_version = 1;
+
+void for_each_count(auto& record, const auto& visit) {
+  visit("slices", record.slices);
+  visit("runs", record.total.runs);
+  visit("milliseconds", record.total.milliseconds);
+  visit("budget_runs", record.budget.runs);
+  visit("budget_milliseconds", record.budget.milliseconds);
+  visit("left_runs", record.left.runs);
+  visit("left_milliseconds", record.left.milliseconds);
+  visit("runs_per_second", record.runs_per_second);
+  visit("coverage", record.coverage);
+  visit("corpus_after_merge", record.corpus_after_merge);
+}
+
+json::Value write_record(const ShardRecord& record) {
+  json::Value out{
+      {"shard", label(record.shard)}, {"seed", record.seed}, {"properties", json::Value::array()}};
+  for_each_count(record, [&](const char* key, std::int64_t value) { out[key] = value; });
+  for (const auto& [name, evidence] : record.properties) {
+    out["properties"].push_back({{"name", name},
+                                 {"runs", evidence.runs},
+                                 {"premise_met", evidence.premise_met},
+                                 {"rounds", evidence.rounds},
+                                 {"inapplicable", evidence.inapplicable},
+                                 {"excuse", evidence.excuse},
+                                 {"waived", evidence.is_waived}});
+  }
+  return out;
+}
+
+const json::Value& list_of(const json::Value& parent, std::string_view key,
+                           json::Value::value_t type) {
+  const json::Value& list = json::list(parent, key);
+  for (const json::Value& item : list) {
+    if (item.type() != type) {
+      throw InputError{fmt::format("\"{}\" must hold {}s", key, json::Value(type).type_name())};
+    }
+  }
+  return list;
+}
+
+void read_record(const json::Value& in, Ledger& ledger) {
+  ShardRecord& record = ledger.record(parse_shard(json::keyword(in, "shard")),
+                                      json::integer(in, "seed", 0, max_seed));
+  for_each_count(record, [&](const char* key, std::int64_t& value) {
+    value = json::integer(in, key, 0, max_count);
+  });
+  for (const json::Value& entry : list_of(in, "properties", json::Value::value_t::object)) {
+    const std::string name = json::keyword(entry, "name");
+    if (find_property(name) == nullptr) {
+      throw InputError{fmt::format("this cubicheck has no property \"{:.60}\"", name)};
+    }
+    record.properties[name] = {json::integer(entry, "runs", 0, max_count),
+                               json::integer(entry, "premise_met", 0, max_count),
+                               json::integer(entry, "rounds", 0, max_count),
+                               json::text(entry, "inapplicable").value_or(""),
+                               json::text(entry, "excuse").value_or(""),
+                               json::boolean(entry, "waived", false)};
+  }
+}
+
+Ledger read_ledger(const json::Value& in) {
+  if (json::keyword(in, "format") != ledger_format) {
+    throw InputError{fmt::format(R"("format" must be "{}")", ledger_format)};
+  }
+  if (const std::int64_t version = json::integer(in, "version", 1, max_count);
+      version > ledger_version) {
+    throw InputError{fmt::format(
+        "format version {} is newer than this cubicheck, which reads version {}; upgrade it",
+        version, ledger_version)};
+  }
+  Ledger ledger{.subject = json::text(in, "subject").value_or(""),
+                .is_merged = json::boolean(in, "merged", false)};
+  for (const json::Value& word : list_of(in, "arguments", json::Value::value_t::string)) {
+    ledger.arguments.push_back(word.get<std::string>());
+  }
+  if (const json::Value* parameters = json::object(in, "parameters")) {
+    for (const auto& [name, value] : parameters->items()) {
+      if (!value.is_number()) {
+        throw InputError{fmt::format("the parameter \"{:.60}\" must be a number", name)};
+      }
+      ledger.parameters[name] = value.get<double>();
+    }
+  }
+  for (const json::Value& record : list_of(in, "shards", json::Value::value_t::object)) {
+    read_record(record, ledger);
+  }
+  return ledger;
+}
+
+}  // namespace
+
+std::string ledger_text(const Ledger& ledger) {
+  json::Value out{{"format", ledger_format},         {"version", ledger_version},
+                  {"subject", ledger.subject},       {"arguments", ledger.arguments},
+                  {"parameters", ledger.parameters}, {"merged", ledger.is_merged},
+                  {"shards", json::Value::array()}};
+  for (const ShardRecord& record : ledger.records) {
+    out["shards"].push_back(write_record(record));
+  }
+  return out.dump(1, ' ', false, json::Value::error_handler_t::replace) + '\n';
+}
+
+Ledger parse_ledger(std::string_view text, const std::string& path) {
+  try {
+    return read_ledger(json::parse_object(text));
+  } catch (const InputError& error) {
+    throw InputError{fmt::format("{}: {}", path, error.what())};
+  }
+}
+
+}  // namespace cubicheck::campaign

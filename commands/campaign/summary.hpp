@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "commands/campaign/findings.hpp"
+#include "commands/campaign/ledger.hpp"
+#include "judge/result.hpp"
+
+namespace cubicheck::campaign {
+
+// In place of an engine's name: a campaign pools their runs.
+inline constexpr std::string_view both_engines = "campaign";
+
+// The figures that move while a campaign runs.
+struct Progress {
+  Effort total;
+  Effort left;
+  std::int64_t runs_per_second = 0;
+  // libFuzzer's features: branches of the model and windows reached, by how often.
+  std::int64_t coverage = 0;
+  std::int64_t corpus = 0;
+  std::int64_t findings = 0;
+};
+
+struct Group {
+  std::string cause;
+  Result smallest;
+};
+
+struct Summary {
+  enum class State : std::uint8_t { running, stopped, finished };
+
+  State state = State::finished;
+  Progress progress;
+  std::vector<Shard> shards;
+  std::vector<Shard> unfinished_shards;
+  std::vector<Shard> missing_shards;
+  // One result for each property.
+  Report report;
+  // In the order of the properties, then by size.
+  std::vector<Group> groups;
+
+  // Inconclusive, short of a violation, if work was cut short or is missing.
+  [[nodiscard]] Verdict verdict() const;
+};
+
+[[nodiscard]] std::string_view name_of(Summary::State state);
+
+[[nodiscard]] Summary summarize(const Ledger& ledger, const Findings& findings,
+                                std::size_t corpus_entries, bool is_running);
+
+}  // namespace cubicheck::campaign

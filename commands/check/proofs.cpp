@@ -1,0 +1,91 @@
+#include "commands/check/proofs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/os/files.hpp"
+#include "commands/replay/replay.hpp"
+#include "fuzz/search.hpp"
+#include "model/quiche/model_controller.hpp"
+#include "smt/prove.hpp"
+
+namespace cubicheck {
+namespace {
+
+Result result_of_proof(const Subject& subject, const Criteria& criteria, const Proof& proof) {
+  const Stopwatch clock;
+  Result result{proof.property, engine::z3,       Status::inconclusive, 0,
+                proof.reason,   proof.assumptions};
+  result.rounds = proof.rounds;
+  if (proof.outcome == Proof::Outcome::proved) {
+    result.status = Status::proved;
+  } else if (proof.outcome == Proof::Outcome::vacuous) {
+    result.status = Status::not_applicable;
+  } else if (proof.counterexample) {
+    result.counterexample =
+        minimize_and_confirm(subject, criteria.only(proof.property), *proof.counterexample);
+    result.status = result.counterexample ? Status::violated : Status::inconclusive;
+    result.reason = result.counterexample ? "" : "the solver's counterexample does not replay";
+  }
+  result.seconds = proof.seconds + clock.seconds();
+  return result;
+}
+
+// The files of several subjects can share a folder.
+void write_obligations(const std::string& folder, const Subject& subject, const Proofs& proofs) {
+  std::string prefix = subject.name;
+  std::replace_if(
+      prefix.begin(), prefix.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  const bool is_plain_name = prefix == subject.name && prefix.size() < 40;
+  if (!is_plain_name) {
+    prefix = fmt::format("rule-{:08x}",
+                         static_cast<std::uint32_t>(std::hash<std::string>{}(subject.name)));
+  }
+  std::filesystem::create_directories(folder);
+  for (const auto& [name, script] : proofs.obligations) {
+    os::write_file(std::filesystem::path{folder} / fmt::format("{}.{}.smt2", prefix, name), script);
+  }
+}
+
+}  // namespace
+
+std::vector<Result> prove_all(const Subject& subject, const Criteria& criteria,
+                              const CheckOptions& options) {
+  const bool is_only_engine = !options.rapidcheck && !options.libfuzzer;
+  std::vector<Result> results;
+  Criteria provable{.parameters = criteria.parameters};
+  for (const Property& property : criteria.properties) {
+    const std::string missing = subject.model
+                                    ? missing_for(property, features_of(variant_of(*subject.model)))
+                                    : "proofs cover the built-in model only";
+    if (is_provable(property) && missing.empty()) {
+      provable.properties.push_back(property);
+    } else if (is_only_engine && is_provable(property)) {
+      results.push_back({property, engine::z3,
+                         subject.model ? Status::not_applicable : Status::inconclusive, 0,
+                         missing});
+    } else if (is_only_engine && options.properties_were_named) {
+      results.push_back(
+          {property, engine::z3, Status::inconclusive, 0, "only search can judge this property"});
+    }
+  }
+  if (!subject.model || provable.properties.empty()) {
+    return results;
+  }
+  const bool emits = !options.emit_smt2.empty();
+  if (emits) {
+    os::require_writable_folder(options.emit_smt2);
+  }
+  const Proofs proofs = prove(*subject.model, provable, options.proof_seconds, emits);
+  if (emits) {
+    write_obligations(options.emit_smt2, subject, proofs);
+  }
+  for (const Proof& proof : proofs.proofs) {
+    results.push_back(result_of_proof(subject, provable, proof));
+  }
+  return results;
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,118 @@
+#include "commands/diagnose/diagnose.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/words.hpp"
+#include "commands/diagnose/log_analysis.hpp"
+#include "formats/qlog/reader.hpp"
+
+namespace cubicheck {
+namespace {
+
+// Hidden files and folders are passed over.
+std::vector<std::string> logs_under(const std::filesystem::path& folder, Diagnoses& results) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::directory_iterator entry{folder, error}, end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code ignored;
+    if (entry->path().filename().string().starts_with('.') || entry->is_other(ignored)) {
+      continue;
+    }
+    if (!entry->is_directory(ignored)) {
+      files.push_back(entry->path().string());
+    } else if (!entry->is_symlink(ignored)) {
+      const std::vector<std::string> deeper = logs_under(entry->path(), results);
+      files.insert(files.end(), deeper.begin(), deeper.end());
+    }
+  }
+  if (error) {
+    results.unreadable.push_back(
+        {folder.string(), fmt::format("{}: cannot read: {}", folder.string(), error.message())});
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+bool is_named_as_log(const std::string& file) {
+  std::string name = std::filesystem::path{file}.filename().string();
+  std::transform(name.begin(), name.end(), name.begin(), lower_case);
+  return name.find("qlog") != std::string::npos;
+}
+
+void diagnose_file(const std::string& file, bool must_be_log, Diagnoses& results) {
+  const std::size_t before = results.connections.size();
+  try {
+    LogAnalysis analysis{file, results};
+    qlog::read_qlog(file, analysis);
+    analysis.finish_trace();
+  } catch (const InputError& error) {
+    results.connections.resize(before);
+    if (must_be_log || dynamic_cast<const qlog::NotQlog*>(&error) == nullptr) {
+      results.unreadable.push_back({file, error.what()});
+    } else {
+      results.warnings.push_back(fmt::format("skipped {}", error.what()));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<const Diagnosis*> Diagnoses::ranked() const {
+  std::vector<const Diagnosis*> order;
+  order.reserve(connections.size());
+  for (const Diagnosis& connection : connections) {
+    order.push_back(&connection);
+  }
+  std::stable_sort(order.begin(), order.end(),
+                   [](const Diagnosis* a, const Diagnosis* b) { return is_worse(*a, *b); });
+  return order;
+}
+
+bool Diagnoses::is_undecided(const Diagnosis& connection) const {
+  const auto is_its_sender = [&](const Diagnosis& other) {
+    return other.file == connection.file && !other.is_receiver && other.max_cwnd;
+  };
+  return connection.verdict(options.strict) == Verdict::inconclusive &&
+         !(connection.is_receiver &&
+           std::any_of(connections.begin(), connections.end(), is_its_sender));
+}
+
+Verdict Diagnoses::verdict() const {
+  const auto any = [&](const auto& test) {
+    return std::any_of(connections.begin(), connections.end(), test);
+  };
+  if (any([&](const Diagnosis& one) { return one.verdict(options.strict) == Verdict::violated; })) {
+    return Verdict::violated;
+  }
+  const bool is_open = any([&](const Diagnosis& one) { return is_undecided(one); });
+  return is_open || !unreadable.empty() ? Verdict::inconclusive : Verdict::holds;
+}
+
+Diagnoses diagnose(const std::vector<std::string>& paths, const DiagnoseOptions& options) {
+  Diagnoses results{options};
+  for (const std::string& path : paths) {
+    if (std::error_code ignored; path == "-" || !std::filesystem::is_directory(path, ignored)) {
+      diagnose_file(path, true, results);
+      continue;
+    }
+    for (const std::string& file : logs_under(path, results)) {
+      diagnose_file(file, is_named_as_log(file), results);
+    }
+  }
+  if (results.connections.empty()) {
+    std::string messages;
+    for (const UnreadableLog& log : results.unreadable) {
+      messages += (messages.empty() ? "" : "\n") + log.message;
+    }
+    throw InputError{messages.empty() ? fmt::format("{}: no qlog found", fmt::join(paths, ", "))
+                                      : messages};
+  }
+  return results;
+}
+
+}  // namespace cubicheck

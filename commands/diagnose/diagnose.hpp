@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/diagnose/diagnosis.hpp"
+
+namespace cubicheck {
+
+inline constexpr std::size_t max_connections_in_trace = 4'096;
+inline constexpr std::size_t max_connections_in_file = 100'000;
+inline constexpr std::size_t max_paths_in_connection = 64;
+inline constexpr std::size_t max_plots_kept = 12;
+
+struct DiagnoseOptions {
+  Parameters parameters;
+  // Warnings fail too.
+  bool strict = false;
+  // For the worst connection that has one.
+  bool keeps_trace = false;
+  // For the `max_plots_kept` worst.
+  bool keeps_plots = false;
+};
+
+struct UnreadableLog {
+  std::string file;
+  std::string message;
+};
+
+struct Diagnoses {
+  DiagnoseOptions options;
+  // In the order of the files, and within each.
+  std::vector<Diagnosis> connections;
+  std::vector<UnreadableLog> unreadable;
+  std::vector<std::string> warnings;
+
+  // Worst first.
+  [[nodiscard]] std::vector<const Diagnosis*> ranked() const;
+  // An unreadable file makes it inconclusive at best.
+  [[nodiscard]] Verdict verdict() const;
+  // Whether it is inconclusive in a way that decides the verdict. A receiver's trace with no
+  // metrics is not, if its file has the sender's too.
+  [[nodiscard]] bool is_undecided(const Diagnosis& connection) const;
+};
+
+// `paths` are files, folders to search, or "-". A file that cannot be read does not stop the rest,
+// but if no connection is found at all this throws InputError.
+[[nodiscard]] Diagnoses diagnose(const std::vector<std::string>& paths,
+                                 const DiagnoseOptions& options);
+
+}  // namespace cubicheck

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "commands/diagnose/diagnosis.hpp"
+#include "properties/monitor_set.hpp"
+
+namespace cubicheck {
+
+// Runs the monitors whose inputs a log has. The others read the recovery start or the curve's
+// origin, which no stack logs, or need the exact window after each loss and ACK.
+class LogJudge {
+ public:
+  explicit LogJudge(const Parameters& parameters);
+
+  // Each logged window, with the smallest packet size by which the stack may have set its minimum.
+  void on_window(Time now, Bytes cwnd, Bytes least_mss);
+  void on_event(const Event& event, Bytes cwnd, Bytes mss);
+
+  // The first violation of each property.
+  [[nodiscard]] const std::vector<LogFinding>& findings() const { return findings_; }
+
+ private:
+  // A judge that starts afresh when the packet size changes.
+  struct Bench {
+    MonitorSet judge;
+    Severity severity;
+    Bytes mss;
+    bool has_ruled = false;
+  };
+
+  void hear(Bench& bench, const Event& event, Bytes cwnd, Bytes mss);
+
+  Bench floor_;
+  Bench escape_;
+  Time last_full_{-1};
+  std::vector<LogFinding> findings_;
+};
+
+}  // namespace cubicheck

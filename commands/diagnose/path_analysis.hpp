@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/diagnose/diagnose.hpp"
+#include "commands/diagnose/lineup.hpp"
+#include "commands/diagnose/log_judge.hpp"
+#include "commands/diagnose/packet_sizes.hpp"
+#include "commands/diagnose/rebuilder.hpp"
+#include "commands/diagnose/rounds.hpp"
+
+namespace cubicheck {
+
+// Follows one congestion window through a log of any length, in bounded memory.
+class PathAnalysis final : private Rebuilder::Output {
+ public:
+  PathAnalysis(qlog::PathId id, const DiagnoseOptions& options);
+
+  // `now` is the record's time, but never decreases.
+  void observe(Time now, const qlog::Record& record);
+  // For ACKs, which may have come by another path.
+  void acknowledge(Time now, const qlog::Record& record);
+  void on_flow_blocked() { rounds_.on_flow_blocked(); }
+
+  [[nodiscard]] Diagnosis finish(Time now);
+
+ private:
+  void on_event(const Event& event, Bytes cwnd) override;
+  void on_discard(PacketNumber number) override { lineup_.on_discard(number); }
+
+  void on_send(Time now, const qlog::Record& packet);
+  void on_loss(Time now, const qlog::Record& record);
+  void on_metrics(Time now, const qlog::Metrics& metrics);
+  void on_window(Time now, Bytes cwnd);
+  void on_state(Time now, std::string_view state);
+  void on_congestion(Time now);
+  void on_sign_of_delivery(Time now, Bytes bytes);
+  [[nodiscard]] Rounds::Use use_of(Bytes in_flight) const;
+  [[nodiscard]] Time rtt() const;
+  void plot(Time now);
+
+  bool keeps_plot_;
+  Diagnosis diagnosis_;
+  PacketSizes sizes_;
+  Rebuilder rebuilder_{*this};
+  Rounds rounds_;
+  LogJudge judge_;
+  Lineup lineup_;
+
+  // The latest of each metric.
+  qlog::Metrics logged_;
+  std::string state_;
+  std::int64_t ecn_ce_ = 0;
+  Bytes bytes_sent_;
+  Bytes bytes_received_;
+  Bytes sent_since_logged_flight_;
+  // The first packet sent in this round, whose ACK ends it.
+  std::optional<PacketNumber> round_marker_;
+  // For a log without ACK ranges.
+  Bytes sent_in_round_;
+  Bytes peak_in_round_;
+  Time last_delivery_;
+  bool has_unplotted_loss_ = false;
+  Time plot_spacing_;
+};
+
+}  // namespace cubicheck

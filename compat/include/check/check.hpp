@@ -1,0 +1,4 @@
+#pragma once
+
+#include "commands/check/check.hpp"
+#include "properties/judge.hpp"

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "commands/replay/replay.hpp"

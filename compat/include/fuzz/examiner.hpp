@@ -1,0 +1,4 @@
+#pragma once
+
+#include "judge/examiner.hpp"
+#include "properties/judge.hpp"

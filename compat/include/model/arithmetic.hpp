@@ -1,0 +1,3 @@
+#pragma once
+
+#include "model/quiche/arithmetic.hpp"

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "model/quiche/idle_rule.hpp"

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "judge/profile.hpp"
+
+// Profiles as TOML. docs/properties.md describes the format.
+namespace cubicheck::formats {
+
+inline constexpr std::int64_t profile_version = 1;
+inline constexpr std::size_t max_profile_bytes = std::size_t{256} << 10U;
+
+// These throw InputError with the file, the line and the cause.
+[[nodiscard]] Profile parse_profile(std::string_view text, const std::string& name);
+[[nodiscard]] Profile read_profile_file(const std::string& path);
+
+}  // namespace cubicheck::formats

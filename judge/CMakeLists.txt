@@ -1,0 +1,1 @@
+cubicheck_library(judge PUBLIC cubicheck::network cubicheck::properties)

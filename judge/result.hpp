@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "judge/trace.hpp"
+#include "properties/property.hpp"
+
+namespace cubicheck {
+
+enum class Status : std::uint8_t { proved, violated, nothing_found, inconclusive, not_applicable };
+enum class Verdict : std::uint8_t { holds, violated, inconclusive };
+
+namespace engine {
+inline constexpr std::string_view rapidcheck = "rapidcheck";
+inline constexpr std::string_view libfuzzer = "libfuzzer";
+inline constexpr std::string_view z3 = "z3";
+inline constexpr std::string_view replay = "replay";
+}  // namespace engine
+
+// A stem and a loop after which the controller's state repeats, shifted by `period`.
+struct Lasso {
+  std::size_t stem_events = 0;
+  std::size_t loop_events = 0;
+  Time period;
+};
+
+// How long the window stays at its minimum if a trace's last round goes on.
+struct Stall {
+  // The events before the first stalled round.
+  std::size_t lead_in = 0;
+  std::optional<Lasso> lasso;
+  // Without a lasso: how long it lasted, or how long it was watched if it did not end.
+  bool ends = false;
+  std::int64_t rounds = 0;
+  Time duration;
+};
+
+struct Counterexample {
+  Trace trace;
+  // The index of the first bad event.
+  std::size_t event = 0;
+  // Sentences. The first says what is wrong.
+  std::vector<std::string> explanation;
+  std::optional<Stall> stall;
+  std::string path;
+  // The words after `cubicheck` of the command that reproduces it.
+  std::vector<std::string> command;
+};
+
+struct Budget {
+  std::int64_t runs = 0;
+  std::uint64_t seed = 0;
+  std::int64_t premise_met = 0;
+};
+
+// One engine's word on one property.
+struct Result {
+  Property property;
+  std::string_view engine;
+  Status status = Status::inconclusive;
+  double seconds = 0;
+  // Why it is inconclusive or does not apply.
+  std::string reason;
+  std::vector<std::string> assumptions;
+  std::optional<Budget> budget;
+  // For a bound in rounds: the least that is proved, or the most that any run needed.
+  std::int64_t rounds = 0;
+  std::optional<Counterexample> counterexample;
+};
+
+struct Report {
+  std::string subject;
+  std::vector<Result> results;
+  // Warnings fail too.
+  bool strict = false;
+
+  [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] bool is_gating(const Property& property) const {
+    return (strict && !property.is_waived) || property.severity == Severity::error;
+  }
+  // Each property's results, in the order in which properties first appear.
+  [[nodiscard]] std::vector<std::vector<const Result*>> by_property() const;
+};
+
+// The result that says the most: a violation, with the shortest trace, before a proof, and so on.
+[[nodiscard]] const Result& strongest(const std::vector<const Result*>& results);
+
+[[nodiscard]] std::string_view name_of(Status status);
+[[nodiscard]] std::string_view name_of(Verdict verdict);
+[[nodiscard]] std::string_view name_of(Severity severity);
+
+}  // namespace cubicheck

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/subject.hpp"
+#include "network/history.hpp"
+#include "network/schedule.hpp"
+
+namespace cubicheck {
+
+// The second run of a two-run property: from `event` on, everything happens `by` later.
+struct Stretch {
+  std::size_t event = 0;
+  Time by;
+};
+
+// One value that a trace file says the controller had after an event.
+struct Expectation {
+  enum class Field : std::uint8_t { cwnd, ssthresh, bytes_in_flight, recovery_start };
+
+  std::size_t event = 0;
+  Field field = Field::cwnd;
+  std::optional<std::int64_t> value;
+};
+
+[[nodiscard]] constexpr std::string_view name_of(Expectation::Field field) {
+  constexpr std::array names{"cwnd", "ssthresh", "bytes_in_flight", "recovery_start"};
+  return names.at(static_cast<std::size_t>(field));
+}
+
+struct Trace {
+  // Unset for a user's controller, which a trace describes but never starts.
+  std::optional<ModelOptions> model;
+  std::string controller_name;
+  Features features = 0;
+  Connection<> connection;
+  std::string note;
+
+  // A counterexample also says what it breaks and how the world behaved.
+  std::string property;
+  std::map<std::string, double> parameters;
+  std::optional<Schedule> schedule;
+  std::optional<Stretch> stretch;
+
+  // Straight from a file, the observations are blank, and these two are filled in.
+  History history;
+  std::vector<Expectation> expectations;
+  std::vector<std::size_t> lines;
+};
+
+// A trace of `subject` with no events yet.
+[[nodiscard]] inline Trace trace_of(const Subject& subject, Features features,
+                                    const Connection<>& connection) {
+  return {.model = subject.model,
+          .controller_name = subject.name,
+          .features = features,
+          .connection = connection};
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "model/controller.hpp"
+#include "model/quiche/step.hpp"
+
+namespace cubicheck {
+
+// The model is told of persistent congestion and, like quiche, does nothing about it.
+[[nodiscard]] constexpr Features features_of(const Variant& variant) {
+  return feature::ssthresh | feature::recovery_start | feature::persistent_congestion |
+         (variant.algorithm == Algorithm::cubic ? feature::curve_origin : 0);
+}
+
+// `Shown` differs from `N` only for a concrete copy of the model under another name.
+template <Numbers N, Numbers Shown = N>
+[[nodiscard]] constexpr Observation<Shown> observe(const State<N>& state) {
+  using Bytes = typename N::Bytes;
+  const auto has_threshold = state.ssthresh < Bytes{infinity};
+  const MaybeTime<N> origin = cubic::origin(state);
+  return {.cwnd = state.cwnd,
+          .ssthresh = {has_threshold, N::select(has_threshold, state.ssthresh, Bytes{})},
+          .recovery_start = {state.recovery_start.is_set, state.recovery_start.value},
+          .origin = {origin.is_set, origin.value},
+          .origin_from_hystart = state.hystart.css_start.is_set,
+          .rolled_back = state.rolled_back,
+          .congestion_events = state.congestion_events};
+}
+
+// The model behind the controller interface.
+template <Numbers N = Concrete>
+class ModelController final : public Controller {
+ public:
+  explicit ModelController(const Variant& variant) : config_{variant, {}} {}
+
+  const Observation<>& start(const Connection<>& connection) override {
+    config_.connection = {connection.mss, connection.initial_window, connection.hystart};
+    state_ = initial_state(config_);
+    return seen_ = observe<N, Concrete>(state_);
+  }
+
+  const Observation<>& on(const Event& event) override {
+    const Packet& newest = event.packets.back();
+    if (event.kind == EventKind::send) {
+      advance(config_, state_, Send<N>{event.now, newest.number, newest.bytes});
+    } else if (event.kind == EventKind::loss) {
+      const auto packets = static_cast<std::int64_t>(event.packets.size());
+      advance(config_, state_, Loss<N>{event.now, newest.sent_at, event.bytes(), packets});
+    } else if (event.kind == EventKind::ack) {
+      for (const Packet& packet : event.packets) {
+        advance(config_, state_,
+                Ack<N>{event.now, packet.number, packet.sent_at, packet.bytes, event.latest_rtt,
+                       event.min_rtt});
+      }
+    }
+    if (event.blocked) {
+      advance(config_, state_, Blocked{});
+    }
+    return seen_ = observe<N, Concrete>(state_);
+  }
+
+  [[nodiscard]] Features features() const override { return features_of(config_.variant); }
+  [[nodiscard]] const Config<N>& config() const { return config_; }
+  [[nodiscard]] const State<N>& state() const { return state_; }
+
+ private:
+  Config<N> config_;
+  State<N> state_;
+  Observation<> seen_;
+};
+
+}  // namespace cubicheck

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "properties/property.hpp"
+
+namespace cubicheck {
+
+// What one run showed about one property.
+struct RunResult {
+  bool premise_met = false;
+  // The index of the first bad event.
+  std::optional<std::size_t> violation;
+  std::string cause;
+  std::int64_t rounds_needed = 0;
+};
+
+// Runs the one-run properties of some criteria over events. Findings are in the criteria's order.
+class MonitorSet {
+ public:
+  explicit MonitorSet(Criteria criteria);
+
+  void start(const Connection<>& connection, const Observation<>& seen, Features features);
+  void observe(const Event& event, const Observation<>& seen);
+
+  // Leaves a property out from the next run on.
+  void retire(std::size_t index) { retired_[index] = true; }
+  // Whether the property applies to the current run and is not retired.
+  [[nodiscard]] bool is_judged(std::size_t index) const;
+  // Whether any monitor has yet to see a violation in this run.
+  [[nodiscard]] bool is_watching() const { return open_ > 0; }
+  [[nodiscard]] bool is_waiting() const;
+
+  [[nodiscard]] const Criteria& criteria() const { return criteria_; }
+  [[nodiscard]] const Transition<>& transition() const { return transition_; }
+  [[nodiscard]] const std::vector<RunResult>& findings();
+
+ private:
+  struct Watch {
+    Monitor* monitor;
+    RunResult* finding;
+  };
+
+  // Stands in for a property that sets the calm but is not being judged, so that a schedule makes
+  // the same run whichever properties are selected.
+  struct CalmWatch {
+    const Property* property = nullptr;
+    std::unique_ptr<Monitor> monitor;
+    RunResult finding;
+  };
+
+  void drop_watches();
+  void list_watches();
+  void watch(const Property& property, Watch watch);
+  [[nodiscard]] Scene scene() const;
+
+  Criteria criteria_;
+  std::vector<std::unique_ptr<Monitor>> monitors_;
+  std::vector<RunResult> findings_;
+  std::vector<bool> retired_;
+  // The monitors yet to see a violation, by the bit of each occasion that they want.
+  std::array<std::vector<Watch>, 4> watching_;
+  std::vector<CalmWatch> calm_watches_;
+  std::vector<Monitor*> waiting_;
+  std::size_t open_ = 0;
+  Tracker tracker_;
+  EventKind kind_ = EventKind::send;
+  std::int64_t packets_ = 0;
+  Transition<> transition_;
+  Features features_ = 0;
+  std::size_t events_ = 0;
+};
+
+}  // namespace cubicheck
