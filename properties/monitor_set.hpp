@@ -18,6 +18,9 @@ struct RunResult {
   std::optional<std::size_t> violation;
   std::string cause;
   std::int64_t rounds_needed = 0;
+  // Why the run cannot count as a pass, though it showed no violation: a response was still owed
+  // at its end, or a cap was reached. A literal that follows "because". Empty if it can count.
+  std::string_view undecided;
 };
 
 // Runs the one-run properties of some criteria over events. Findings are in the criteria's order.
