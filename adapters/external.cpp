@@ -19,7 +19,7 @@ struct IdleProcesses {
 
 class BorrowedProcess final : public Controller {
  public:
-  BorrowedProcess(std::shared_ptr<IdleProcesses> idle, const Subject& subject)
+  BorrowedProcess(std::shared_ptr<IdleProcesses> idle, const Origin& origin)
       : idle_(std::move(idle)) {
     if (idle_) {
       const std::lock_guard lock{idle_->mutex};
@@ -29,7 +29,7 @@ class BorrowedProcess final : public Controller {
         return;
       }
     }
-    controller_ = std::make_unique<ProcessController>(subject);
+    controller_ = std::make_unique<ProcessController>(origin);
   }
 
   ~BorrowedProcess() override {
@@ -52,21 +52,27 @@ class BorrowedProcess final : public Controller {
 
 }  // namespace
 
-Subject process_subject(const std::string& command) {
-  Subject subject{.name = command, .arguments = {"--controller-cmd", command}};
-  subject.make = [subject, idle = std::make_shared<IdleProcesses>(), owner = getpid()] {
-    // After a fork, the idle processes are still the parent's.
-    return std::make_unique<BorrowedProcess>(getpid() == owner ? idle : nullptr, subject);
+judge::Subject process_subject(const std::string& command, const std::string& crash_folder) {
+  const auto make = [origin = Origin{command, "--controller-cmd", crash_folder},
+                     idle = std::make_shared<IdleProcesses>()] {
+    return std::make_unique<BorrowedProcess>(idle, origin);
   };
-  return subject;
+  return {.name = command,
+          .make =
+              [make, owner = getpid(), origin = Origin{command, "--controller-cmd", crash_folder}] {
+                return getpid() == owner ? make()
+                                         : std::make_unique<BorrowedProcess>(nullptr, origin);
+              },
+          .is_slow = true,
+          .arguments = {"--controller-cmd", command}};
 }
 
-Subject library_subject(const std::string& path) {
-  Subject subject{.name = path, .arguments = {"--controller-lib", path}};
-  subject.make = [subject, &table = load_controller_library(path)] {
-    return std::make_unique<LibraryController>(subject, table);
+judge::Subject library_subject(const std::string& path, const std::string& crash_folder) {
+  const auto make = [origin = Origin{path, "--controller-lib", crash_folder},
+                     &table = load_controller_library(path)] {
+    return std::make_unique<LibraryController>(origin, table);
   };
-  return subject;
+  return {.name = path, .make = make, .arguments = {"--controller-lib", path}};
 }
 
 }  // namespace cubicheck::adapters

@@ -10,9 +10,11 @@
 namespace cubicheck::adapters {
 
 // A shell command that answers trace lines.
-[[nodiscard]] Subject process_subject(const std::string& command);
+[[nodiscard]] judge::Subject process_subject(const std::string& command,
+                                             const std::string& crash_folder = "counterexamples");
 
 // A shared library that implements cubicheck_controller.h. Loads it at once.
-[[nodiscard]] Subject library_subject(const std::string& path);
+[[nodiscard]] judge::Subject library_subject(const std::string& path,
+                                             const std::string& crash_folder = "counterexamples");
 
 }  // namespace cubicheck::adapters

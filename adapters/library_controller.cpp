@@ -83,8 +83,8 @@ const cubicheck_controller& load_controller_library(const std::string& path) {
   return *table;
 }
 
-LibraryController::LibraryController(const Subject& subject, const cubicheck_controller& table)
-    : SupervisedController(subject),
+LibraryController::LibraryController(const Origin& origin, const cubicheck_controller& table)
+    : SupervisedController(origin),
       table_(table),
       guard_(max_answer_time, [this](const std::string& cause) { return failure_report(cause); }) {}
 

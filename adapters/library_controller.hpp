@@ -16,7 +16,7 @@ namespace cubicheck::adapters {
 // The C interface of `--controller-lib`.
 class LibraryController final : public SupervisedController {
  public:
-  LibraryController(const Subject& subject, const cubicheck_controller& table);
+  LibraryController(const Origin& origin, const cubicheck_controller& table);
   ~LibraryController() override;
 
  private:

@@ -8,8 +8,8 @@ namespace cubicheck::adapters {
 // The line protocol of `--controller-cmd`. The subject's name is the command.
 class ProcessController final : public SupervisedController {
  public:
-  explicit ProcessController(const Subject& subject)
-      : SupervisedController(subject), process_(subject.name, max_answer_time) {}
+  explicit ProcessController(const Origin& origin)
+      : SupervisedController(origin), process_(origin.name, max_answer_time) {}
 
  private:
   Observation<> open(const Trace& header, Features& features) override;

@@ -52,10 +52,10 @@ std::string last_lines_of(const Trace& trace) {
 
 }  // namespace
 
-SupervisedController::SupervisedController(const Subject& subject)
-    : flag_(subject.arguments.at(0)),
-      crash_folder_(subject.crash_folder),
-      trace_(trace_of(subject, 0, {})) {}
+SupervisedController::SupervisedController(const Origin& origin)
+    : flag_(origin.flag),
+      crash_folder_(origin.crash_folder),
+      trace_{.controller_name = origin.name} {}
 
 const Observation<>& SupervisedController::start(const Connection<>& connection) {
   try {
@@ -136,7 +136,7 @@ std::string SupervisedController::failure_report(std::string_view cause) {
   }
   try {
     return text + fmt::format("It is saved as {}; `cubicheck replay` runs it, given the same {}.",
-                              os::save_evidence(*crash_folder_, "crash", ".jsonl",
+                              os::save_evidence(crash_folder_, "crash", ".jsonl",
                                                 formats::to_jsonl(trace_)),
                               flag_);
   } catch (const InputError& error) {

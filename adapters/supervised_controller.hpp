@@ -15,6 +15,13 @@ inline constexpr std::chrono::seconds max_answer_time{5};
 // A larger window counts as this one, and a larger threshold as none. It is exact in JSON.
 inline constexpr std::int64_t max_reported = std::int64_t{1} << 53;
 
+// Where a user's controller comes from, and where its input goes if it breaks.
+struct Origin {
+  std::string name;
+  std::string flag;
+  std::string crash_folder;
+};
+
 // What every user's controller needs around it: the record of its connection, for when it breaks,
 // and spot checks that the same events get the same answers.
 class SupervisedController : public Controller {
@@ -26,7 +33,7 @@ class SupervisedController : public Controller {
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 
  protected:
-  explicit SupervisedController(const Subject& subject);
+  explicit SupervisedController(const Origin& origin);
 
   // Both throw InputError with the bare cause if the controller breaks.
   virtual Observation<> open(const Trace& header, Features& features) = 0;
@@ -44,7 +51,7 @@ class SupervisedController : public Controller {
   void require_same(const Observation<>& before, const Observation<>& now, std::size_t events);
 
   std::string flag_;
-  std::shared_ptr<std::string> crash_folder_;
+  std::string crash_folder_;
   Trace trace_;
   Observation<> initial_;
   Observation<> seen_;

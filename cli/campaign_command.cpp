@@ -71,7 +71,7 @@ std::vector<std::string_view> campaign_engines(const std::string& chosen) {
   return {chosen == engine::libfuzzer ? engine::libfuzzer : engine::rapidcheck};
 }
 
-std::string measure_command(const std::string& folder, const Subject& subject) {
+std::string measure_command(const std::string& folder, const judge::Subject& subject) {
   std::vector<std::string> words{"campaign", "measure", std::filesystem::absolute(folder)};
   words.insert(words.end(), subject.arguments.begin(), subject.arguments.end());
   return command_line(words).substr(command_line({}).size());
@@ -79,7 +79,7 @@ std::string measure_command(const std::string& folder, const Subject& subject) {
 
 campaign::Summary run_campaign(const CampaignArguments& given) {
   constexpr double seconds_between_logged_lines = 60;
-  const Subject subject = given.subject.subject();
+  const judge::Subject subject = given.subject.subject();
   ProgressLine line;
   const campaign::Options options{
       .folder = given.folder,
@@ -123,7 +123,10 @@ void define_campaign_run(const Command& parent) {
   given->criteria.add_to(command);
   given->add_output_to(command);
   command.examples({"cubicheck campaign run nightly --time 8h --idle-rule last-sent"});
-  command.action([given] { return given->report([&] { return run_campaign(*given); }); });
+  command.action([given] {
+    given->subject.crash_folder = given->folder + "/crashes";
+    return given->report([&] { return run_campaign(*given); });
+  });
 }
 
 void define_campaign_status(const Command& parent) {
@@ -156,6 +159,7 @@ void define_campaign_measure(const Command& parent) {
   command.arguments("FLAG", given->libfuzzer_flags, "For libFuzzer");
   given->subject.add_to(command);
   command.action([given]() -> int {
+    given->subject.crash_folder = given->folder + "/crashes";
     campaign::measure_corpus(given->folder, given->subject.subject(), given->libfuzzer_flags);
   });
 }

@@ -44,7 +44,7 @@ struct CheckArguments {
     output.add_to(command);
   }
 
-  [[nodiscard]] Report run(const Subject& chosen) const {
+  [[nodiscard]] Report run(const judge::Subject& chosen) const {
     output.require_writable();
     CheckOptions options = check;
     options.libfuzzer &= why_libfuzzer_is_missing().empty();
@@ -59,7 +59,8 @@ struct CheckArguments {
     return cubicheck::check(chosen, criteria.criteria(chosen), options);
   }
 
-  [[nodiscard]] int gate() const {
+  [[nodiscard]] int gate() {
+    subject.crash_folder = check.out;
     const Report report = run(subject.subject());
     output.emit(report);
     return exit_status_of(report.verdict());
@@ -89,7 +90,7 @@ int compare(const CheckArguments& given) {
       rules.emplace_back(rule.name);
     }
   }
-  std::vector<Subject> subjects;
+  std::vector<judge::Subject> subjects;
   subjects.reserve(rules.size());
   for (const std::string& rule : rules) {
     subjects.push_back(given.subject.subject(same_word(rule, "reno")
@@ -98,7 +99,7 @@ int compare(const CheckArguments& given) {
   }
   std::vector<Report> reports;
   reports.reserve(subjects.size());
-  for (const Subject& subject : subjects) {
+  for (const judge::Subject& subject : subjects) {
     reports.push_back(given.run(subject));
   }
   given.output.emit(reports, subjects);

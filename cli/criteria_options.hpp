@@ -20,13 +20,13 @@ struct CriteriaOptions {
 
   void add_to(const Command& command);
 
-  [[nodiscard]] Criteria criteria(const Subject& subject) const;
+  [[nodiscard]] Criteria criteria(const judge::Subject& subject) const;
   // The flags, applied over the parameters in the header of `trace`, which was read from `path`.
-  [[nodiscard]] Criteria criteria_for(const Subject& subject, const Trace& trace,
+  [[nodiscard]] Criteria criteria_for(const judge::Subject& subject, const Trace& trace,
                                       const std::string& path) const;
 
  private:
-  [[nodiscard]] Criteria criteria(const Subject& subject,
+  [[nodiscard]] Criteria criteria(const judge::Subject& subject,
                                   const std::map<std::string, double>& recorded) const;
 };
 

@@ -69,6 +69,7 @@ void define_diff(const Command& program) {
                     "cubicheck diff --controller-lib new.so --against-controller-lib old.so",
                     "cubicheck diff --controller-cmd ./port --tolerance 2%"});
   command.action([given] {
+    given->subject.crash_folder = given->other.crash_folder = given->options.out;
     const Diff result = run_diff(*given);
     print(given->json ? to_json(result) : to_text(result, stdout_style()));
     return result.divergence ? exit_status::violation : exit_status::success;

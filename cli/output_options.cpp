@@ -50,7 +50,7 @@ void OutputOptions::emit(const Report& report) const { emit_all(*this, report); 
 void OutputOptions::emit(const Replay& replay) const { emit_all(*this, replay); }
 void OutputOptions::emit(const Simulation& simulation) const { emit_all(*this, simulation); }
 void OutputOptions::emit(const std::vector<Report>& reports,
-                         const std::vector<Subject>& subjects) const {
+                         const std::vector<judge::Subject>& subjects) const {
   emit_all(*this, reports, subjects);
 }
 

@@ -24,7 +24,7 @@ struct OutputOptions {
   void emit(const Report& report) const;
   void emit(const Replay& replay) const;
   void emit(const Simulation& simulation) const;
-  void emit(const std::vector<Report>& reports, const std::vector<Subject>& subjects) const;
+  void emit(const std::vector<Report>& reports, const std::vector<judge::Subject>& subjects) const;
 };
 
 [[nodiscard]] int exit_status_of(Verdict verdict);

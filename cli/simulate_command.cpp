@@ -46,14 +46,16 @@ struct SimulateArguments {
 
   [[nodiscard]] std::vector<JudgedSubject> subjects() const {
     std::vector<JudgedSubject> judged;
-    const auto add = [&](const Subject& one) { judged.push_back({one, criteria.criteria(one)}); };
+    const auto add = [&](const judge::Subject& one) {
+      judged.push_back({one, criteria.criteria(one)});
+    };
     add(subject.subject());
     for (const std::string& rule : against) {
       ModelOptions model = judged[0].subject.model.value_or(ModelOptions{});
       const bool is_reno = same_word(rule, "reno");
       model.algorithm = is_reno ? Algorithm::reno : Algorithm::cubic;
       model.idle_rule = is_reno ? default_idle_rule : rule;
-      add(model_subject(model));
+      add(judge::model_subject(model));
     }
     return judged;
   }

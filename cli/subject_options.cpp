@@ -41,7 +41,7 @@ void SubjectOptions::add_switches_to(const Command& command) {
   group.flag(prefix + "no-fast-convergence", no_fast_convergence, "Turn fast convergence off");
 }
 
-Subject SubjectOptions::subject(ModelOptions base) const {
+judge::Subject SubjectOptions::subject(ModelOptions base) const {
   if (names_external()) {
     if (!command_text.empty() && !library.empty()) {
       throw InputError{
@@ -53,8 +53,8 @@ Subject SubjectOptions::subject(ModelOptions base) const {
           "switches of the built-in model",
           prefix, library.empty() ? "cmd" : "lib")};
     }
-    return library.empty() ? adapters::process_subject(command_text)
-                           : adapters::library_subject(library);
+    return library.empty() ? adapters::process_subject(command_text, crash_folder)
+                           : adapters::library_subject(library, crash_folder);
   }
   if (!controller.empty()) {
     base.algorithm = controller == "reno" ? Algorithm::reno : Algorithm::cubic;
@@ -65,10 +65,10 @@ Subject SubjectOptions::subject(ModelOptions base) const {
   base.shift_all_origins |= shift_all_origins;
   base.rollback &= !no_rollback;
   base.fast_convergence &= !no_fast_convergence;
-  return model_subject(base);
+  return judge::model_subject(base);
 }
 
-Subject SubjectOptions::subject_for(const Trace& trace, const std::string& path) const {
+judge::Subject SubjectOptions::subject_for(const Trace& trace, const std::string& path) const {
   if (!trace.model && controller.empty() && !idle_rule && !names_external()) {
     throw InputError{fmt::format(
         "{}: this is a trace of an external controller, and a trace never starts a program: name "

@@ -16,6 +16,7 @@ struct SubjectOptions {
   std::optional<std::string> idle_rule;
   std::string command_text;
   std::string library;
+  std::string crash_folder = "counterexamples";
   bool shift_all_origins = false;
   bool no_rollback = false;
   bool no_fast_convergence = false;
@@ -27,9 +28,9 @@ struct SubjectOptions {
   [[nodiscard]] bool is_given() const { return names_model() || names_external(); }
 
   // The flags, applied over `base`.
-  [[nodiscard]] Subject subject(ModelOptions base = {}) const;
+  [[nodiscard]] judge::Subject subject(ModelOptions base = {}) const;
   // The flags, applied over the header of `trace`, which was read from `path`.
-  [[nodiscard]] Subject subject_for(const Trace& trace, const std::string& path) const;
+  [[nodiscard]] judge::Subject subject_for(const Trace& trace, const std::string& path) const;
 
  private:
   [[nodiscard]] bool names_model() const;

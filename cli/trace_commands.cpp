@@ -38,7 +38,7 @@ struct TraceArguments {
 int minimize(const TraceArguments& given) {
   const Trace trace = formats::read_trace_file(given.path);
   os::require_writable_file(given.destination);
-  const Subject subject = given.subject.subject_for(trace, given.path);
+  const judge::Subject subject = given.subject.subject_for(trace, given.path);
   Result result = minimize_trace(trace, given.path, subject,
                                  given.criteria.criteria_for(subject, trace, given.path));
   const std::size_t events = save_as(given.destination, subject, result);
@@ -64,7 +64,7 @@ int replay(const TraceArguments& given) {
   const Trace trace = formats::read_trace_file(given.path);
   given.output.require_writable();
   os::require_writable_file(given.qlog);
-  const Subject subject = given.subject.subject_for(trace, given.path);
+  const judge::Subject subject = given.subject.subject_for(trace, given.path);
   Replay replayed =
       replay(trace, given.path, subject, given.criteria.criteria_for(subject, trace, given.path));
   replayed.report.strict = given.criteria.strict;

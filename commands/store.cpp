@@ -19,7 +19,7 @@ std::string save_trace(const std::string& folder, const Trace& trace) {
                            formats::to_jsonl(trace));
 }
 
-std::size_t save_as(const std::string& path, const Subject& subject, Result& result) {
+std::size_t save_as(const std::string& path, const judge::Subject& subject, Result& result) {
   if (!result.counterexample) {
     return 0;
   }
@@ -34,7 +34,7 @@ std::size_t save_as(const std::string& path, const Subject& subject, Result& res
 }
 
 std::vector<std::string> replay_command(const std::string& path, const Property& property,
-                                        const Subject* subject) {
+                                        const judge::Subject* subject) {
   std::vector<std::string> words{"replay", path};
   if (subject != nullptr) {
     words.insert(words.end(), subject->arguments.begin(), subject->arguments.end());

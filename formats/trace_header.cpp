@@ -128,8 +128,8 @@ void read_counterexample(const json::Value& header, Trace& trace) {
 Trace read_header(const json::Value& header) {
   check_format(header);
   Trace trace{.model = read_model(header)};
-  trace.controller_name =
-      trace.model ? model_subject(*trace.model).name : json::text(header, "subject").value_or("");
+  trace.controller_name = trace.model ? judge::model_subject(*trace.model).name
+                                      : json::text(header, "subject").value_or("");
   trace.connection.mss = {json::integer(header, "mss", 1, max_packet_size.value)};
   trace.connection.initial_window =
       trace.connection.mss * json::integer(header, "initial_window", 1, 1'000'000);

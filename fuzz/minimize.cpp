@@ -38,7 +38,7 @@ std::size_t events_to_spend(const Property& property, const RunResult& finding) 
   return property.severity == Severity::error ? 15'000 : 10'000;
 }
 
-std::optional<Trace> shrink_within(const Subject& subject, Controller& controller,
+std::optional<Trace> shrink_within(const judge::Subject& subject, Controller& controller,
                                    const Criteria& criteria, const Schedule& schedule,
                                    bool has_budget) {
   Examiner examiner{controller, criteria};
@@ -89,7 +89,7 @@ Schedule evenly_paced(Schedule schedule) {
 // A sender that probes, or sends past its window, is not one that a schedule describes. In its
 // lifted world the violation may come sooner, so the calm is tried after each step. Each start
 // shrinks to a result of its own, and the shortest wins.
-std::optional<Trace> minimize_lifted(const Subject& subject, Controller& controller,
+std::optional<Trace> minimize_lifted(const judge::Subject& subject, Controller& controller,
                                      const Criteria& criteria, const Trace& recording) {
   std::optional<Trace> best;
   const auto shrinks = [&](const Schedule& start) {
@@ -116,12 +116,12 @@ std::optional<Trace> minimize_lifted(const Subject& subject, Controller& control
 
 }  // namespace
 
-std::optional<Trace> minimize(const Subject& subject, Controller& controller,
+std::optional<Trace> minimize(const judge::Subject& subject, Controller& controller,
                               const Criteria& criteria, const Schedule& schedule) {
-  return shrink_within(subject, controller, criteria, schedule, subject.is_process());
+  return shrink_within(subject, controller, criteria, schedule, subject.is_slow);
 }
 
-std::optional<Trace> minimize(const Subject& subject, Controller& controller,
+std::optional<Trace> minimize(const judge::Subject& subject, Controller& controller,
                               const Criteria& criteria, const Trace& trace) {
   if (trace.schedule) {
     if (std::optional<Trace> shrunk =

@@ -15,10 +15,10 @@ using FailureLength = std::function<std::optional<std::size_t>(const Schedule&)>
 [[nodiscard]] Schedule shrink_schedule(const Schedule& schedule, const FailureLength& fails_after);
 
 // The shrunk counterexample to the one property of `criteria`, or nothing if there is no violation.
-[[nodiscard]] std::optional<Trace> minimize(const Subject& subject, Controller& controller,
+[[nodiscard]] std::optional<Trace> minimize(const judge::Subject& subject, Controller& controller,
                                             const Criteria& criteria, const Schedule& schedule);
 // The same from a trace, with or without a schedule. The result has one if any can be found.
-[[nodiscard]] std::optional<Trace> minimize(const Subject& subject, Controller& controller,
+[[nodiscard]] std::optional<Trace> minimize(const judge::Subject& subject, Controller& controller,
                                             const Criteria& criteria, const Trace& trace);
 
 }  // namespace cubicheck

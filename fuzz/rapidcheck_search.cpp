@@ -57,7 +57,8 @@ std::int64_t try_schedules(const SearchOptions& options,
       options, {}, [&](const rc::Shrinkable<Schedule>& drawn) { return try_one(drawn.value()); });
 }
 
-std::vector<SearchResult> search_with_rapidcheck(const Subject& subject, const Criteria& criteria,
+std::vector<SearchResult> search_with_rapidcheck(const judge::Subject& subject,
+                                                 const Criteria& criteria,
                                                  const SearchOptions& options) {
   const Stopwatch clock;
   const std::unique_ptr<Controller> controller = subject.make();

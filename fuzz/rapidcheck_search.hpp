@@ -13,7 +13,7 @@ std::int64_t try_schedules(const SearchOptions& options,
                            const std::function<bool(const Schedule&)>& try_one);
 
 // Violations come back shrunk by RapidCheck, but not yet minimized.
-[[nodiscard]] std::vector<SearchResult> search_with_rapidcheck(const Subject& subject,
+[[nodiscard]] std::vector<SearchResult> search_with_rapidcheck(const judge::Subject& subject,
                                                                const Criteria& criteria,
                                                                const SearchOptions& options);
 

@@ -61,10 +61,10 @@ Variant variant_of(const ModelOptions& options) {
           options.fast_convergence};
 }
 
-Subject model_subject(const ModelOptions& options) {
+judge::Subject judge::model_subject(const ModelOptions& options) {
   const Variant variant = variant_of(options);
   return {name_of(options), options,
-          [variant] { return std::make_unique<ModelController<>>(variant); },
+          [variant] { return std::make_unique<ModelController<>>(variant); }, false,
           arguments_of(options)};
 }
 

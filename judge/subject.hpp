@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/controller.hpp"
+#include "model/quiche/state.hpp"
 
 namespace cubicheck {
 
@@ -23,26 +24,21 @@ struct ModelOptions {
 // Throws InputError, with a caret under the place, if the idle rule is bad.
 [[nodiscard]] Variant variant_of(const ModelOptions& options);
 
-// The controller under test.
+namespace judge {
+
+// The controller under test, by what can be done with it.
 struct Subject {
   std::string name;
-  // Unset for a user's controller.
+  // If it is the built-in model: what a solver can read, and a trace's header can describe.
   std::optional<ModelOptions> model;
   // Every thread and process makes its own.
   std::function<std::unique_ptr<Controller>()> make;
-  // The command-line words that select it.
+  // An event costs far more than judging it does, so events are spent sparingly.
+  bool is_slow = false;
   std::vector<std::string> arguments;
-
-  // Each event then costs a round trip to another program.
-  [[nodiscard]] bool is_process() const {
-    return !arguments.empty() && arguments[0] == "--controller-cmd";
-  }
-  // Where a user's controller that breaks leaves its input. Copies of a subject, and the
-  // controllers that they make, share it, so a command with an `--out` folder assigns through the
-  // pointer.
-  std::shared_ptr<std::string> crash_folder = std::make_shared<std::string>("counterexamples");
 };
 
 [[nodiscard]] Subject model_subject(const ModelOptions& options);
 
+}  // namespace judge
 }  // namespace cubicheck

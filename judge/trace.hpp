@@ -53,7 +53,7 @@ struct Trace {
 };
 
 // A trace of `subject` with no events yet.
-[[nodiscard]] inline Trace trace_of(const Subject& subject, Features features,
+[[nodiscard]] inline Trace trace_of(const judge::Subject& subject, Features features,
                                     const Connection<>& connection) {
   return {.model = subject.model,
           .controller_name = subject.name,

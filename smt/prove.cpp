@@ -145,7 +145,7 @@ Proofs prove(const ModelOptions& model, const Criteria& criteria, double seconds
     }
   }
   if (with_obligations) {
-    result.obligations = prover.scripts(model_subject(model).name);
+    result.obligations = prover.scripts(judge::model_subject(model).name);
   }
   return result;
 }

@@ -17,7 +17,7 @@ formats::Sweep incident(const std::vector<std::string>& sets = {}) {
 
 Simulation run(const formats::Sweep& sweep, const SimulationOptions& options,
                const ModelOptions& model = {}) {
-  return simulate(sweep, {{model_subject(model), {catalogue()}}}, options);
+  return simulate(sweep, {{judge::model_subject(model), {catalogue()}}}, options);
 }
 
 double cpu_seconds(const auto& work) {

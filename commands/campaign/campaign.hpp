@@ -32,7 +32,8 @@ struct Options {
 
 // Starts the campaign, or goes on with it. If the last run was cut short and had the same budget,
 // this one spends what was left of it.
-[[nodiscard]] Summary run(const Subject& subject, const Criteria& criteria, const Options& options);
+[[nodiscard]] Summary run(const judge::Subject& subject, const Criteria& criteria,
+                          const Options& options);
 
 // What these folders hold, together. It writes nothing, and they may be running.
 [[nodiscard]] Summary read_summary(const std::vector<std::string>& folders);

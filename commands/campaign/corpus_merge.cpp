@@ -77,10 +77,9 @@ bool CorpusMerge::finish(const std::string& log) const {
   return true;
 }
 
-void measure_corpus(const std::string& folder, const Subject& subject,
+void measure_corpus(const std::string& folder, const judge::Subject& subject,
                     const std::vector<std::string>& flags) {
   const Ledger ledger = Folder{folder}.ledger();
-  *subject.crash_folder = Folder{folder}.crashes();
   Criteria criteria{.parameters = from_named(ledger.parameters)};
   for (const Property& property : catalogue()) {
     if (std::any_of(ledger.records.begin(), ledger.records.end(), [&](const ShardRecord& record) {

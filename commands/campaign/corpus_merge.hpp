@@ -33,7 +33,7 @@ class CorpusMerge {
 };
 
 // Hands the process to libFuzzer with these flags, to run inputs as the campaign in `folder` does.
-[[noreturn]] void measure_corpus(const std::string& folder, const Subject& subject,
+[[noreturn]] void measure_corpus(const std::string& folder, const judge::Subject& subject,
                                  const std::vector<std::string>& flags);
 
 }  // namespace cubicheck::campaign

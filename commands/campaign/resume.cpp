@@ -36,7 +36,7 @@ Ledger ledger_for(const Folder& folder, const Ledger& fresh, const Options& opti
 
 }  // namespace
 
-Start resume(const Folder& folder, const Subject& subject, const Criteria& criteria,
+Start resume(const Folder& folder, const judge::Subject& subject, const Criteria& criteria,
              const Options& options) {
   Start start{
       ledger_for(folder, {subject.name, subject.arguments, to_named(criteria.parameters)}, options),

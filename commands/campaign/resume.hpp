@@ -15,7 +15,7 @@ struct Start {
 };
 
 // Reads the folder, which may be new. Throws InputError if this run does not belong in it.
-[[nodiscard]] Start resume(const Folder& folder, const Subject& subject, const Criteria& criteria,
-                           const Options& options);
+[[nodiscard]] Start resume(const Folder& folder, const judge::Subject& subject,
+                           const Criteria& criteria, const Options& options);
 
 }  // namespace cubicheck::campaign

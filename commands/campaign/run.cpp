@@ -53,7 +53,7 @@ struct Job {
 
 class Supervisor {
  public:
-  Supervisor(const Subject& subject, const Criteria& criteria, const Options& options)
+  Supervisor(const judge::Subject& subject, const Criteria& criteria, const Options& options)
       : subject_(subject),
         options_(options),
         max_jobs_(options.jobs > 0 ? options.jobs : usable_cores()),
@@ -66,7 +66,6 @@ class Supervisor {
 
   Summary run() {
     folder_.begin(state_.ledger);
-    *subject_.crash_folder = folder_.crashes();
     count_corpus();
     while (!options_.should_stop() && start_jobs()) {
       attend();
@@ -253,7 +252,7 @@ class Supervisor {
                        corpus_, std::ssize(state_.findings)});
   }
 
-  const Subject& subject_;
+  const judge::Subject& subject_;
   const Options& options_;
   const std::int64_t max_jobs_;
   const OpenFolder folder_;
@@ -274,7 +273,7 @@ class Supervisor {
 
 }  // namespace
 
-Summary run(const Subject& subject, const Criteria& criteria, const Options& options) {
+Summary run(const judge::Subject& subject, const Criteria& criteria, const Options& options) {
   return Supervisor{subject, criteria, options}.run();
 }
 

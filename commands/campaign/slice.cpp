@@ -69,7 +69,7 @@ class Backlog {
 
 class SliceSearch {
  public:
-  SliceSearch(const Subject& subject, const Criteria& criteria, const Slice& slice,
+  SliceSearch(const judge::Subject& subject, const Criteria& criteria, const Slice& slice,
               const Outbox& outbox)
       : subject_(subject),
         slice_(slice),
@@ -178,7 +178,7 @@ class SliceSearch {
   }
 
   const Stopwatch clock_;
-  const Subject& subject_;
+  const judge::Subject& subject_;
   const Slice& slice_;
   const Outbox& outbox_;
   std::unique_ptr<Controller> controller_;
@@ -212,7 +212,7 @@ SliceProgress SliceProgress::parse(const std::string& text) {
   return progress;
 }
 
-void search_slice(const Subject& subject, const Criteria& criteria, const Slice& slice,
+void search_slice(const judge::Subject& subject, const Criteria& criteria, const Slice& slice,
                   const Outbox& outbox) {
   SliceSearch search{subject, criteria, slice, outbox};
   if (slice.engine == engine::libfuzzer) {

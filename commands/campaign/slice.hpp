@@ -48,7 +48,7 @@ struct SliceProgress {
 };
 
 // Sends progress, and each finding as its file name, a newline and its trace. Ends the process.
-[[noreturn]] void search_slice(const Subject& subject, const Criteria& criteria, const Slice& slice,
-                               const Outbox& outbox);
+[[noreturn]] void search_slice(const judge::Subject& subject, const Criteria& criteria,
+                               const Slice& slice, const Outbox& outbox);
 
 }  // namespace cubicheck::campaign

@@ -51,7 +51,7 @@ Result result_of_evidence(Property property, const Ledger& ledger, const Evidenc
 }
 
 std::vector<Group> groups_of(Result result, const Ledger& ledger, const Findings& findings) {
-  const Subject named{.arguments = ledger.arguments};
+  const judge::Subject named{.arguments = ledger.arguments};
   result.status = Status::violated;
   result.reason.clear();
   std::vector<Group> groups;

@@ -20,7 +20,7 @@ namespace {
 
 class Checker {
  public:
-  Checker(const Subject& subject, const Criteria& criteria, const CheckOptions& options)
+  Checker(const judge::Subject& subject, const Criteria& criteria, const CheckOptions& options)
       : subject_(subject),
         all_(criteria),
         applicable_(criteria),
@@ -29,7 +29,6 @@ class Checker {
 
   Report run() {
     os::require_writable_folder(options_.out);
-    *subject_.crash_folder = options_.out;
     leave_out_inapplicable();
     replay_saved_traces();
     search();
@@ -155,7 +154,7 @@ class Checker {
       }
     };
     std::future<void> second =
-        std::async(subject_.is_process() ? std::launch::async : std::launch::deferred, work);
+        std::async(subject_.is_slow ? std::launch::async : std::launch::deferred, work);
     work();
     second.get();
     for (Result& result : results) {
@@ -173,7 +172,7 @@ class Checker {
     report_.results.push_back(std::move(result));
   }
 
-  const Subject& subject_;
+  const judge::Subject& subject_;
   const Criteria& all_;
   Criteria applicable_;
   const CheckOptions& options_;
@@ -182,8 +181,8 @@ class Checker {
 
 }  // namespace
 
-Result result_of_search(const Subject& subject, const Criteria& criteria, std::string_view engine,
-                        std::uint64_t seed, const SearchResult& found) {
+Result result_of_search(const judge::Subject& subject, const Criteria& criteria,
+                        std::string_view engine, std::uint64_t seed, const SearchResult& found) {
   const Stopwatch clock;
   const Tally& tally = found.tally;
   Result result{criteria.properties[0], engine, Status::nothing_found};
@@ -204,7 +203,7 @@ Result result_of_search(const Subject& subject, const Criteria& criteria, std::s
   return result;
 }
 
-Report check(const Subject& subject, const Criteria& criteria, const CheckOptions& options) {
+Report check(const judge::Subject& subject, const Criteria& criteria, const CheckOptions& options) {
   return Checker{subject, criteria, options}.run();
 }
 

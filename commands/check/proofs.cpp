@@ -14,7 +14,8 @@
 namespace cubicheck {
 namespace {
 
-Result result_of_proof(const Subject& subject, const Criteria& criteria, const Proof& proof) {
+Result result_of_proof(const judge::Subject& subject, const Criteria& criteria,
+                       const Proof& proof) {
   const Stopwatch clock;
   Result result{proof.property, engine::z3,       Status::inconclusive, 0,
                 proof.reason,   proof.assumptions};
@@ -34,7 +35,8 @@ Result result_of_proof(const Subject& subject, const Criteria& criteria, const P
 }
 
 // The files of several subjects can share a folder.
-void write_obligations(const std::string& folder, const Subject& subject, const Proofs& proofs) {
+void write_obligations(const std::string& folder, const judge::Subject& subject,
+                       const Proofs& proofs) {
   std::string prefix = subject.name;
   std::replace_if(
       prefix.begin(), prefix.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
@@ -51,7 +53,7 @@ void write_obligations(const std::string& folder, const Subject& subject, const 
 
 }  // namespace
 
-std::vector<Result> prove_all(const Subject& subject, const Criteria& criteria,
+std::vector<Result> prove_all(const judge::Subject& subject, const Criteria& criteria,
                               const CheckOptions& options) {
   const bool is_only_engine = !options.rapidcheck && !options.libfuzzer;
   std::vector<Result> results;

@@ -7,7 +7,7 @@
 namespace cubicheck {
 
 // Z3's results, with counterexamples minimized and explained, but not saved.
-[[nodiscard]] std::vector<Result> prove_all(const Subject& subject, const Criteria& criteria,
+[[nodiscard]] std::vector<Result> prove_all(const judge::Subject& subject, const Criteria& criteria,
                                             const CheckOptions& options);
 
 }  // namespace cubicheck

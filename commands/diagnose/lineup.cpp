@@ -56,7 +56,7 @@ void Lineup::start() {
       first_cwnd_ > Bytes{} ? (first_cwnd_ + mss / 2).value / mss.value : 10;
   connection_ = {mss, mss * std::clamp<std::int64_t>(packets, 1, most_packets)};
   for (const Suspect& suspect : every_suspect()) {
-    runs_.push_back({suspect, model_subject(suspect.model).make()});
+    runs_.push_back({suspect, judge::model_subject(suspect.model).make()});
     runs_.back().controller->start({mss, connection_.initial_window, suspect.hystart});
   }
   still_agreeing_ = runs_.size();
@@ -105,7 +105,7 @@ void Lineup::finish(Diagnosis& diagnosis) {
   if (keeps_trace_) {
     const Suspect& best = *std::max_element(suspects.begin(), suspects.end(), lasts_less);
     connection_.hystart = best.hystart;
-    diagnosis.trace = trace_of(model_subject(best.model), 0, connection_);
+    diagnosis.trace = trace_of(judge::model_subject(best.model), 0, connection_);
     diagnosis.trace->history = std::move(kept_);
   }
   if (first_cwnd_ > Bytes{}) {

@@ -10,8 +10,8 @@
 namespace cubicheck {
 namespace {
 
-std::vector<std::string> diff_command(const std::string& path, const Subject& subject,
-                                      const Subject& other, const Tolerance& tolerance) {
+std::vector<std::string> diff_command(const std::string& path, const judge::Subject& subject,
+                                      const judge::Subject& other, const Tolerance& tolerance) {
   std::vector<std::string> words{"diff", path};
   words.insert(words.end(), subject.arguments.begin(), subject.arguments.end());
   // A subject's words are one option with its value, and then flags.
@@ -27,7 +27,7 @@ std::vector<std::string> diff_command(const std::string& path, const Subject& su
 
 }  // namespace
 
-Diff diff(const Subject& subject, const Subject& other, const DiffOptions& options) {
+Diff diff(const judge::Subject& subject, const judge::Subject& other, const DiffOptions& options) {
   const Stopwatch clock;
   Diff result{subject.name, other.name, options.tolerance};
   result.path = options.trace_path;
@@ -37,7 +37,6 @@ Diff diff(const Subject& subject, const Subject& other, const DiffOptions& optio
   } else {
     events = formats::read_trace_file(result.path);
   }
-  *subject.crash_folder = *other.crash_folder = options.out;
   const std::unique_ptr<Controller> first = subject.make();
   const std::unique_ptr<Controller> second = other.make();
   SideBySide pair{*first, *second, options.tolerance};

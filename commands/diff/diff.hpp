@@ -36,6 +36,7 @@ struct Diff {
 
 // Looks for events on which the two subjects' windows part, then minimizes, confirms and saves
 // them.
-[[nodiscard]] Diff diff(const Subject& subject, const Subject& other, const DiffOptions& options);
+[[nodiscard]] Diff diff(const judge::Subject& subject, const judge::Subject& other,
+                        const DiffOptions& options);
 
 }  // namespace cubicheck

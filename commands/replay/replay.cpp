@@ -18,7 +18,7 @@ namespace {
 
 // A user's controller may have been patched since it was recorded, so it gets the schedule if
 // there is one.
-Replay::Mode mode_for(const Trace& stored, const Subject& subject) {
+Replay::Mode mode_for(const Trace& stored, const judge::Subject& subject) {
   if (stored.model && subject.model && variant_of(*stored.model) == variant_of(*subject.model)) {
     return Replay::Mode::as_recorded;
   }
@@ -56,8 +56,8 @@ void check_expectations(const Trace& stored, Replay& replay) {
   }
 }
 
-std::optional<Counterexample> confirmed_minimum(const Subject& subject, const Criteria& criteria,
-                                                const auto& violation) {
+std::optional<Counterexample> confirmed_minimum(const judge::Subject& subject,
+                                                const Criteria& criteria, const auto& violation) {
   const std::unique_ptr<Controller> controller = subject.make();
   FrugalController frugal{*controller};
   std::optional<Trace> trace =
@@ -76,7 +76,7 @@ std::optional<Counterexample> confirmed_minimum(const Subject& subject, const Cr
 
 }  // namespace
 
-Replay replay(const Trace& stored, const std::string& path, const Subject& subject,
+Replay replay(const Trace& stored, const std::string& path, const judge::Subject& subject,
               const Criteria& criteria) {
   const Stopwatch clock;
   const std::unique_ptr<Controller> controller = subject.make();
@@ -116,7 +116,7 @@ Replay replay(const Trace& stored, const std::string& path, const Subject& subje
   return replay;
 }
 
-Result minimize_trace(const Trace& stored, const std::string& path, const Subject& subject,
+Result minimize_trace(const Trace& stored, const std::string& path, const judge::Subject& subject,
                       const Criteria& criteria) {
   const Stopwatch clock;
   std::vector<Result> violated = replay(stored, path, subject, criteria).report.results;
@@ -143,12 +143,14 @@ Result minimize_trace(const Trace& stored, const std::string& path, const Subjec
   return result;
 }
 
-std::optional<Counterexample> minimize_and_confirm(const Subject& subject, const Criteria& criteria,
+std::optional<Counterexample> minimize_and_confirm(const judge::Subject& subject,
+                                                   const Criteria& criteria,
                                                    const Schedule& violation) {
   return confirmed_minimum(subject, criteria, violation);
 }
 
-std::optional<Counterexample> minimize_and_confirm(const Subject& subject, const Criteria& criteria,
+std::optional<Counterexample> minimize_and_confirm(const judge::Subject& subject,
+                                                   const Criteria& criteria,
                                                    const Trace& violation) {
   return confirmed_minimum(subject, criteria, violation);
 }

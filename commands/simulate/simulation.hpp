@@ -59,7 +59,7 @@ struct RunTally {
 
 // The runs of one subject in one scenario. Runs are numbered from 1.
 struct Series {
-  Subject subject;
+  judge::Subject subject;
   formats::Sweep::Point point;
   Parameters parameters;
   std::vector<RunSummary> runs;
@@ -98,7 +98,7 @@ struct Simulation {
 };
 
 struct JudgedSubject {
-  Subject subject;
+  judge::Subject subject;
   Criteria criteria;
 };
 

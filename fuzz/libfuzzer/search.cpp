@@ -78,7 +78,7 @@ struct LibFuzzerSearch::Shared {
   std::array<char, 16384> error;
 };
 
-LibFuzzerSearch::LibFuzzerSearch(Subject subject, Criteria criteria, SearchOptions options)
+LibFuzzerSearch::LibFuzzerSearch(judge::Subject subject, Criteria criteria, SearchOptions options)
     : subject_(std::move(subject)), criteria_(std::move(criteria)), options_(std::move(options)) {
   void* memory =
       mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -173,9 +173,9 @@ std::vector<SearchResult> LibFuzzerSearch::finish() {
         shared_->is_finished ? shared_->error.data() : cause_of_death(status, child_errors_);
     const Shared::Input& input = shared_->current;
     const std::string bytes(input.bytes.begin(), input.bytes.begin() + input.size);
-    throw InputError{
-        fmt::format("{}\nlibFuzzer's input, in run {}, is saved as {}.", cause, shared_->runs + 1,
-                    os::save_evidence(*subject_.crash_folder, "crash", ".bin", bytes))};
+    throw InputError{fmt::format("{}\nlibFuzzer's input, in run {}, is saved as {}.", cause,
+                                 shared_->runs + 1,
+                                 os::save_evidence("counterexamples", "crash", ".bin", bytes))};
   }
   std::vector<SearchResult> results(criteria_.properties.size());
   for (std::size_t i = 0; i < results.size(); ++i) {

@@ -13,7 +13,7 @@ namespace cubicheck {
 // does.
 class LibFuzzerSearch {
  public:
-  LibFuzzerSearch(Subject subject, Criteria criteria, SearchOptions options);
+  LibFuzzerSearch(judge::Subject subject, Criteria criteria, SearchOptions options);
   LibFuzzerSearch(const LibFuzzerSearch&) = delete;
   LibFuzzerSearch& operator=(const LibFuzzerSearch&) = delete;
   ~LibFuzzerSearch();
@@ -26,7 +26,7 @@ class LibFuzzerSearch {
 
   [[noreturn]] void run_child();
 
-  Subject subject_;
+  judge::Subject subject_;
   Criteria criteria_;
   SearchOptions options_;
   Stopwatch clock_;

@@ -92,7 +92,7 @@ void add_assumptions(Page& page, std::span<const Report> reports) {
 }
 
 // `subject` in the counterexample's world, for as long as the counterexample lasts.
-Timeline timeline_in_world(const Subject& subject, const Trace& trace) {
+Timeline timeline_in_world(const judge::Subject& subject, const Trace& trace) {
   constexpr std::int64_t max_calm_events = 20'000;
   const Schedule schedule =
       trace.schedule.value_or(lift_to_schedule(trace.connection, trace.history));
@@ -176,7 +176,7 @@ Page page_of(const Replay& replay) {
   return page;
 }
 
-Page page_of(const std::vector<Report>& reports, const std::vector<Subject>& subjects) {
+Page page_of(const std::vector<Report>& reports, const std::vector<judge::Subject>& subjects) {
   const auto holding = std::count_if(reports.begin(), reports.end(), [](const Report& report) {
     return report.verdict() == Verdict::holds;
   });

@@ -13,6 +13,6 @@ namespace cubicheck {
 [[nodiscard]] Page page_of(const Replay& replay);
 // `subjects` are those of `reports`. Each is run in the world of each counterexample.
 [[nodiscard]] Page page_of(const std::vector<Report>& reports,
-                           const std::vector<Subject>& subjects);
+                           const std::vector<judge::Subject>& subjects);
 
 }  // namespace cubicheck

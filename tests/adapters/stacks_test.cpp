@@ -33,7 +33,6 @@ class Stack : public testing::TestWithParam<StackFacts>, protected Listener {
                    : adapters::process_subject(
                          "'" + file + "'" +
                          (script.empty() ? "" : " '" + source_path(script).string() + "'"));
-    *subject_.crash_folder = scratch_.path();
     controller_ = subject_.make();
   }
 
@@ -51,7 +50,7 @@ class Stack : public testing::TestWithParam<StackFacts>, protected Listener {
   }
 
   Scratch scratch_;
-  Subject subject_;
+  judge::Subject subject_;
   std::unique_ptr<Controller> controller_;
   EventKind watched_ = EventKind::ack;
   std::int64_t cwnd_ = 0;

@@ -11,7 +11,7 @@ namespace {
 using testing::HasSubstr;
 
 // Starts with `first` bytes, and has `later` from the first loss on.
-Subject two_windows(Bytes first, Bytes later) {
+judge::Subject two_windows(Bytes first, Bytes later) {
   class TwoWindows final : public Controller {
    public:
     TwoWindows(Bytes first, Bytes later) : first_(first), later_(later) {}
@@ -32,7 +32,7 @@ Subject two_windows(Bytes first, Bytes later) {
           .make = [=] { return std::make_unique<TwoWindows>(first, later); }};
 }
 
-Diff diff_within(std::string_view tolerance, const Subject& a, const Subject& b) {
+Diff diff_within(std::string_view tolerance, const judge::Subject& a, const judge::Subject& b) {
   const Scratch scratch;
   return diff(a, b,
               {.tolerance = parse_tolerance(tolerance),
@@ -41,8 +41,8 @@ Diff diff_within(std::string_view tolerance, const Subject& a, const Subject& b)
 }
 
 TEST(DiffSearch, ADifferenceCountsOnlyBeyondTheTolerance) {
-  const Subject a = two_windows(10'000_bytes, 5'000_bytes);
-  const Subject b = two_windows(10'000_bytes, 4'900_bytes);
+  const judge::Subject a = two_windows(10'000_bytes, 5'000_bytes);
+  const judge::Subject b = two_windows(10'000_bytes, 4'900_bytes);
   for (const char* enough : {"100", "2%"}) {
     EXPECT_FALSE(diff_within(enough, a, b).divergence) << enough;
     EXPECT_FALSE(diff_within(enough, b, a).divergence) << enough;

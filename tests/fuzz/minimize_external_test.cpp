@@ -31,7 +31,7 @@ class CountedModel final : public Controller {
 TEST(FrugalController, MinimizingGivesTheSameTraceForFewerEvents) {
   const Criteria criteria{{*find_property("no-future-boundary")}};
   const Schedule schedule{.steps = {{.repeat = 2}, {.lost = 3, .rtt = 12'345_us}, {.repeat = 3}}};
-  const Subject subject{.name = "counted"};
+  const judge::Subject subject{.name = "counted"};
   CountedModel direct;
   CountedModel spared;
   FrugalController frugal{spared};

@@ -11,10 +11,10 @@ const ModelOptions fully_fixed{.idle_rule = "last-event", .shift_all_origins = t
 // The property fails in this world under `broken`, and is put to the test and passes under `sound`.
 void expect_to_tell_apart(const std::string& property, const Schedule& world,
                           const ModelOptions& broken, const ModelOptions& sound = fully_fixed) {
-  const RunResult failure = judge_run(model_subject(broken), world, property);
+  const RunResult failure = judge_run(judge::model_subject(broken), world, property);
   EXPECT_TRUE(failure.violation);
   EXPECT_NE(failure.cause, "");
-  const RunResult pass = judge_run(model_subject(sound), world, property);
+  const RunResult pass = judge_run(judge::model_subject(sound), world, property);
   EXPECT_TRUE(pass.premise_met);
   EXPECT_FALSE(pass.violation) << pass.cause;
 }
@@ -31,8 +31,8 @@ TEST(NoFutureBoundary, FailsWhenARoundTripCountsAsIdleness) {
 }
 
 TEST(NoFutureBoundary, ExcusesATimerWhichTheWarningDoesNot) {
-  EXPECT_FALSE(
-      judge_run(model_subject({}), timer_empties_the_flight, "no-future-boundary").violation);
+  EXPECT_FALSE(judge_run(judge::model_subject({}), timer_empties_the_flight, "no-future-boundary")
+                   .violation);
   expect_to_tell_apart("no-future-boundary-any-loss", timer_empties_the_flight, {});
 }
 
@@ -43,9 +43,9 @@ TEST(EscapesMinimum, FailsInTheSpiral) {
 TEST(EscapesMinimum, FailsThoughTheBoundaryIsNeverInTheFuture) {
   for (const char* rule : {"reset-epoch", "last-sent-clamped"}) {
     expect_to_tell_apart("escapes-minimum", collapse_then_calm(), {.idle_rule = rule});
-    EXPECT_FALSE(
-        judge_run(model_subject({.idle_rule = rule}), collapse_then_calm(), "no-future-boundary")
-            .violation);
+    EXPECT_FALSE(judge_run(judge::model_subject({.idle_rule = rule}), collapse_then_calm(),
+                           "no-future-boundary")
+                     .violation);
   }
 }
 
@@ -53,7 +53,7 @@ TEST(EscapesMinimum, DoesNotBlameASenderWithoutData) {
   Schedule trickle = collapse_then_calm();
   trickle.steps.push_back({.packets = 1, .repeat = 100});
   EXPECT_EQ(final_window(run_model({}, trickle)), 2700_bytes);
-  EXPECT_FALSE(judge_run(model_subject({}), trickle, "escapes-minimum").violation);
+  EXPECT_FALSE(judge_run(judge::model_subject({}), trickle, "escapes-minimum").violation);
 }
 
 // Shows the model's window less a byte.
@@ -75,9 +75,10 @@ class OffByOneController final : public Controller {
 };
 
 TEST(MinimumWindow, FailsOneByteUnderTwoPackets) {
-  const Subject off_by_one{.make = [] { return std::make_unique<OffByOneController>(); }};
+  const judge::Subject off_by_one{.make = [] { return std::make_unique<OffByOneController>(); }};
   EXPECT_TRUE(judge_run(off_by_one, collapse_then_calm(), "minimum-window").violation);
-  EXPECT_FALSE(judge_run(model_subject({}), collapse_then_calm(), "minimum-window").violation);
+  EXPECT_FALSE(
+      judge_run(judge::model_subject({}), collapse_then_calm(), "minimum-window").violation);
 }
 
 TEST(NoIdleInflation, FailsWhenTheCurveRunsThroughAPause) {
@@ -85,7 +86,8 @@ TEST(NoIdleInflation, FailsWhenTheCurveRunsThroughAPause) {
 }
 
 TEST(NoIdleInflation, ExcusesARollbackWhichTheWarningDoesNot) {
-  EXPECT_FALSE(judge_run(model_subject({}), pause_before_rollback, "no-idle-inflation").violation);
+  EXPECT_FALSE(
+      judge_run(judge::model_subject({}), pause_before_rollback, "no-idle-inflation").violation);
   expect_to_tell_apart("no-idle-inflation-any-origin", pause_before_rollback, {});
 }
 
@@ -93,7 +95,7 @@ TEST(NoIdleInflation, TheWarningFailsWhenHyStartSuppliesTheOrigin) {
   const Schedule rising_rtt{
       .connection = {.hystart = true},
       .steps = {{}, {.rtt = 20_ms, .repeat = 6}, {.idle = 100_ms, .rtt = 20_ms}}};
-  EXPECT_FALSE(judge_run(model_subject({}), rising_rtt, "no-idle-inflation").violation);
+  EXPECT_FALSE(judge_run(judge::model_subject({}), rising_rtt, "no-idle-inflation").violation);
   expect_to_tell_apart("no-idle-inflation-any-origin", rising_rtt, {});
 }
 
@@ -107,7 +109,7 @@ TEST(RecoveryNeedsCongestion, FailsWhenARollbackLeavesNoOriginAndIsTheOnlyBlameF
                                  {.lost = 1, .rtt = 20_ms},
                                  {.rtt = 20_ms, .repeat = 2}}};
   expect_to_tell_apart("recovery-needs-congestion", world, {}, {.rollback = false});
-  EXPECT_FALSE(judge_run(model_subject({}), world, "loss-cuts-window").violation);
+  EXPECT_FALSE(judge_run(judge::model_subject({}), world, "loss-cuts-window").violation);
 }
 
 TEST(IdleKeepsCurve, FailsWhenAPauseRestartsTheEpoch) {

@@ -39,9 +39,9 @@ std::vector<std::string_view> broken_by_search(const ModelOptions& model,
                                                const Criteria& criteria) {
   const SearchOptions options{.seconds = 600, .max_runs = 400};
   std::vector<std::vector<SearchResult>> searches{
-      search_with_rapidcheck(model_subject(model), criteria, options)};
+      search_with_rapidcheck(judge::model_subject(model), criteria, options)};
   if (why_libfuzzer_is_missing().empty()) {
-    searches.push_back(LibFuzzerSearch{model_subject(model), criteria, options}.finish());
+    searches.push_back(LibFuzzerSearch{judge::model_subject(model), criteria, options}.finish());
   }
   std::vector<std::string_view> broken;
   for (const std::vector<SearchResult>& results : searches) {
@@ -87,8 +87,8 @@ TEST(Agreement, SearchBreaksNothingProvedOfTwoHundredRandomRules) {
       if (proof.outcome == Proof::Outcome::proved || proof.outcome == Proof::Outcome::vacuous) {
         proved.properties.push_back(proof.property);
       } else if (proof.outcome == Proof::Outcome::undecided) {
-        fmt::print("undecided: {} of {}: {}\n", proof.property.name, model_subject(models[i]).name,
-                   proof.reason);
+        fmt::print("undecided: {} of {}: {}\n", proof.property.name,
+                   judge::model_subject(models[i]).name, proof.reason);
       }
     }
     rules_decided += outcomes[Proof::Outcome::undecided] == undecided_before ? 1 : 0;

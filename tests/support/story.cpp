@@ -35,7 +35,7 @@ Criteria criteria_of(const std::vector<std::string>& properties) {
 }
 
 History run_model(const ModelOptions& model, const Schedule& schedule, std::int64_t calm_rounds) {
-  const std::unique_ptr<Controller> controller = model_subject(model).make();
+  const std::unique_ptr<Controller> controller = judge::model_subject(model).make();
   StoryRecorder recorder;
   Sender sender{*controller, recorder};
   sender.run(schedule, 0);
@@ -46,7 +46,8 @@ History run_model(const ModelOptions& model, const Schedule& schedule, std::int6
   return recorder.history;
 }
 
-RunResult judge_run(const Subject& subject, const Schedule& schedule, const std::string& property) {
+RunResult judge_run(const judge::Subject& subject, const Schedule& schedule,
+                    const std::string& property) {
   const std::unique_ptr<Controller> controller = subject.make();
   return Examiner{*controller, criteria_of({property})}.run(schedule)[0];
 }

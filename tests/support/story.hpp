@@ -18,7 +18,7 @@ namespace cubicheck::test {
 [[nodiscard]] History run_model(const ModelOptions& model, const Schedule& schedule,
                                 std::int64_t calm_rounds = 0);
 
-[[nodiscard]] RunResult judge_run(const Subject& subject, const Schedule& schedule,
+[[nodiscard]] RunResult judge_run(const judge::Subject& subject, const Schedule& schedule,
                                   const std::string& property);
 
 [[nodiscard]] Bytes final_window(const History& history);

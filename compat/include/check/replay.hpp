@@ -1,3 +1,4 @@
 #pragma once
 
 #include "commands/replay/replay.hpp"
+#include "network/subject.hpp"

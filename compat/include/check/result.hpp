@@ -1,3 +1,4 @@
 #pragma once
 
 #include "judge/result.hpp"
+#include "network/subject.hpp"

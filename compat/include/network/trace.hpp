@@ -1,3 +1,4 @@
 #pragma once
 
 #include "judge/trace.hpp"
+#include "network/subject.hpp"
