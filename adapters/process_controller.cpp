@@ -45,11 +45,8 @@ Features events_taken(const json::Value& names) {
     if (!name.is_string()) {
       throw InputError{R"("events" must be a list of names)"};
     }
-    const auto is = [&](EventKind kind) {
-      return same_word(name.get<std::string>(), name_of(kind));
-    };
-    features |= (is(EventKind::ecn) ? feature::ecn : 0) |
-                (is(EventKind::persistent_congestion) ? feature::persistent_congestion : 0);
+    const KindOfEvent* kind = kind_named(lowered(name.get<std::string>()));
+    features |= kind != nullptr ? kind->needs : 0;
   }
   return features;
 }

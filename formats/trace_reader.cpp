@@ -22,6 +22,19 @@ Time time_in(const json::Value& line, std::string_view key) {
   return {json::integer(line, key, 0, max_time.value)};
 }
 
+const KindOfEvent& kind_in(const json::Value& line) {
+  const std::string name = json::keyword(line, "ev");
+  if (const KindOfEvent* kind = kind_named(name)) {
+    return *kind;
+  }
+  std::string names;
+  for (const KindOfEvent& kind : event_kinds) {
+    names += names.empty() ? "" : &kind == &event_kinds.back() ? " or " : ", ";
+    names += kind.name;
+  }
+  throw InputError{fmt::format(R"(unknown event "{:.40}": use {})", name, names)};
+}
+
 void read_expectations(const json::Value& line, Trace& trace) {
   const json::Value* expect = json::object(line, "expect");
   if (expect == nullptr) {
@@ -97,31 +110,32 @@ Event EventReader::read(const json::Value& line) {
 }
 
 Event EventReader::read_kind(const json::Value& line, Time now) {
-  const std::string kind = json::keyword(line, "ev");
-  if (kind == "send") {
-    const PacketNumber number = json::integer(line, "pn", 0, max_packet_number);
-    if (!sent_.empty() && number <= sent_.back()) {
-      throw InputError{
-          fmt::format("packet numbers must rise: {} is sent after {}", number, sent_.back())};
+  const KindOfEvent& kind = kind_in(line);
+  switch (kind.kind) {
+    case EventKind::send:
+      return send(line, now);
+    case EventKind::ack: {
+      const std::vector<PacketNumber> numbers = in_flight(line, kind.name);
+      return flight_.ack(now, numbers, time_in(line, "latest_rtt"), time_in(line, "min_rtt"));
     }
-    sent_.push_back(number);
-    return flight_.send(now, number, {json::integer(line, "bytes", 1, max_packet_size.value)});
+    case EventKind::loss:
+      return flight_.lose(now, in_flight(line, kind.name), true);
+    case EventKind::ecn:
+      return flight_.mark(now, in_flight_number(json::require(line, "pn"), "pn", kind.name));
+    case EventKind::persistent_congestion:
+      break;
   }
-  if (kind == "ack") {
-    const std::vector<PacketNumber> numbers = in_flight(line, kind);
-    return flight_.ack(now, numbers, time_in(line, "latest_rtt"), time_in(line, "min_rtt"));
+  return persistent_congestion(now);
+}
+
+Event EventReader::send(const json::Value& line, Time now) {
+  const PacketNumber number = json::integer(line, "pn", 0, max_packet_number);
+  if (!sent_.empty() && number <= sent_.back()) {
+    throw InputError{
+        fmt::format("packet numbers must rise: {} is sent after {}", number, sent_.back())};
   }
-  if (kind == "loss") {
-    return flight_.lose(now, in_flight(line, kind), true);
-  }
-  if (kind == name_of(EventKind::ecn)) {
-    return flight_.mark(now, in_flight_number(json::require(line, "pn"), "pn", kind));
-  }
-  if (kind == name_of(EventKind::persistent_congestion)) {
-    return persistent_congestion(now);
-  }
-  throw InputError{fmt::format(
-      R"(unknown event "{:.40}": use send, ack, loss, ecn or persistent-congestion)", kind)};
+  sent_.push_back(number);
+  return flight_.send(now, number, {json::integer(line, "bytes", 1, max_packet_size.value)});
 }
 
 Event EventReader::persistent_congestion(Time now) {

@@ -17,6 +17,7 @@ class EventReader {
 
  private:
   Event read_kind(const json::Value& line, Time now);
+  Event send(const json::Value& line, Time now);
   Event persistent_congestion(Time now);
   [[nodiscard]] PacketNumber in_flight_number(const json::Value& value, std::string_view key,
                                               std::string_view kind) const;

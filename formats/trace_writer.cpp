@@ -2,6 +2,7 @@
 
 #include <array>
 #include <iterator>
+#include <utility>
 
 #include "formats/trace_file.hpp"
 
@@ -12,17 +13,21 @@ namespace {
 void open_event(std::string& line, const Event& event) {
   const auto out = std::back_inserter(line);
   fmt::format_to(out, R"({{"t":{},"ev":"{}")", event.now.value, name_of(event.kind));
-  if (event.kind == EventKind::send) {
-    fmt::format_to(out, R"(,"pn":{},"bytes":{})", event.packets[0].number, event.bytes().value);
-  } else if (event.kind == EventKind::ecn) {
-    fmt::format_to(out, R"(,"pn":{})", event.packets[0].number);
-  } else if (event.kind != EventKind::persistent_congestion) {
-    const char* separator = R"(,"pns":[)";
-    for (const Packet& packet : event.packets) {
-      fmt::format_to(out, "{}{}", separator, packet.number);
-      separator = ",";
-    }
-    line += ']';
+  switch (about(event.kind).carries) {
+    case Carries::new_packet:
+      fmt::format_to(out, R"(,"pn":{},"bytes":{})", event.packets[0].number, event.bytes().value);
+      break;
+    case Carries::packet_in_flight:
+      fmt::format_to(out, R"(,"pn":{})", event.packets[0].number);
+      break;
+    case Carries::leaving_packets:
+      for (const char* separator = R"(,"pns":[)"; const Packet& packet : event.packets) {
+        fmt::format_to(out, "{}{}", std::exchange(separator, ","), packet.number);
+      }
+      line += ']';
+      break;
+    case Carries::packet_just_lost:
+      break;
   }
   if (event.kind == EventKind::ack) {
     fmt::format_to(out, R"(,"latest_rtt":{},"min_rtt":{})", event.latest_rtt.value,

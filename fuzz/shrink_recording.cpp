@@ -8,20 +8,35 @@
 namespace cubicheck {
 namespace {
 
+// The largest number in the ACK that declares the loss at `index`, or -1 if a timer does.
+PacketNumber declaring(const History& history, std::size_t index) {
+  while (index < history.size() && history.event(index).precedes_its_ack()) {
+    ++index;
+  }
+  const bool has_ack = index < history.size() && history.event(index).kind == EventKind::ack;
+  return has_ack ? history.event(index).packets.back().number : -1;
+}
+
 // Dropping a packet can leave a send past the window, or a loss that no later ACK revealed.
 std::int64_t departures(const History& history) {
   std::int64_t count = 0;
   PacketNumber largest_acked = -1;
   for (std::size_t i = 0; i < history.size(); ++i) {
     const Event event = history.event(i);
-    if (event.kind == EventKind::send) {
-      count += event.bytes_in_flight > history.seen(i).cwnd ? 1 : 0;
-    } else if (event.kind == EventKind::ack) {
-      largest_acked = std::max(largest_acked, event.packets.back().number);
-    } else {
-      const bool has_ack = !event.by_timer && i + 1 < history.size();
-      const PacketNumber by_its_ack = has_ack ? history.event(i + 1).packets.back().number : -1;
-      count += event.packets.back().number > std::max(largest_acked, by_its_ack) ? 1 : 0;
+    switch (event.kind) {
+      case EventKind::send:
+        count += event.bytes_in_flight > history.seen(i).cwnd ? 1 : 0;
+        break;
+      case EventKind::ack:
+        largest_acked = std::max(largest_acked, event.packets.back().number);
+        break;
+      case EventKind::loss:
+        count +=
+            event.packets.back().number > std::max(largest_acked, declaring(history, i)) ? 1 : 0;
+        break;
+      case EventKind::ecn:
+      case EventKind::persistent_congestion:
+        break;
     }
   }
   return count;

@@ -7,24 +7,6 @@
 
 namespace cubicheck {
 
-// What a controller can show or take beyond a window, sends, ACKs and losses. A set of bits.
-using Features = std::uint32_t;
-namespace feature {
-inline constexpr Features ssthresh = 1U << 0U;
-inline constexpr Features recovery_start = 1U << 1U;
-// The `Observation` members from `origin` on.
-inline constexpr Features curve_origin = 1U << 2U;
-// It takes events of this kind.
-inline constexpr Features ecn = 1U << 3U;
-inline constexpr Features persistent_congestion = 1U << 4U;
-}  // namespace feature
-
-[[nodiscard]] constexpr bool takes(Features features, EventKind kind) {
-  return (kind != EventKind::ecn || (features & feature::ecn) != 0) &&
-         (kind != EventKind::persistent_congestion ||
-          (features & feature::persistent_congestion) != 0);
-}
-
 // What a controller shows after an event.
 template <Numbers N = Concrete>
 struct Observation {

@@ -54,20 +54,25 @@ Event Flight::persistent_congestion(Time now) {
 
 Event Flight::repeat(const Event& event, Time now) {
   Event made;
-  if (event.kind == EventKind::send) {
-    made = send(now, event.packets[0].number, event.packets[0].bytes);
-  } else if (event.kind == EventKind::ecn) {
-    made = mark(now, event.packets[0].number);
-  } else if (event.kind == EventKind::persistent_congestion) {
-    made = persistent_congestion(now);
-  } else {
-    repeated_.clear();
-    for (const Packet& packet : event.packets) {
-      if (find(packet.number) != nullptr) {
-        repeated_.push_back(packet.number);
+  switch (about(event.kind).carries) {
+    case Carries::new_packet:
+      made = send(now, event.packets[0].number, event.packets[0].bytes);
+      break;
+    case Carries::packet_in_flight:
+      made = mark(now, event.packets[0].number);
+      break;
+    case Carries::packet_just_lost:
+      made = persistent_congestion(now);
+      break;
+    case Carries::leaving_packets:
+      repeated_.clear();
+      for (const Packet& packet : event.packets) {
+        if (find(packet.number) != nullptr) {
+          repeated_.push_back(packet.number);
+        }
       }
-    }
-    made = remove(event.kind, now, repeated_);
+      made = remove(event.kind, now, repeated_);
+      break;
   }
   Event copy = event;
   copy.now = now;

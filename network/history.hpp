@@ -28,9 +28,8 @@ class History {
 
   // For a recording, which shows only by the next line whether an ACK declared a loss.
   void attribute_losses_to_ack_at(Time now) {
-    for (auto last = entries_.rbegin();
-         last != entries_.rend() && last->event.now == now && last->event.kind != EventKind::send &&
-         last->event.kind != EventKind::ack;
+    for (auto last = entries_.rbegin(); last != entries_.rend() && last->event.now == now &&
+                                        about(last->event.kind).may_precede_ack;
          ++last) {
       last->event.by_timer = false;
     }
@@ -43,7 +42,7 @@ class History {
   // Its packets are valid until the history changes.
   [[nodiscard]] Event event(std::size_t index) const {
     Event event = entries_[index].event;
-    event.packets = {&packets_[entries_[index].first_packet], event.packets.size()};
+    event.packets = {packets_.data() + entries_[index].first_packet, event.packets.size()};
     return event;
   }
 

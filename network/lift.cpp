@@ -16,16 +16,20 @@ class Lifter {
   explicit Lifter(Bytes mss) : mss_(mss) {}
 
   void add(const Event& event, Bytes cwnd) {
-    if (event.kind == EventKind::send) {
-      add_send(event, cwnd);
-    } else if (event.kind == EventKind::ack) {
-      add_ack(event);
-    } else if (event.kind == EventKind::loss && event.by_timer) {
-      Step& step = !steps_.empty() && steps_.back().expired == 0 ? steps_.back() : open();
-      step.expired = count(event);
-      step.timer = event.now - now_;
-    } else if (event.kind == EventKind::loss) {
-      lost_ = count(event);
+    switch (event.kind) {
+      case EventKind::send:
+        add_send(event, cwnd);
+        break;
+      case EventKind::ack:
+        add_ack(event);
+        break;
+      case EventKind::loss:
+        add_loss(event);
+        break;
+      // No step is known to bring these about. A trace that needs them shrinks as a recording.
+      case EventKind::ecn:
+      case EventKind::persistent_congestion:
+        break;
     }
     flight_.repeat(event, event.now);
     now_ = event.now;
@@ -51,6 +55,16 @@ class Lifter {
     (continues ? step.spacing : step.delay) = gap;
     step.size = size;
     step.packets = fills ? all_packets : step.packets + 1;
+  }
+
+  void add_loss(const Event& event) {
+    if (!event.by_timer) {
+      lost_ = count(event);
+      return;
+    }
+    Step& step = !steps_.empty() && steps_.back().expired == 0 ? steps_.back() : open();
+    step.expired = count(event);
+    step.timer = event.now - now_;
   }
 
   void add_ack(const Event& event) {

@@ -67,12 +67,19 @@ class QlogWriter {
 
   void add(const Event& event, const Observation<>& seen) {
     now_ = event.now;
-    if (event.kind == EventKind::send) {
-      add_send(event.packets[0]);
-    } else if (event.kind == EventKind::ack) {
-      add_ack(event);
-    } else if (event.kind == EventKind::loss) {
-      add_loss(event);
+    switch (event.kind) {
+      case EventKind::send:
+        add_send(event.packets[0]);
+        break;
+      case EventKind::ack:
+        add_ack(event);
+        break;
+      case EventKind::loss:
+        add_loss(event);
+        break;
+      case EventKind::ecn:
+      case EventKind::persistent_congestion:
+        break;
     }
     metric("bytes_in_flight", fmt::to_string(event.bytes_in_flight.value));
     if (seen.cwnd > Bytes{}) {
