@@ -6,7 +6,7 @@
 #include <charconv>
 #include <map>
 
-#include "report/manual.hpp"
+#include "cli/manual.hpp"
 
 namespace cubicheck {
 namespace {

@@ -1,26 +1,84 @@
 // What the build runs to make the man page and the shell completion.
 
-#include <memory>
+#include <fmt/format.h>
 
-#include "base/os/files.hpp"
+#include <algorithm>
+#include <sstream>
+
 #include "cli/command.hpp"
-#include "report/manual.hpp"
+#include "cli/manual.hpp"
+#include "properties/property.hpp"
 
 namespace cubicheck {
 namespace {
 
+// help2man takes an indented term, two spaces and a text for an entry of a list.
+void print_entry(std::string_view term, std::string_view text) {
+  std::string line{text};
+  std::ranges::replace(line, '\n', ' ');
+  fmt::print("  {}  {}\n\n", term, line);
+}
+
+void print_commands(const CommandManual& command, const std::string& words) {
+  for (const CommandManual& below : command.commands) {
+    print_commands(below, words + " " + below.name);
+  }
+  if (!command.commands.empty()) {
+    return;
+  }
+  fmt::print("{} [OPTIONS]", words);
+  for (const OptionManual& argument : command.arguments) {
+    const std::string name = argument.value + (argument.is_repeated ? "..." : "");
+    fmt::print(" {}", argument.is_required ? name : "[" + name + "]");
+  }
+  fmt::print(":\n  {}.\n\n", command.summary);
+  for (const OptionManual& argument : command.arguments) {
+    print_entry(argument.value, argument.help);
+  }
+  for (const OptionManual& option : command.options) {
+    if (option.names.back() != "--help") {
+      print_entry(fmt::format("{}{}{}", fmt::join(option.names, ", "),
+                              option.value.empty() ? "" : " ", option.value),
+                  option.help + (option.is_required ? " (required)" : ""));
+    }
+  }
+  // Under their own heading, help2man would pool every command's examples.
+  std::istringstream examples{command.footer};
+  for (std::string line; std::getline(examples, line);) {
+    if (line.starts_with("  ")) {
+      print_entry("Example", line);
+    }
+  }
+}
+
+// The help of every command as one text, for help2man.
+void print_whole_help(const CommandManual& program) {
+  fmt::print(
+      "Usage: cubicheck COMMAND [OPTIONS]\n  or:  cubicheck [COMMAND] --help\n"
+      "  or:  cubicheck --version\n\n"
+      "{}\nResults go to standard output, progress and errors to standard error.\n\n{}\n\n"
+      "*Commands*\n\n",
+      program.summary, program.footer);
+  print_commands(program, program.name);
+  fmt::print("*Properties*\n\n");
+  for (const Property& property : catalogue()) {
+    print_entry(property.name,
+                fmt::format("{}{}", property.statement,
+                            property.severity == Severity::error ? "" : " (warning)"));
+  }
+  fmt::print("*Environment*\n\n");
+  print_entry("NO_COLOR", "Turns colour off.");
+  fmt::print("*See also*\n\nThe manual, in share/doc/cubicheck under the installation's prefix.\n");
+}
+
 void define_describe(const Command& program) {
-  struct Files {
-    std::string man;
-    std::string bash;
-  };
-  const auto files = std::make_shared<Files>();
-  const Command command = program.internal_subcommand("describe");
-  command.argument("MAN", files->man, "Where the man page goes");
-  command.argument("BASH", files->bash, "Where the completion for bash goes");
-  command.action([files, program] {
-    os::write_file(files->man, man_page(program.manual()));
-    os::write_file(files->bash, bash_completion(program.manual()));
+  const Command describe = program.internal_subcommand("describe");
+  describe.subcommand("help", "Print the help of every command").action([program] {
+    print_whole_help(program.manual());
+    return exit_status::success;
+  });
+  describe.subcommand("completion", "Print the completion for bash").action([program] {
+    fmt::print("{}", bash_completion(program.manual()));
     return exit_status::success;
   });
 }

@@ -7,6 +7,12 @@ if(NOT DYGRAPHS_DIR)
   list(APPEND cubicheck_missing libjs-dygraphs)
 endif()
 
+# Only an installation has a man page.
+find_program(CUBICHECK_HELP2MAN help2man)
+if(PROJECT_IS_TOP_LEVEL AND NOT CUBICHECK_HELP2MAN)
+  list(APPEND cubicheck_missing help2man)
+endif()
+
 list(JOIN cubicheck_missing " " missing)
 if(missing AND PROJECT_IS_TOP_LEVEL)
   message(FATAL_ERROR "Some packages are missing. On Debian: apt-get install ${missing}\n"

@@ -1,10 +1,13 @@
 install(TARGETS cubicheck EXPORT model)
 
-# The program writes these itself, from its commands' definitions.
+# Both come from the commands' own definitions.
 set(man_page "${CMAKE_CURRENT_BINARY_DIR}/cubicheck.1")
 set(completion "${CMAKE_CURRENT_BINARY_DIR}/cubicheck.bash")
 add_custom_command(OUTPUT "${man_page}" "${completion}" DEPENDS cubicheck VERBATIM
-                   COMMAND cubicheck describe "${man_page}" "${completion}")
+                   COMMAND "${CUBICHECK_HELP2MAN}" --no-info --locale C.UTF-8 --help-option "describe help"
+                           --name "model checker and fuzzer for congestion controllers"
+                           --output "${man_page}" $<TARGET_FILE:cubicheck>
+                   COMMAND cubicheck describe completion > "${completion}")
 add_custom_target(cubicheck_manuals ALL DEPENDS "${man_page}" "${completion}")
 install(FILES "${man_page}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${completion}" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "cli/manual.hpp"
 #include "model/quiche/idle_rule.hpp"
 #include "properties/property.hpp"
-#include "report/manual.hpp"
 
 namespace cubicheck {
 namespace {

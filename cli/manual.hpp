@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-// The man page and the shell completion, made from the commands' own definitions.
+// The commands' own definitions, from which the man page and the shell completion are made.
 namespace cubicheck {
 
 struct OptionManual {
@@ -26,7 +26,6 @@ struct CommandManual {
   std::vector<CommandManual> commands;
 };
 
-[[nodiscard]] std::string man_page(const CommandManual& program);
 [[nodiscard]] std::string bash_completion(const CommandManual& program);
 
 }  // namespace cubicheck
