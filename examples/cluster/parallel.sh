@@ -11,10 +11,12 @@ folder=$1
 shards=$2
 shift 2
 
-# A shard that finds a violation exits with 1, and the merge reports it. Only 2 is a failure.
+# The statuses 0, 1 and 3 are verdicts, which the merge reports. Any other is a failure.
 # shellcheck disable=SC2016  # the inner shell expands these
 seq "$shards" | parallel --tag --line-buffer --quote \
-  sh -c 'cubicheck campaign run "$@" >/dev/null; test $? -ne 2' shard \
+  sh -c 'cubicheck campaign run "$@" >/dev/null
+         status=$?
+         case $status in 0 | 1 | 3) ;; *) echo "failed with status $status" >&2 && exit 2 ;; esac' shard \
   "$folder/shard-{}" --shard "{}/$shards" --jobs 1 "$@" || exit 2
 
 exec cubicheck campaign merge "$folder/all" "$folder"/shard-*

@@ -12,21 +12,32 @@ folder=$(realpath "$1")
 shards=$2
 shift 2
 
+# A shard leaves this mark once it has a verdict. One that is killed could not mark its failure.
+rm -f "$folder"/verdict-*
+
 array=$(sbatch --parsable --job-name cubicheck --array "1-$shards" --cpus-per-task "${CPUS:-1}" \
   --requeue --open-mode append --output "$folder/log-%a.txt" /dev/stdin "$folder" "$shards" "$@" <<'TASK'
 #!/bin/sh
 folder=$1
 shards=$2
 shift 2
-exec cubicheck campaign run "$folder/shard-$SLURM_ARRAY_TASK_ID" \
+trap : TERM # At a time limit, wait for the shard to save its work.
+cubicheck campaign run "$folder/shard-$SLURM_ARRAY_TASK_ID" \
   --shard "$SLURM_ARRAY_TASK_ID/$shards" --jobs "$SLURM_CPUS_PER_TASK" "$@"
+status=$?
+case $status in 0 | 1 | 3) touch "$folder/verdict-$SLURM_ARRAY_TASK_ID" ;; esac
+exit $status
 TASK
 )
 
-# Whatever became of the shards: one that finds a violation exits with 1, and the merge names any
-# that is missing or unfinished.
+# The merge runs whatever became of the shards, so that the others' findings are reported.
 sbatch --job-name cubicheck-merge --dependency "afterany:${array%%;*}" \
-  --output "$folder/report.txt" /dev/stdin "$folder" <<'TASK'
+  --output "$folder/report.txt" /dev/stdin "$folder" "$shards" <<'TASK'
 #!/bin/sh
-exec cubicheck campaign merge "$1/all" "$1"/shard-*
+cubicheck campaign merge "$1/all" "$1"/shard-*
+status=$?
+for shard in $(seq "$2"); do
+  [ -e "$1/verdict-$shard" ] || { echo "Shard $shard failed: see $1/log-$shard.txt" && status=2; }
+done
+exit $status
 TASK
