@@ -11,7 +11,12 @@ target_compile_definitions(cubicheck_tests PRIVATE CUBICHECK_SOURCE_DIR="${PROJE
 # The work is done in the libraries; unoptimized tests build several times faster.
 target_compile_options(cubicheck_tests PRIVATE -O0)
 
-gtest_discover_tests(cubicheck_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+# A suite whose name starts with Long runs only under `scripts/test --all`.
+set(long_suites "Long*:*/Long*.*")
+gtest_discover_tests(cubicheck_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-${long_suites}"
+                     PROPERTIES TIMEOUT 600)
+gtest_discover_tests(cubicheck_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "${long_suites}"
+                     PROPERTIES TIMEOUT 3600 LABELS long)
 
 # Tests that need more than GoogleTest add themselves here.
 file(GLOB extras CONFIGURE_DEPENDS */tests.cmake)
