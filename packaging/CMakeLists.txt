@@ -5,9 +5,15 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/cubicheck")
 set(header_dir "${CMAKE_INSTALL_INCLUDEDIR}/cubicheck")
 
 # What needs no other package is exported apart from the rest.
-install(TARGETS cubicheck_model EXPORT model INCLUDES DESTINATION "${header_dir}")
+install(TARGETS cubicheck_model EXPORT model INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}" "${header_dir}")
 install(TARGETS cubicheck_controller EXPORT model INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(DIRECTORY ../model ../compat/include/ DESTINATION "${header_dir}" FILES_MATCHING PATTERN "*.hpp")
+include(../cmake/ReleasedHeaders.cmake)
+if(CUBICHECK_MODEL_ONLY)
+  list(FILTER released_headers INCLUDE REGEX "^model/")
+endif()
+install(CODE "include([[${CMAKE_CURRENT_SOURCE_DIR}/InstallHeaders.cmake]])
+  install_headers([[${header_dir}]] [[${released_headers}]]
+                  [[$<TARGET_PROPERTY:cubicheck_model,INTERFACE_INCLUDE_DIRECTORIES>]])")
 install(FILES ../adapters/cubicheck_controller.h TYPE INCLUDE)
 install(FILES ../LICENSE TYPE DOC RENAME copyright)
 

@@ -4,11 +4,6 @@ install(TARGETS ${libraries} EXPORT libraries ARCHIVE DESTINATION "${CMAKE_INSTA
 install(EXPORT libraries NAMESPACE cubicheck:: DESTINATION "${package_dir}")
 install(FILES ../cmake/Dependencies.cmake DESTINATION "${package_dir}")
 
-foreach(folder base network properties judge fuzz commands report)
-  install(DIRECTORY ../${folder} DESTINATION "${header_dir}" FILES_MATCHING PATTERN "*.hpp" PATTERN "*.h"
-          PATTERN stacks EXCLUDE PATTERN targets EXCLUDE)
-endforeach()
-
 # With a copy of libFuzzer's runtime, the libraries link on a machine that has no clang.
 if(CUBICHECK_LIBFUZZER)
   install(FILES "${CUBICHECK_LIBFUZZER_ARCHIVE}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/cubicheck"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
+#include <cubicheck/model/controller.hpp>
 
-#include "model/controller.hpp"
+#include <algorithm>
 
 // RFC 9002 NewReno. In your project, this class passes each event on to the real controller.
 class NewReno final : public cubicheck::Controller {

@@ -1,8 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "check/check.hpp"
+#include <cubicheck/check/check.hpp>
+#include <cubicheck/report/text.hpp>
+
 #include "new_reno.hpp"
-#include "report/text.hpp"
 
 TEST(NewReno, KeepsEveryProperty) {
   using namespace cubicheck;

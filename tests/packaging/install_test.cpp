@@ -1,31 +1,15 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "tests/support/program.hpp"
+#include "tests/support/installation.hpp"
 
 namespace cubicheck::test {
 namespace {
 
 using testing::HasSubstr;
 
-// Each test has a folder outside the checkout, in which SOURCE and BUILD name the checkout's.
-class Packaging : public testing::Test {
+class Packaging : public InstallationTest {
  protected:
-  Output run(const std::string& command) const {
-    return scratch_.shell(fmt::format("SOURCE='{}' BUILD='{}'; {}", source_path(".").string(),
-                                      build_path(".").string(), command));
-  }
-
-  // Its standard output.
-  std::string succeed(const std::string& command) const {
-    const Output output = run(command);
-    EXPECT_EQ(output.status, 0) << command << '\n' << output.out << output.err;
-    return output.out;
-  }
-
-  // Moved afterwards, because nothing may depend on where it was put.
-  void install() const { succeed("cmake --install \"$BUILD\" --prefix first && mv first prefix"); }
-
   // Z3 is found through pkg-config, so this is a machine with GCC and without Z3.
   [[nodiscard]] static std::string configure_bare(const std::string& flags) {
     return "CXX=g++ cmake -G Ninja -S \"$SOURCE/tests/packaging/consumer\" -B user "
@@ -37,9 +21,9 @@ class Packaging : public testing::Test {
     succeed(configure_bare(flags) + " && cmake --build user");
     EXPECT_EQ(succeed("user/consumer"), "9450\n");
   }
-
-  Scratch scratch_;
 };
+
+using LongPackaging = Packaging;
 
 TEST_F(Packaging, TheInstalledProgramWorksWithoutTheCheckout) {
   install();
@@ -63,7 +47,24 @@ TEST_F(Packaging, FindPackageGivesTheModelWithoutZ3OrClang) {
   EXPECT_THAT(more.err, HasSubstr("libz3-dev"));
 }
 
-TEST_F(Packaging, FindPackageGivesTheLibrariesToAGoogleTest) {
+TEST_F(Packaging, TheInstalledHeadersNeedOneIncludePathAndIgnoreTheUsersOwn) {
+  install();
+  scratch_.write("mine/model/event.hpp", "#error the user's own header\n");
+  succeed(
+      "g++ -std=c++20 -fsyntax-only -I mine -I prefix/include "
+      "\"$SOURCE/tests/packaging/consumer/consumer.cpp\"");
+}
+
+TEST_F(Packaging, OnlyTheHeadersThatTheReleasedPathsReachAreInstalled) {
+  install();
+  const std::string reached = succeed(R"sh(cd prefix/include/cubicheck &&
+    g++ -std=c++20 -MM -x c++ $(cut -d : -f 1 "$SOURCE/tests/release/user/headers.txt") |
+    grep -o '[^ ]*\.hpp' | xargs realpath --relative-to . | sort -u)sh");
+  EXPECT_THAT(reached, HasSubstr("check/check.hpp"));
+  EXPECT_EQ(succeed("find prefix/include/cubicheck -type f -printf '%P\\n' | sort"), reached);
+}
+
+TEST_F(LongPackaging, FindPackageGivesTheLibrariesToAGoogleTest) {
   install();
   scratch_.write("find.cmake", "find_package(cubicheck REQUIRED COMPONENTS report)");
   succeed(
@@ -120,11 +121,18 @@ TEST_F(Packaging, TheManPageHasEveryOptionOfTheHelp) {
   EXPECT_EQ(page.err, "");
   EXPECT_THAT(page.out, HasSubstr("cubicheck campaign merge [OPTIONS] INTO DIR..."));
   EXPECT_THAT(page.out, testing::Not(HasSubstr("campaign measure")));
-  succeed(R"sh(for command in check replay simulate 'campaign run'; do
-    for option in $(cubicheck $command --help | grep -o -e '--[a-z-]*'); do
-      grep -q -e "$option" page || { echo "$option"; exit 1; }
+  EXPECT_THAT(page.out, HasSubstr("escapes-minimum"));
+  // Each command's options are looked for in its own section.
+  succeed(R"sh(covered() {
+    below=$(cubicheck $1 --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]\+\).*/\1/p')
+    for command in $below; do (covered "${1:+$1 }$command") || exit 1; done
+    [ -z "$below" ] || return 0
+    sed -n "/^   cubicheck $1 .OPTIONS/,/^ \{0,3\}[a-zA-Z]/p" page >section
+    echo "$1" >>seen
+    for option in $(cubicheck $1 --help | grep -o -e '^  [-a-z,]*' | grep -o -e '--[a-z-]*'); do
+      [ "$option" = --help ] || grep -q -e "$option" section || { echo "$1 $option"; exit 1; }
     done
-  done)sh");
+  }; covered '' && grep -x check seen && grep -x 'campaign run' seen)sh");
 }
 
 TEST_F(Packaging, BashCompletesCommandsOptionsAndTheirValues) {

@@ -1,9 +1,8 @@
 #include <cubicheck_controller.h>
+#include <cubicheck/model/model_controller.hpp>
 
 #include <array>
 #include <cstdio>
-
-#include "model/model_controller.hpp"
 
 // Prints the window after the first packet is lost.
 int main() {
