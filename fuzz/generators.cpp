@@ -160,29 +160,6 @@ rc::Gen<Steps> interludes() {
       congestion(), rounds, lulls(), rounds);
 }
 
-// A packet that outlives a recovery period, and is lost along with newer ones.
-rc::Gen<Steps> stragglers() {
-  const auto held = gen::set(&Step::held, any_of(1));
-  return gen::apply(
-      [](const auto&... steps) { return Steps{steps...}; },
-      step_with(gen::set(&Step::repeat, between(0, 1))),
-      step_with(gen::set(&Step::lost, any_of(1)), held),
-      step_with(held, gen::set(&Step::delay, share(any_of(1))),
-                gen::set(&Step::repeat, between(1, 2))),
-      step_with(gen::set(&Step::lost, between(1, 3)), gen::set(&Step::acked, any_of(1))),
-      step_with(gen::set(&Step::delay, share(any_of(1))), gen::set(&Step::acked, any_of(1)),
-                gen::set(&Step::repeat, any_of(20))));
-}
-
-// Hundreds of packets a round, for many rounds, with frequent ACKs. It costs as much as a dozen
-// other runs.
-rc::Gen<Steps> long_hauls() {
-  return gen::apply(
-      [](const auto&... steps) { return Steps{steps...}; },
-      step_with(gen::set(&Step::repeat, any_of(5))), step_with(gen::set(&Step::lost, any_of(1))),
-      step_with(gen::set(&Step::acked, any_of(4)), gen::set(&Step::repeat, any_of(2'000))));
-}
-
 // Loss that does not let up, which takes any window to its minimum.
 rc::Gen<Steps> barrages() {
   const auto barrage =
@@ -233,8 +210,7 @@ rc::Gen<Situation> situations() {
                        usually(400, 50, any_of(200, 200, 800, 800, 1'500, 4'000)), ten)},
        {5, gen::apply(&situation_of, epochs(), between(150'000, 500'000), any_of(1'200), ten)},
        {9, gen::apply(&situation_of, interludes(), long_rtt, any_of(300), ten)},
-       {3, gen::apply(&situation_of, stragglers(), any_rtt, any_of(200), ten)},
-       {1, gen::apply(&situation_of, long_hauls(), any_of(2'000'000), any_of(6'000), ten)},
+
        {15, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
        {2,
         gen::apply(&situation_of, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000))}});

@@ -10,12 +10,14 @@
 namespace cubicheck {
 namespace {
 
-// Each pause that is tried costs another run.
-constexpr std::size_t max_pauses_searched = 2;
-constexpr std::size_t max_events_replayed_again = 2'000'000;
+// What comparing pauses may cost: so many more runs of a schedule, or events of a recording. Most
+// runs need one more, however many pauses they have.
+constexpr std::size_t max_second_runs = 8;
+constexpr std::size_t max_events_replayed_again = 20'000'000;
 
+// The calm stops as soon as nothing is owed, so only a stalled controller pays for all of this.
 std::int64_t max_calm_events(const Parameters& parameters) {
-  return 1'000 + 10 * parameters.rounds;
+  return 8'000 + 10 * parameters.rounds;
 }
 
 Event stretched(Flight& flight, const History& history, std::size_t index, const Stretch& stretch) {
@@ -52,10 +54,17 @@ Examiner::Examiner(Controller& controller, Criteria criteria)
 const std::vector<RunResult>& Examiner::run(const Schedule& schedule) {
   may_end_early_ = true;
   sender_.run(schedule, max_calm_events(criteria().parameters));
-  findings_ = judge_.findings();
-  for (std::size_t i = 1; i <= std::min(pauses_.size(), max_pauses_searched); ++i) {
-    compare_with_second_run({pauses_[pauses_.size() - i].event, schedule.stretch});
+  if (history_.empty() && judge_.transition().after.seen.cwnd <= Bytes{}) {
+    // RFC 9002 §7.5: even a closed window lets a probe out.
+    History probe;
+    Flight flight;
+    probe.append(flight.send({}, 0, schedule.connection.mss));
+    sender_.replay(schedule.connection, probe);
   }
+  judge_.end_calm();
+  findings_ = judge_.findings();
+  runs_left_ = max_second_runs;
+  compare_pauses(schedule.stretch);
   return findings_;
 }
 
@@ -64,16 +73,15 @@ const std::vector<RunResult>& Examiner::replay(const Trace& trace) {
   sender_.replay(trace.connection, trace.history);
   findings_ = judge_.findings();
 
-  const auto is_named = [&](const Pause& pause) { return pause.event == trace.stretch->event; };
-  if (trace.stretch && std::any_of(pauses_.begin(), pauses_.end(), is_named)) {
-    compare_with_second_run(*trace.stretch);
+  runs_left_ = std::max(max_second_runs, max_events_replayed_again / (history_.size() + 1));
+  for (const Pause& pause : pauses_) {
+    if (trace.stretch && pause.event == trace.stretch->event) {
+      compare_one_pause(pause, trace.stretch->by);
+    }
   }
   // A recording may be either run of the two: a pause long enough gains nothing from more.
-  for (std::size_t i = 0; i < pauses_.size() && i * history_.size() < max_events_replayed_again;
-       ++i) {
-    compare_with_second_run({pauses_[i].event, Schedule{}.stretch});
-    compare_with_second_run({pauses_[i].event, Time{} - pauses_[i].slack});
-  }
+  compare_pauses(Schedule{}.stretch);
+  compare_pauses(std::nullopt);
   return findings_;
 }
 
@@ -135,44 +143,100 @@ bool Examiner::on_event(const Event& event, const Observation<>& seen) {
          event.precedes_its_ack();
 }
 
-bool Examiner::is_open(std::size_t property) const { return !findings_[property].violation; }
+// A round that is longer than the calm can show no response.
+bool Examiner::is_waiting() const {
+  const Bytes window = judge_.transition().after.seen.cwnd;
+  return window * 4 < connection_.mss * max_calm_events(criteria().parameters) &&
+         judge_.is_waiting();
+}
 
-void Examiner::compare_with_second_run(const Stretch& stretch) {
-  comparing_ = two_run_properties_;
-  std::erase_if(comparing_, [&](std::size_t property) { return !is_open(property); });
-  if (comparing_.empty() || stretch.by == Time{} ||
-      history_.event(history_.size() - 1).now + stretch.by > max_time) {
-    return;
+// All pauses are changed at once. Where that shows a larger window, halving finds the one to blame.
+void Examiner::compare_pauses(std::optional<Time> by) {
+  std::span<const Pause> rest = pauses_;
+  while (!rest.empty() && by != Time{} && may_run_again()) {
+    const std::size_t parted_at = compare_together(rest, by);
+    const auto later = std::partition_point(
+        rest.begin(), rest.end(), [&](const Pause& pause) { return pause.event <= parted_at; });
+    if (!inflations_.empty() && later != rest.begin()) {
+      compare_one_pause(blamed({rest.begin(), later}, by), by);
+    }
+    rest = {later, rest.end()};
   }
+}
+
+const Examiner::Pause& Examiner::blamed(std::span<const Pause> pauses, std::optional<Time> by) {
+  while (pauses.size() > 1) {
+    const std::span<const Pause> later = pauses.subspan(pauses.size() / 2);
+    static_cast<void>(compare_together(later, by));
+    pauses = inflations_.empty() ? pauses.first(pauses.size() / 2) : later;
+  }
+  return pauses[0];
+}
+
+bool Examiner::may_run_again() {
+  std::erase_if(two_run_properties_,
+                [&](std::size_t property) { return findings_[property].violation.has_value(); });
+  if (runs_left_ == 0) {
+    for (const std::size_t property : two_run_properties_) {
+      findings_[property].undecided = "there were too many pauses to try each";
+    }
+    return false;
+  }
+  --runs_left_;
+  return !two_run_properties_.empty();
+}
+
+void Examiner::compare_one_pause(const Pause& pause, std::optional<Time> by) {
+  static_cast<void>(compare_together({&pause, 1}, by));
+  const Stretch stretch{pause.event, by.value_or(Time{} - pause.slack)};
+  for (const auto& [property, event, shorter, longer] : inflations_) {
+    findings_[property] = {true, event, inflation_cause(history_, stretch, shorter, longer)};
+    stretches_[property] = stretch;
+  }
+}
+
+// Returns the event from which the two runs can no longer be compared.
+std::size_t Examiner::compare_together(std::span<const Pause> pauses, std::optional<Time> by) {
+  inflations_.clear();
   controller_.start(connection_);
   second_flight_.clear();
-  const Bytes rounding = connection_.mss * criteria().parameters.rounding_packets;
-  for (std::size_t i = 0; i < history_.size() && !comparing_.empty(); ++i) {
-    const Event event = stretched(second_flight_, history_, i, stretch);
+  const Parameters& parameters = criteria().parameters;
+  const Bytes rounding = connection_.mss * parameters.rounding_packets;
+  auto next = pauses.begin();
+  Time shift;
+  for (std::size_t i = 0; i < history_.size(); ++i) {
+    if (next != pauses.end() && next->event == i) {
+      shift += by.value_or(Time{} - next->slack);
+      ++next;
+    }
+    if (history_.event(i).now + shift > max_time) {
+      return i;
+    }
+    const Event event = stretched(second_flight_, history_, i, {0, shift});
     if (!takes(controller_.features(), event.kind)) {
       continue;
     }
     const Observation<>& second = controller_.on(event);
-    if (i < stretch.event) {
+    if (next == pauses.begin()) {
       continue;
     }
-    const Observation<>& shorter = stretch.by > Time{} ? history_.seen(i) : second;
-    Observation<> longer = stretch.by > Time{} ? second : history_.seen(i);
-    if (longer.cwnd > shorter.cwnd && longer.cwnd <= shorter.cwnd + rounding) {
-      longer.cwnd = shorter.cwnd;
-    }
-    std::erase_if(comparing_, [&](std::size_t property) {
+    const Observation<>& shorter = shift > Time{} ? history_.seen(i) : second;
+    const Observation<>& longer = shift > Time{} ? second : history_.seen(i);
+    const bool is_alike = longer.cwnd >= shorter.cwnd && longer.cwnd <= shorter.cwnd + rounding;
+    for (const std::size_t property : two_run_properties_) {
       const Comparison comparison =
-          criteria().properties[property].compare(criteria().parameters, shorter, longer);
-      RunResult& finding = findings_[property];
-      finding.premise_met |= comparison != Comparison::incomparable && event.kind == EventKind::ack;
+          criteria().properties[property].compare(parameters, shorter, is_alike ? shorter : longer);
+      findings_[property].premise_met |=
+          comparison != Comparison::incomparable && event.kind == EventKind::ack;
       if (comparison == Comparison::violated) {
-        finding = {true, i, inflation_cause(history_, stretch, shorter, longer)};
-        stretches_[property] = stretch;
+        inflations_.push_back({property, i, shorter, longer});
       }
-      return comparison != Comparison::alike;
-    });
+    }
+    if (!is_alike) {
+      return i;
+    }
   }
+  return history_.size();
 }
 
 }  // namespace cubicheck

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "judge/trace.hpp"
@@ -39,10 +40,14 @@ class Examiner final : private Listener {
 
   void on_start(const Connection<>& connection, const Observation<>& seen) override;
   bool on_event(const Event& event, const Observation<>& seen) override;
-  [[nodiscard]] bool is_waiting() const override { return judge_.is_waiting(); }
+  [[nodiscard]] bool is_waiting() const override;
 
-  void compare_with_second_run(const Stretch& stretch);
-  [[nodiscard]] bool is_open(std::size_t property) const;
+  // Each of these changes the pauses by `by`, or with none, shortens each by its slack.
+  void compare_pauses(std::optional<Time> by);
+  void compare_one_pause(const Pause& pause, std::optional<Time> by);
+  [[nodiscard]] std::size_t compare_together(std::span<const Pause> pauses, std::optional<Time> by);
+  [[nodiscard]] const Pause& blamed(std::span<const Pause> pauses, std::optional<Time> by);
+  [[nodiscard]] bool may_run_again();
 
   Controller& controller_;
   MonitorSet judge_;
@@ -53,7 +58,15 @@ class Examiner final : private Listener {
   std::vector<Pause> pauses_;
   std::vector<RunResult> findings_;
   std::vector<std::size_t> two_run_properties_;
-  std::vector<std::size_t> comparing_;
+  // What the latest second run showed: the properties that it broke, and both windows there.
+  struct Inflation {
+    std::size_t property;
+    std::size_t event;
+    Observation<> shorter;
+    Observation<> longer;
+  };
+  std::vector<Inflation> inflations_;
+  std::size_t runs_left_ = 0;
   std::vector<Stretch> stretches_;
   bool may_end_early_ = false;
 };

@@ -4,7 +4,7 @@ namespace cubicheck {
 
 Profile model_profile(const Variant& variant) {
   Profile profile{
-      .parameters = {{"rounding_packets", 0}},
+      .parameters = {{"rounding_packets", 0}, {"floor_packets", 2}},
       .warnings = {{"persistent-collapse", "quiche does not act on persistent congestion."}}};
   if (variant.algorithm == Algorithm::reno) {
     profile.parameters.insert({{"reno", 1}, {"beta", 0.5}});
@@ -26,7 +26,7 @@ Profile model_profile(const Variant& variant) {
 
 Criteria excused(Criteria criteria, const Profile& profile) {
   for (Property& property : criteria.properties) {
-    property.is_for_another_algorithm = property.is_about_cubic && criteria.parameters.reno;
+    property.is_for_another_algorithm = !fits_design(property, criteria.parameters);
     for (const auto* reasons : {&profile.warnings, &profile.waivers}) {
       if (const auto found = reasons->find(std::string{property.name}); found != reasons->end()) {
         property.severity = Severity::warning;

@@ -30,8 +30,16 @@ const Property* find_property(std::string_view name) {
   return found == catalogue().end() ? nullptr : &*found;
 }
 
+bool fits_design(const Property& property, const Parameters& parameters) {
+  return !property.is_for_another_algorithm && !(property.is_about_cubic && parameters.reno);
+}
+
 std::string missing_for(const Property& property, Features features) {
-  if (property.is_for_another_algorithm) {
+  return missing_for(property, features, {});
+}
+
+std::string missing_for(const Property& property, Features features, const Parameters& parameters) {
+  if (!fits_design(property, parameters)) {
     return "the controller is judged as NewReno, which has no cubic curve";
   }
   constexpr std::array<std::pair<Features, std::string_view>, 5> reasons{{

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -101,5 +102,38 @@ template <class Value, Numbers N>
     return value;
   }
 }
+
+// Runs a monitor value that is written over `Numbers`, and adds nothing to its judgement: search
+// judges what the solver proves. `describe` words its violations.
+template <class Value, auto describe, Occasions wanted>
+struct Provable {
+  static constexpr Occasions occasions = wanted;
+  static constexpr bool is_bound_in_rounds = requires { &Value::rounds_needed; };
+
+  Outcome<> observe(const Scene& scene) {
+    value = monitor_after(value, scene.parameters, scene.transition);
+    const Outcome<> outcome = value.judge(scene.parameters, scene.transition);
+    if constexpr (is_bound_in_rounds) {
+      if (outcome.premise) {
+        rounds_needed =
+            std::max(rounds_needed, value.rounds_needed(scene.parameters, scene.transition));
+      }
+    }
+    return outcome;
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    return describe(value, scene.parameters, scene.transition);
+  }
+
+  [[nodiscard]] bool is_waiting(const Scene& scene) const
+    requires requires { &Value::is_waiting; }
+  {
+    return value.is_waiting(scene.parameters, scene.transition);
+  }
+
+  Value value;
+  std::int64_t rounds_needed = 0;
+};
 
 }  // namespace cubicheck

@@ -64,6 +64,9 @@ void MonitorSet::start(const Connection<>& connection, const Observation<>& seen
   }
   if (refuses_jumbo_packets(connection, seen)) {
     drop_watches();
+    for (RunResult& finding : findings_) {
+      finding.undecided = "the controller does not take packets of over 1,500 bytes";
+    }
   } else {
     list_watches();
   }
@@ -104,7 +107,7 @@ void MonitorSet::watch(const Property& property, Watch watch) {
     }
   }
   if (property.sets_calm) {
-    waiting_.push_back(watch.monitor);
+    waiting_.push_back(watch);
   }
 }
 
@@ -113,6 +116,7 @@ void MonitorSet::observe(const Event& event, const Observation<>& seen) {
   transition_.is_ack = event.kind == EventKind::ack;
   transition_.is_loss = !transition_.is_send && !transition_.is_ack;
   transition_.by_timer = event.by_timer;
+  transition_.is_mark = event.kind == EventKind::ecn;
   transition_.before = transition_.after;
   // Member by member: reading a fresh temporary back in wider words stalls the processor.
   Moment<>& after = transition_.after;
@@ -153,13 +157,21 @@ Scene MonitorSet::scene() const {
 bool MonitorSet::is_judged(std::size_t index) const {
   const Property& property = criteria_.properties[index];
   return !retired_[index] && (property.needs & ~features_) == 0 &&
-         !property.is_for_another_algorithm;
+         fits_design(property, criteria_.parameters);
 }
 
 bool MonitorSet::is_waiting() const {
   const Scene now = scene();
   return std::any_of(waiting_.begin(), waiting_.end(),
-                     [&](const Monitor* monitor) { return monitor->is_waiting(now); });
+                     [&](const Watch& watch) { return watch.monitor->is_waiting(now); });
+}
+
+void MonitorSet::end_calm() {
+  for (const auto& [monitor, finding] : waiting_) {
+    if (monitor->is_waiting(scene())) {
+      finding->undecided = "the calm ended with a response still owed";
+    }
+  }
 }
 
 const std::vector<RunResult>& MonitorSet::findings() {

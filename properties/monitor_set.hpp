@@ -37,7 +37,12 @@ class MonitorSet {
   [[nodiscard]] bool is_judged(std::size_t index) const;
   // Whether any monitor has yet to see a violation in this run.
   [[nodiscard]] bool is_watching() const { return open_ > 0; }
+  // Whether the controller owes a response that more calm rounds would show.
   [[nodiscard]] bool is_waiting() const;
+  // The calm is over. The run decides nothing about a property that is still owed a response.
+  void end_calm();
+  // Whether congestion has begun a recovery period that no ACK has yet ended (RFC 9002 §7.3.2).
+  [[nodiscard]] bool is_in_recovery() const { return tracker_.reduction().is_open; }
 
   [[nodiscard]] const Criteria& criteria() const { return criteria_; }
   [[nodiscard]] const Transition<>& transition() const { return transition_; }
@@ -69,7 +74,7 @@ class MonitorSet {
   // The monitors yet to see a violation, by the bit of each occasion that they want.
   std::array<std::vector<Watch>, 4> watching_;
   std::vector<CalmWatch> calm_watches_;
-  std::vector<Monitor*> waiting_;
+  std::vector<Watch> waiting_;
   std::size_t open_ = 0;
   Tracker tracker_;
   EventKind kind_ = EventKind::send;

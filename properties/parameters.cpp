@@ -40,6 +40,8 @@ constexpr std::array all_parameters{
     name_parameter<&Parameters::fast_convergence>("fast_convergence", 0, 1,
                                                   "Whether fast convergence is expected"),
     name_parameter<&Parameters::reno>("reno", 0, 1, "Judge as NewReno rather than CUBIC"),
+    name_parameter<&Parameters::floor_packets>("floor_packets", 0, 1000,
+                                               "The lowest window that loss leads to"),
 };
 
 }  // namespace

@@ -24,6 +24,13 @@ struct Parameters {
   bool fast_convergence = true;
   // NewReno (RFC 9002 §7.3) rather than CUBIC.
   bool reno = false;
+  // The lowest window to which loss was seen to take the controller, whatever it declares.
+  std::int64_t floor_packets = 0;
+
+  // The window at which a controller is at its minimum.
+  [[nodiscard]] constexpr std::int64_t lowest_packets() const {
+    return floor_packets > minimum_packets ? floor_packets : minimum_packets;
+  }
 
   // Packets of growth a round, at the least: RFC 9438 §4.3.
   [[nodiscard]] constexpr double alpha() const { return reno ? 1 : 3 * (1 - beta) / (1 + beta); }

@@ -58,7 +58,13 @@ struct Criteria {
 // Null if there is none of that name.
 [[nodiscard]] const Property* find_property(std::string_view name);
 
-// What `property` needs that a controller with `features` lacks, in words. Empty if it applies.
+// Whether `property` says anything about a controller of this design.
+[[nodiscard]] bool fits_design(const Property& property, const Parameters& parameters);
+
+// Why `property` does not apply to a controller with `features`, in words. Empty if it applies.
+[[nodiscard]] std::string missing_for(const Property& property, Features features,
+                                      const Parameters& parameters);
+// The same, for a property of criteria that a profile has been applied to.
 [[nodiscard]] std::string missing_for(const Property& property, Features features);
 
 }  // namespace cubicheck

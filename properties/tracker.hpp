@@ -59,8 +59,9 @@ struct Reading {
   double rounds_allowed = 0;
 };
 
-// The bookkeeping that the monitors share. It is worked out from the events and the window alone,
-// so it serves any controller, and it assumes no more than the RFCs require of all of them.
+// The bookkeeping that the monitors share. It is worked out from the events and the window, so it
+// serves any controller. Of the rest that a controller shows, it reads only a recovery start that
+// an ACK sets and the model's flag for a rollback.
 class Tracker {
  public:
   void start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd,

@@ -42,6 +42,8 @@ struct Transition {
   typename N::Time longest_wait{};
   Moment<N> before;
   Moment<N> after;
+  // The loss is an ECN-CE mark.
+  typename N::Bool is_mark{};
 
   [[nodiscard]] constexpr typename N::Time elapsed() const { return after.now - before.now; }
   [[nodiscard]] constexpr typename N::Bool ends_idleness() const {

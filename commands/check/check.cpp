@@ -61,7 +61,8 @@ class Checker {
     const std::unique_ptr<Controller> controller = subject_.make();
     controller->start({});
     std::erase_if(applicable_.properties, [&](const Property& property) {
-      const std::string missing = missing_for(property, controller->features());
+      const std::string missing =
+          missing_for(property, controller->features(), applicable_.parameters);
       for (const auto& [is_on, engine] : {std::pair{options_.rapidcheck, engine::rapidcheck},
                                           {options_.libfuzzer, engine::libfuzzer}}) {
         if (is_on && !missing.empty()) {

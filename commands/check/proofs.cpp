@@ -59,9 +59,10 @@ std::vector<Result> prove_all(const judge::Subject& subject, const Criteria& cri
   std::vector<Result> results;
   Criteria provable{.parameters = criteria.parameters};
   for (const Property& property : criteria.properties) {
-    const std::string missing = subject.model
-                                    ? missing_for(property, features_of(variant_of(*subject.model)))
-                                    : "proofs cover the built-in model only";
+    const std::string missing =
+        subject.model
+            ? missing_for(property, features_of(variant_of(*subject.model)), criteria.parameters)
+            : "proofs cover the built-in model only";
     if (is_provable(property) && missing.empty()) {
       provable.properties.push_back(property);
     } else if (is_only_engine && is_provable(property)) {

@@ -96,7 +96,7 @@ Replay replay(const Trace& stored, const std::string& path, const judge::Subject
   for (std::size_t i = 0; i < findings.size(); ++i) {
     const Property& property = criteria.properties[i];
     Result result{property, engine::replay, Status::nothing_found, clock.seconds()};
-    result.reason = missing_for(property, controller->features());
+    result.reason = missing_for(property, controller->features(), criteria.parameters);
     if (result.reason.empty() && !findings[i].premise_met) {
       result.reason = "the trace never meets its premise";
     }

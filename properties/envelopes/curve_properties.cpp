@@ -42,7 +42,6 @@ struct KeepsGrowing {
   static constexpr double patience = 12;
   // RFC 9438 §4.3's alpha for a beta of 0.9.
   static constexpr double lowest_alpha = 0.15;
-  static constexpr std::int64_t most_packets_awaited = 64;
 
   Outcome<> observe(const Scene& scene) {
     const Reading& reading = scene.reading();
@@ -76,7 +75,7 @@ struct KeepsGrowing {
   }
 
   [[nodiscard]] bool is_waiting(const Scene& scene) const {
-    return (is_owed || rounds > 2) && level <= scene.mss() * most_packets_awaited;
+    return (is_owed || rounds > 2) && level < scene.mss() * scene.parameters.maximum_packets;
   }
 
   [[nodiscard]] std::string cause(const Scene& scene) const {

@@ -19,7 +19,8 @@ constexpr auto future_boundary = [](const auto&, const Parameters&, const Transi
       to_string(event.after.seen.recovery_start.value - event.after.now));
 };
 
-constexpr auto below_minimum = [](const Parameters& parameters, const Transition<>& event) {
+constexpr auto below_minimum = [](const auto&, const Parameters& parameters,
+                                  const Transition<>& event) {
   return fmt::format("At {} the window is {} bytes, under {} of {} bytes.",
                      to_string(event.after.now), event.after.seen.cwnd.value,
                      counted(parameters.minimum_packets, "packet"), event.mss.value);
@@ -58,96 +59,16 @@ constexpr auto idle_returns = [](const auto& monitor, const Parameters&,
       to_string(monitor.saved.value + monitor.idle - restored));
 };
 
-// Runs a monitor value that is written over `Numbers`. `describe` words its violations.
-template <class Value, auto describe, Occasions wanted>
-struct Provable {
-  static constexpr Occasions occasions = wanted;
-
-  Outcome<> observe(const Scene& scene) {
-    value = monitor_after(value, scene.parameters, scene.transition);
-    return value.judge(scene.parameters, scene.transition);
-  }
-
-  [[nodiscard]] std::string cause(const Scene& scene) const {
-    return describe(value, scene.parameters, scene.transition);
-  }
-
-  Value value;
-};
-
-// RFC 9438 §4.6 lets ECN marks take the window down to one packet.
-struct MinimumWindowWithEcn {
-  static constexpr Occasions occasions = occasion::notable;
-
-  Outcome<> observe(const Scene& scene) {
-    const Outcome<> outcome = MinimumWindow<Concrete>{}.judge(scene.parameters, scene.transition);
-    was_marked = scene.kind == EventKind::ecn || (was_marked && !outcome.conclusion);
-    return {true, outcome.conclusion || (was_marked && scene.after() >= scene.mss())};
-  }
-
-  [[nodiscard]] static std::string cause(const Scene& scene) {
-    return below_minimum(scene.parameters, scene.transition);
-  }
-
-  bool was_marked = false;
-};
-
-// A controller whose floor is above the declared one must leave that floor instead.
-struct EscapesOwnMinimum {
-  static constexpr Occasions occasions = occasion::any;
-
-  Outcome<> observe(const Scene& scene) {
-    if (!scene.transition.is_send) {
-      note_floor(scene);
-    } else if (scene.transition.elapsed() == Time{} && scene.growth() == Bytes{}) {
-      return {};
-    }
-    const Parameters parameters = with_floor(scene);
-    value = value.after(parameters, scene.transition);
-    const Outcome<> outcome = value.judge(parameters, scene.transition);
-    if (outcome.premise) {
-      rounds_needed = std::max(rounds_needed, value.rounds_needed(parameters, scene.transition));
-    }
-    return outcome;
-  }
-
-  // The floor shows when congestion leaves the lowest window yet where it is, at whole packets.
-  void note_floor(const Scene& scene) {
-    const Bytes cwnd = scene.after();
-    if (cwnd < lowest) {
-      lowest = cwnd;
-      floor = 0;
-    }
-    if (scene.reading().reduces && cwnd == lowest && cwnd == scene.before() &&
-        cwnd <= scene.tracker.highest_floor() && cwnd.value % scene.mss().value == 0) {
-      floor = cwnd.value / scene.mss().value;
-    }
-  }
-
-  [[nodiscard]] Parameters with_floor(const Scene& scene) const {
-    return {.rounds = scene.parameters.rounds,
-            .minimum_packets = std::max(scene.parameters.minimum_packets, floor)};
-  }
-
-  [[nodiscard]] bool is_waiting(const Scene& scene) const {
-    return value.is_waiting(with_floor(scene), scene.transition);
-  }
-
-  [[nodiscard]] std::string cause(const Scene& scene) const {
-    return stuck(value, scene.parameters, scene.transition);
-  }
-
-  EscapesMinimum<Concrete> value;
-  Bytes lowest{infinity};
-  std::int64_t floor = 0;
-  std::int64_t rounds_needed = 0;
-};
-
 template <class Value, auto describe, Occasions occasions = occasion::notable>
 Property monitored(Severity severity, Features needs, std::string_view source,
                    std::string_view statement) {
   return watched_by<Provable<Value, describe, occasions>>(
       {Value::name, severity, statement, source, needs});
+}
+
+Property of_curve(Property property) {
+  property.is_about_cubic = true;
+  return property;
 }
 
 }  // namespace
@@ -161,12 +82,11 @@ std::vector<Property> idle_properties() {
       monitored<NoFutureBoundaryAnyLoss<Concrete>, future_boundary>(
           warning, feature::recovery_start, "RFC 9002 §7.3.2",
           "The recovery start is never in the future, even when a timer declares a loss."),
-      watched_by<EscapesOwnMinimum>(
-          {EscapesMinimum<Concrete>::name, error,
-           "Once loss has stopped, a sender with data leaves the minimum window within --rounds.",
-           "RFC 9002 §7.3.2"}),
-      watched_by<MinimumWindowWithEcn>({MinimumWindow<Concrete>::name, error,
-                                        "The window is never below two packets.", "RFC 9002 §7.2"}),
+      monitored<EscapesMinimum<Concrete>, stuck, occasion::any>(
+          error, 0, "RFC 9002 §7.3.2",
+          "Once loss has stopped, a sender with data leaves the minimum window within --rounds."),
+      monitored<MinimumWindow<Concrete>, below_minimum>(error, 0, "RFC 9002 §7.2",
+                                                        "The window is never below two packets."),
       {.name = "no-idle-inflation",
        .severity = error,
        .statement = "A longer pause makes the window no larger, unless a rollback or HyStart++ "
@@ -178,9 +98,9 @@ std::vector<Property> idle_properties() {
        .statement = "A longer pause makes the window no larger, whatever the curve's origin.",
        .source = "RFC 9438 §5.8",
        .compare = no_idle_inflation_any_origin},
-      monitored<IdleKeepsCurve<Concrete>, lost_place, occasion::notable_send>(
+      of_curve(monitored<IdleKeepsCurve<Concrete>, lost_place, occasion::notable_send>(
           error, feature::recovery_start, "RFC 9438 §4.2",
-          "Idleness sets the curve's clock back by no more than twice the longest wait."),
+          "Idleness sets the curve's clock back by no more than twice the longest wait.")),
       monitored<IdleShiftsExactly<Concrete>, wrong_shift, occasion::notable_send>(
           warning, feature::curve_origin, "RFC 9438 §4.2",
           "Idleness moves the curve's origin by exactly its own length."),

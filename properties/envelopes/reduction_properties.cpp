@@ -33,6 +33,12 @@ struct CutsWindow {
             false};
   }
 
+  static bool is_waiting(const Scene& scene) {
+    const Reduction& cut = scene.tracker.reduction();
+    return cut.is_open && cut.is_certain && cut.by_ecn == by_ecn &&
+           real_bytes(cut.lowest) > mildest * real_bytes(cut.before) + 1;
+  }
+
   static std::string cause(const Scene& scene) {
     const Reduction& cut = scene.tracker.reduction();
     return fmt::format(

@@ -11,9 +11,15 @@ template <Numbers N>
 struct MinimumWindow {
   static constexpr std::string_view name = "minimum-window";
 
+  // RFC 9438 §4.6 lets ECN marks take the window down to one packet. Once a packet has waited, a
+  // window under the minimum is one that a mark left there: any other has been reported.
   [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
                                            const Transition<N>& event) const {
-    return {true, event.after.seen.cwnd >= event.mss * parameters.minimum_packets};
+    const typename N::Bytes minimum = event.mss * parameters.minimum_packets;
+    const auto was_marked =
+        event.before.seen.cwnd < minimum && event.longest_wait > typename N::Time{};
+    return {true, event.after.seen.cwnd >= minimum ||
+                      ((event.is_mark || was_marked) && event.after.seen.cwnd >= event.mss)};
   }
 };
 
@@ -33,7 +39,7 @@ struct EscapesMinimum {
 
   [[nodiscard]] static constexpr typename N::Bool at_minimum(const Parameters& parameters,
                                                              const Transition<N>& event) {
-    return event.after.seen.cwnd <= event.mss * parameters.minimum_packets;
+    return event.after.seen.cwnd <= event.mss * parameters.lowest_packets();
   }
 
   [[nodiscard]] constexpr EscapesMinimum after(const Parameters& parameters,
@@ -49,13 +55,14 @@ struct EscapesMinimum {
             N::select(is_stalled, stalled + acked, Bytes{})};
   }
 
-  // The premise is a calm at the minimum, whether or not the grace has yet run out: a sound
-  // controller often leaves before it does.
+  // The premise is a calm at the minimum that outlasts the grace, or that the window then leaves.
   [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
                                            const Transition<N>& event) const {
+    const Bytes minimum = event.mss * parameters.lowest_packets();
     const auto is_calm = event.is_ack && event.before.window_is_full() && busy > Time{};
-    return {is_calm && at_minimum(parameters, event),
-            stalled < event.mss * parameters.minimum_packets * parameters.rounds};
+    const auto stays = at_minimum(parameters, event);
+    const auto leaves = !stays && event.before.seen.cwnd <= minimum;
+    return {is_calm && ((stays && counting) || leaves), stalled < minimum * parameters.rounds};
   }
 
   [[nodiscard]] constexpr typename N::Bool is_waiting(const Parameters& parameters,
@@ -66,7 +73,7 @@ struct EscapesMinimum {
   // The least `rounds` with which the run so far would pass.
   [[nodiscard]] constexpr std::int64_t rounds_needed(const Parameters& parameters,
                                                      const Transition<N>& event) const {
-    return stalled.value / (event.mss.value * parameters.minimum_packets) + 1;
+    return stalled.value / (event.mss.value * parameters.lowest_packets()) + 1;
   }
 
   static constexpr void fields(auto&& visit, auto&... monitor) {

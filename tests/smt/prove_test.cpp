@@ -59,7 +59,7 @@ TEST(Prove, ProvesEverythingOnceAllOriginsShift) {
 
 TEST(Prove, RenoHasNoCurveToJudge) {
   EXPECT_EQ(initials_of(Scratch{}.cubicheck({"prove", "--json", "--controller", "reno"})),
-            "pppppnnn");
+            "ppppnnnn");
 }
 
 TEST(Prove, TheTimerOvershootIsAWarningWithTheShortestTrace) {

@@ -108,13 +108,18 @@ TEST(Zoo, SoundControllersBreakNothingAndOtherChoicesBreakNoError) {
   }
 }
 
-TEST(Zoo, AHundredRunsMeetThePremiseOfEveryError) {
+TEST(Zoo, OneRunInTwentyDecidesEveryError) {
   const Features features = feature::ecn | feature::persistent_congestion;
-  for (const char* specimen : {"sound", "sound-prr", "other-minimum-4", "other-reno"}) {
-    for (const auto& [name, tally] : zoo_tallies(specimen, {catalogue()}, 100)) {
+  const std::map<std::string_view, Parameters> designs{{"sound", {}},
+                                                       {"sound-prr", {}},
+                                                       {"other-minimum-4", {.floor_packets = 4}},
+                                                       {"other-reno", {.beta = 0.5, .reno = true}}};
+  for (const auto& [specimen, parameters] : designs) {
+    for (const auto& [name, tally] : zoo_tallies(specimen, {catalogue(), parameters}, 400)) {
       const Property& property = *find_property(name);
-      if (property.severity == Severity::error && missing_for(property, features).empty()) {
-        EXPECT_GT(tally.premise_met, 0) << specimen << ": " << name;
+      if (property.severity == Severity::error &&
+          missing_for(property, features, parameters).empty()) {
+        EXPECT_GE(tally.premise_met, 20) << specimen << ": " << name;
       }
     }
   }
@@ -125,11 +130,11 @@ TEST(Zoo, DeclaredChoicesBreakNothing) {
       {"other-beta-0.5", {.beta = 0.5}},
       {"other-beta-0.85", {.beta = 0.85}},
       {"other-minimum-4", {.minimum_packets = 4}},
+      {"other-minimum-4-prr", {.minimum_packets = 4}},
       {"other-no-fast-convergence", {.fast_convergence = false}},
       {"other-reno", {.beta = 0.5, .reno = true}}};
   for (const auto& [specimen, parameters] : declared) {
-    for (const auto& [name, tally] :
-         zoo_tallies(specimen, excused({catalogue(), parameters}, {}), 500)) {
+    for (const auto& [name, tally] : zoo_tallies(specimen, {catalogue(), parameters}, 500)) {
       EXPECT_FALSE(tally.is_violated) << specimen << ": " << name;
     }
   }
