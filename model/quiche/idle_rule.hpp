@@ -68,6 +68,16 @@ struct IdleRule {
   friend constexpr bool operator==(const IdleRule&, const IdleRule&) = default;
 };
 
+// `default_idle_rule`, parsed.
+inline constexpr IdleRule last_activity_rule{{{{IdleRule::Op::recovery_start},
+                                               {IdleRule::Op::now},
+                                               {IdleRule::Op::add},
+                                               {IdleRule::Op::last_ack},
+                                               {IdleRule::Op::last_sent},
+                                               {IdleRule::Op::max},
+                                               {IdleRule::Op::subtract}}},
+                                             7};
+
 // The one evaluator, for every number type. A rule that feeds on its own result can grow without
 // bound, so the result saturates, far beyond any clock.
 template <class N, class T = typename N::Time>

@@ -12,7 +12,7 @@ enum class Algorithm : std::uint8_t { cubic, reno };
 // Which controller this is. Never symbolic: each variant is proved on its own.
 struct Variant {
   Algorithm algorithm = Algorithm::cubic;
-  IdleRule idle_rule;
+  IdleRule idle_rule = last_activity_rule;
   // Apply the idle rule to the saved recovery start and to HyStart++'s origin too.
   bool shift_all_origins = false;
   bool rollback = true;

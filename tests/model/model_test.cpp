@@ -95,5 +95,10 @@ TEST(IdleRuleExpression, AnErrorHasAPlaceAndACause) {
   }
 }
 
+TEST(Variant, DefaultsToTheDocumentedRule) {
+  EXPECT_EQ(Variant{}.idle_rule, parse_idle_rule(default_idle_rule).rule);
+  EXPECT_EQ(Variant{}, variant_of({}));
+}
+
 }  // namespace
 }  // namespace cubicheck::test
