@@ -55,10 +55,17 @@ struct Concrete : Arithmetic {
   }
 };
 
+template <Numbers N>
+[[nodiscard]] constexpr typename N::Bool implies(const typename N::Bool& premise,
+                                                 const typename N::Bool& conclusion) {
+  return !premise || conclusion;
+}
+
 // `std::optional` for any number type. An unset value is zero.
 //
 // Like every struct of numbers, it lists its members in `fields`, which calls `visit` with each
-// member's name and that member of each argument. That is all the solver needs to know of it.
+// member's name and that member of each argument. That is all the solver needs to know of it,
+// and smt/symbolic.hpp does not compile if a member is left out.
 template <Numbers N, class T>
 struct Maybe {
   typename N::Bool is_set{};

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "smt/arithmetic_facts.hpp"
 #include "smt/world.hpp"
 
-// Everything that the proofs assume of the world, each with the words that a verdict shows.
+// Everything that the proofs assume of the world, each with the words that a verdict shows. It
+// reads nothing of the controller.
 namespace cubicheck::smt {
 
 template <Numbers N>
@@ -17,42 +17,41 @@ constexpr void for_each_assumption(const Connection<N>& connection, auto&& visit
 }
 
 template <Numbers N>
-constexpr void for_each_assumption(const World<N>& world, const Move<N>& move, auto&& visit) {
+constexpr void for_each_assumption(const Connection<N>& connection, const Path<N>& path,
+                                   const Move<N>& move, auto&& visit) {
   using Time = typename N::Time;
   using Bytes = typename N::Bytes;
-  const State<N>& model = world.model;
-  const Bytes& flight = model.bytes_in_flight;
-  const Time& oldest = world.settled.oldest_sent_at;
-  const Time clock = N::select(world.within_ack, model.last_ack, world.settled.now);
+  const Bytes& flight = path.bytes_in_flight;
+  const Time& oldest = path.oldest_sent_at;
   const auto empties_flight = !move.is_send && move.bytes == flight;
 
   visit("Time never runs backwards and ends after 285 years; gaps and pauses are otherwise free.",
-        move.now >= clock && move.now <= Time{max_time.value});
+        move.now >= path.now && move.now <= Time{max_time.value});
 
   visit(
       "The events are sends, losses and ACKs of any number of packets, in any order. A send may "
       "be short or go past the window; proportional rate reduction is not modelled.",
       !(move.is_send && move.is_loss) && implies<N>(move.by_timer, move.is_loss) &&
           implies<N>(move.ack_goes_on, move.is_ack() && !empties_flight && !move.blocked) &&
-          implies<N>(world.within_ack || world.ack_is_due, move.is_ack() && move.now == clock) &&
+          implies<N>(path.within_ack || path.ack_is_due, move.is_ack() && move.now == path.now) &&
           move.bytes > Bytes{} && move.packets >= 1 &&
-          implies<N>(!move.is_loss, move.bytes <= world.connection.mss));
+          implies<N>(!move.is_loss, move.bytes <= connection.mss));
 
   const auto oldest_is_right = N::select(
       move.is_send, move.oldest_sent_at == N::select(flight == Bytes{}, move.now, oldest),
-      N::select(empties_flight, move.oldest_sent_at == move.now && model.last_sent < move.now,
-                oldest <= move.oldest_sent_at && move.oldest_sent_at <= model.last_sent));
+      N::select(empties_flight, move.oldest_sent_at == move.now && path.last_sent < move.now,
+                oldest <= move.oldest_sent_at && move.oldest_sent_at <= path.last_sent));
   visit("Only packets in flight are acknowledged or lost, after any RTT from 1 us up.",
         implies<N>(!move.ack_goes_on, oldest_is_right) &&
             implies<N>(!move.is_send, move.bytes <= flight && oldest <= move.sent_at &&
-                                          move.sent_at <= model.last_sent &&
+                                          move.sent_at <= path.last_sent &&
                                           move.sent_at < move.now) &&
             move.latest_rtt >= Time{} && move.min_rtt >= Time{});
 
   visit("A packet is declared lost by the ACK of a later one, or by a timer after such an ACK.",
         implies<N>(move.is_loss && !move.by_timer, !empties_flight) &&
             implies<N>(move.by_timer,
-                       N::select(empties_flight, model.last_sent, move.sent_at) < model.last_ack));
+                       N::select(empties_flight, path.last_sent, move.sent_at) < path.last_ack));
 }
 
 }  // namespace cubicheck::smt

@@ -9,15 +9,28 @@
 namespace cubicheck::smt {
 namespace {
 
-std::vector<Claim> definitions(const World<Symbolic>& variables, const World<Symbolic>& values) {
+// That the state after the move is this one.
+std::vector<Claim> definitions(const Relation& relation, const World<Symbolic>& world,
+                               const Memory& memory) {
   std::vector<Claim> claims;
+  for (std::size_t i = 0; i < memory.size(); ++i) {
+    claims.push_back(
+        {"after." + memory[i].name, relation.memory_after[i].value == memory[i].value});
+  }
   for_each_number(
       "after",
       [&](const std::string& name, const auto& variable, const auto& value) {
         claims.push_back({name, (magnitude(variable) == magnitude(value)).expr()});
       },
-      variables, values);
+      relation.after, world);
   return claims;
+}
+
+std::vector<LemmaGroup> all_lemmas(const Subject& subject, const World<Symbolic>& world,
+                                   const Memory& memory) {
+  std::vector<LemmaGroup> groups = subject.candidate_lemmas(world, memory);
+  groups.insert(groups.begin(), world_lemmas(world));
+  return groups;
 }
 
 std::vector<Claim> pick(const std::vector<Claim>& claims, const std::vector<std::size_t>& kept,
@@ -30,11 +43,11 @@ std::vector<Claim> pick(const std::vector<Claim>& claims, const std::vector<std:
 
 // Drops lemmas until `obligation_for(kept)`, whose goals they are, is met.
 template <class Make>
-Obligation weaken(std::vector<std::size_t>& kept, const std::vector<Claim>& lemmas,
-                  Deadline deadline, const Make& obligation_for) {
+Obligation weaken(std::vector<std::size_t>& kept, const std::vector<Claim>& lemmas, Meter& meter,
+                  const Make& obligation_for) {
   for (;;) {
     Obligation obligation = obligation_for();
-    const std::optional<z3::model> model = refute(obligation, deadline);
+    const std::optional<z3::model> model = refute(obligation, meter);
     if (!model) {
       return obligation;
     }
@@ -47,35 +60,42 @@ Obligation weaken(std::vector<std::size_t>& kept, const std::vector<Claim>& lemm
 
 }  // namespace
 
-Relation::Relation(const Variant& variant, const Parameters& parameters)
-    : computed(successor(variant, parameters, before, move)),
-      facts(TermScope::take_facts()),
-      updates(definitions(after, computed.world)) {
-  for_each_assumption(before, move, [&](const char* words, const Bool& holds) {
-    assumptions.push_back({words, holds.expr()});
-  });
+Relation::Relation(const Subject& subject, const Parameters& parameters)
+    : memory_before(subject.any_memory("before")), memory_after(subject.any_memory("after")) {
+  const Answer answer = subject.step(before.connection, memory_before, move);
+  computed = successor(parameters, before, move, answer.seen);
+  facts = TermScope::take_facts();
+  updates = definitions(*this, computed.world, answer.memory);
+  for_each_assumption(before.connection, before.path, move,
+                      [&](const char* words, const Bool& holds) {
+                        assumptions.push_back({words, holds.expr()});
+                      });
 }
 
-Induction::Induction(const Variant& variant, const Parameters& parameters, Deadline deadline)
-    : relation_(variant, parameters) {
+Induction::Induction(const Subject& subject, const Parameters& parameters, Meter& meter)
+    : relation_(subject, parameters) {
   const auto connection = unknown<Connection<Symbolic>>("connection");
+  const Answer first = subject.start(connection);
   std::vector<Obligation::Section> start{
-      {"The assumptions", {}},
-      {"The initial state", definitions(relation_.after, initial_world(variant, connection))}};
+      {"The assumptions", TermScope::take_facts()},
+      {"The initial state",
+       definitions(relation_, initial_world(connection, first.seen), first.memory)}};
   for_each_assumption(connection, [&](const char* words, const Bool& holds) {
     start[0].claims.push_back({words, holds.expr()});
   });
 
-  const std::vector<LemmaGroup> before = candidate_lemmas(relation_.before);
-  const std::vector<LemmaGroup> after = candidate_lemmas(relation_.after);
+  const std::vector<LemmaGroup> before =
+      all_lemmas(subject, relation_.before, relation_.memory_before);
+  const std::vector<LemmaGroup> after =
+      all_lemmas(subject, relation_.after, relation_.memory_after);
   Obligation base{"invariant-initial", "The invariant holds at the start.", start};
   for (std::size_t group = 0; group < before.size(); ++group) {
     const std::string& name = before[group].name;
     const std::vector<Claim>& goals = after[group].lemmas;
     std::vector<std::size_t> kept(goals.size());
     std::iota(kept.begin(), kept.end(), 0);
-    weaken(kept, goals, deadline, [&] { return Obligation{{}, {}, start, pick(goals, kept)}; });
-    met_.push_back(weaken(kept, goals, deadline, [&] {
+    weaken(kept, goals, meter, [&] { return Obligation{{}, {}, start, pick(goals, kept)}; });
+    met_.push_back(weaken(kept, goals, meter, [&] {
       return Obligation{"invariant-" + name,
                         fmt::format("Every move preserves the invariant's lemmas on {}.", name),
                         one_move(pick(before[group].lemmas, kept, invariant_)), pick(goals, kept)};

@@ -3,22 +3,24 @@
 #include <string_view>
 #include <vector>
 
-#include "smt/lemmas.hpp"
 #include "smt/solver.hpp"
+#include "smt/subject.hpp"
 
 namespace cubicheck::smt {
 
-// Any one move from any state: the model's transition relation.
+// Any one move from any state: the transition relation of a subject in its world.
 struct Relation {
-  Relation(const Variant& variant, const Parameters& parameters);
+  Relation(const Subject& subject, const Parameters& parameters);
 
   World<Symbolic> before = unknown<World<Symbolic>>("before");
   Move<Symbolic> move = unknown<Move<Symbolic>>("move");
   World<Symbolic> after = unknown<World<Symbolic>>("after");
+  Memory memory_before;
+  Memory memory_after;
   Successor<Symbolic> computed;
   std::vector<Claim> assumptions;
   std::vector<Claim> facts;
-  // `after` is `computed`, a number at a time.
+  // What the move makes of `after` and `memory_after`, a number at a time.
   std::vector<Claim> updates;
 };
 
@@ -27,7 +29,7 @@ class Induction {
  public:
   // Finds the invariant: the largest set of candidate lemmas that hold at the start and that every
   // move preserves (the Houdini algorithm). Throws Undecided.
-  Induction(const Variant& variant, const Parameters& parameters, Deadline deadline);
+  Induction(const Subject& subject, const Parameters& parameters, Meter& meter);
 
   // These have been met, and together show that the invariant holds in every reachable state.
   [[nodiscard]] const std::vector<Obligation>& invariant_obligations() const { return met_; }

@@ -1,185 +1,56 @@
 #include "smt/lemmas.hpp"
 
-#include <fmt/core.h>
-
 #include "smt/assumptions.hpp"
 
 namespace cubicheck::smt {
-namespace {
 
-class Candidates {
+LemmaGroup world_lemmas(const World<Symbolic>& world) {
   using N = Symbolic;
   using Time = N::Time;
   using Bytes = N::Bytes;
+  const Path<N>& path = world.path;
+  const Moment<N>& settled = world.settled;
+  const EscapesMinimum<N>& escape = world.monitors.escape;
+  const Time& now = settled.now;
+  const Time& oldest = settled.oldest_sent_at;
+  const Time& wait = world.longest_wait;
+  const Bool idle = settled.is_idle();
 
- public:
-  explicit Candidates(const World<N>& world) : world_(world) {
-    groups_.push_back({"bookkeeping"});
-    clocks();
-    windows();
-    groups_.push_back({"origins"});
-    origins();
-    rollbacks();
-    groups_.push_back({"boundary-falls-behind"});
-    boundary_falls_behind();
-    groups_.push_back({"acks-make-progress"});
-    acks_make_progress();
-  }
-
-  [[nodiscard]] const std::vector<LemmaGroup>& groups() const { return groups_; }
-
- private:
-  void guess(std::string words, const Bool& premise, const Bool& conclusion) {
-    groups_.back().lemmas.push_back({std::move(words), implies<N>(premise, conclusion).expr()});
-  }
-
-  void clocks() {
-    for_each_assumption(world_.connection,
-                        [&](const char* words, const Bool& holds) { guess(words, true, holds); });
-    const Time clock = N::select(world_.within_ack, model_.last_ack, now_);
-    guess("The remembered times are in the past.", true,
-          model_.last_sent >= Time{} && model_.last_ack >= Time{} && model_.last_loss >= Time{} &&
-              model_.last_sent <= now_ && model_.last_loss <= now_ && model_.last_ack <= clock &&
-              now_ <= clock && clock <= Time{max_time.value});
-    guess("Between events, the monitors see the model as it is.", !world_.within_ack,
-          settled_.bytes_in_flight == model_.bytes_in_flight && model_.bytes_in_flight >= Bytes{} &&
-              equal(settled_.seen, observe(model_)));
-    guess("An ACK under way takes packets from the flight and reduces nothing.", world_.within_ack,
-          model_.bytes_in_flight > Bytes{} && model_.bytes_in_flight < settled_.bytes_in_flight &&
-              model_.cwnd >= settled_.seen.cwnd && !world_.ack_is_due && oldest_ < clock &&
-              model_.congestion_events == settled_.seen.congestion_events);
-    guess("A loss leaves a packet for the ACK that declares it.", world_.ack_is_due,
-          !idle_ && model_.last_loss == now_ && escape_.busy == Time{});
-    guess("The oldest packet in flight has waited no more than the longest wait.", true,
-          oldest_ >= Time{} && now_ - oldest_ <= wait_ && wait_ <= now_ &&
-              N::select(idle_, oldest_ == now_ && now_ - model_.last_sent <= wait_,
-                        oldest_ <= model_.last_sent));
-    guess("An ACK or a timer emptied the flight.", idle_,
-          now_ == N::max(model_.last_ack, model_.last_loss) &&
-              (model_.last_sent < model_.last_ack || !boundary_.is_set));
-    guess("Unless a timer has just fired, an ACK emptied the flight.",
-          idle_ && (no_timer_ || escape_.busy > Time{}), now_ == model_.last_ack);
-    guess("Busy time is counted from the last loss.", true,
-          escape_.busy >= Time{} && model_.last_loss + escape_.busy <= now_ &&
-              implies<N>(escape_.busy > Time{}, wait_ > Time{}));
-    guess("After the grace, every packet in flight was sent since the last loss.", escape_.counting,
-          escape_.busy > Time{} && model_.last_loss < oldest_);
-    guess("Only rounds at the minimum, after the grace, are counted.", true,
-          escape_.stalled >= Bytes{} &&
-              implies<N>(escape_.stalled > Bytes{},
-                         escape_.counting && settled_.seen.cwnd <= minimum_));
-    guess("Nothing is in recovery before the first packet has waited.", boundary_.is_set,
-          wait_ > Time{} || world_.within_ack);
-  }
-
-  void windows() {
-    guess("The window is at least two packets.", true,
-          model_.cwnd >= minimum_ && settled_.seen.cwnd >= minimum_);
-    guess("Credit is never negative.", true, model_.avoidance_credit >= Bytes{});
-    guess("Only a loss leads to the minimum, and it ends slow start.", at_minimum_,
-          boundary_.is_set && model_.ssthresh <= model_.cwnd && !model_.hystart.css_start.is_set);
-    guess("At the minimum, the Reno-friendly estimate is ready to grow.", at_minimum_,
-          model_.w_est >= N::real(minimum_) && model_.alpha >= 0.52);
-    guess(
-        "A sender that has filled its window since the last loss is not application-limited.",
-        model_.app_limited,
-        !settled_.blocked && (model_.last_sent <= model_.last_loss || !settled_.window_is_full()));
-  }
-
-  void origins() {
-    const Time clock = N::select(world_.within_ack, model_.last_ack, now_);
-    const Time limit{IdleRule::saturation.value};
-    for (const auto& [name, origin] : {std::pair{"recovery start", boundary_},
-                                       {"saved recovery start", model_.prior.recovery_start},
-                                       {"origin of HyStart++", model_.hystart.css_start}}) {
-      guess(fmt::format("The {} has not saturated.", name), origin.is_set,
-            Time{} - limit <= origin.value && origin.value <= limit);
-      guess(fmt::format("The {} is not negative.", name), origin.is_set, origin.value >= Time{});
-      guess(fmt::format("The {} is not in the future.", name), origin.is_set,
-            origin.value <= clock);
-      guess(fmt::format("The {} is not in the future, unless a timer has fired.", name),
-            origin.is_set && no_timer_, origin.value <= clock);
-      guess(fmt::format("The {} is less than the longest wait ahead.", name), origin.is_set,
-            origin.value <= clock + wait_);
-    }
-  }
-
-  void rollbacks() {
-    const RollbackKeepsShift<N>& monitor = world_.monitors.rollback;
-    const Time owed = monitor.saved.value + monitor.idle;
-    const MaybeTime<N>& prior = model_.prior.recovery_start;
-    guess("Nothing is ever rolled back.", true, !model_.rolled_back);
-    guess("The saved recovery start has moved with all idleness since it was saved.",
-          monitor.saved.is_set, prior.is_set && prior.value >= owed);
-    guess("A rollback within this ACK restored the recovery start so moved.",
-          monitor.saved.is_set && model_.rolled_back && !settled_.seen.rolled_back,
-          boundary_.is_set && boundary_.value >= owed);
-  }
-
-  void boundary_falls_behind() {
-    const Bool is_receding = boundary_.value - now_ + escape_.busy < wait_;
-    const Bool is_behind = boundary_.value < oldest_;
-    const Bool is_between_events = !world_.within_ack && !world_.ack_is_due;
-    guess(
-        "At the minimum, the boundary's lead starts under the longest wait and falls with busy "
-        "time.",
-        at_minimum_, is_receding);
-    guess("At the minimum, the boundary's lead is so falling, or it is behind the whole flight.",
-          at_minimum_, is_receding || is_behind);
-    for (const auto& [name, time] :
-         {std::pair{"the last ACK", model_.last_ack},
-          {"the last ACK or send", N::max(model_.last_ack, model_.last_sent)}}) {
-      guess(
-          fmt::format("At the minimum, the boundary is less than the longest wait after {}.", name),
-          at_minimum_ && is_between_events, boundary_.value - time < wait_);
-    }
-    guess("At the minimum and after the grace, the boundary is behind the whole flight.",
-          at_minimum_ && escape_.counting, is_behind);
-  }
-
-  void acks_make_progress() {
-    const Bool ack_counts = world_.within_ack && escape_.counting && settled_.window_is_full();
-    const Bytes counted =
-        escape_.stalled +
-        N::select(ack_counts, settled_.bytes_in_flight - model_.bytes_in_flight, Bytes{});
-    const Bytes& mss = world_.connection.mss;
-    const Bytes& credit = model_.avoidance_credit;
-    const Bool has_counted = at_minimum_ && counted > Bytes{};
-    guess("Each counted byte earns a byte of credit.", has_counted, credit >= counted);
-    guess("A window of credit would have added a packet.", has_counted, credit < minimum_);
-    guess("Credit starts at a packet or more.", at_minimum_, credit >= mss + counted);
-    guess("A packet of credit would have added a packet.", has_counted, credit < mss);
-    guess("Each counted byte raises the Reno-friendly estimate by a quarter.", at_minimum_,
-          model_.w_est >= N::min(N::real(minimum_) + N::real(counted) * 0.25, N::real(mss * 4)));
-    // A packet earns half the estimate's lead, so an eighth of all bytes counted up to it, less a
-    // byte for rounding. Each packet before the last was at most `mss` bytes earlier.
-    for (std::int64_t packets = 1; packets <= 3; ++packets) {
-      guess(
-          fmt::format("The credit holds what the last {} counted packets earned.", packets),
-          has_counted,
-          (credit + Bytes{packets}) * 8 >= counted * packets - mss * (packets * (packets - 1) / 2));
-    }
-  }
-
-  const World<N>& world_;
-  const State<N>& model_ = world_.model;
-  const Moment<N>& settled_ = world_.settled;
-  const EscapesMinimum<N>& escape_ = world_.monitors.escape;
-  const MaybeTime<N>& boundary_ = model_.recovery_start;
-  const Time& now_ = settled_.now;
-  const Time& oldest_ = settled_.oldest_sent_at;
-  const Time& wait_ = world_.longest_wait;
-  Bytes minimum_ = world_.connection.minimum_window();
-  Bool at_minimum_ = model_.cwnd <= minimum_;
-  Bool idle_ = settled_.is_idle();
-  Bool no_timer_ = !world_.monitors.boundary.timer_has_fired;
-  std::vector<LemmaGroup> groups_;
-};
-
-}  // namespace
-
-std::vector<LemmaGroup> candidate_lemmas(const World<Symbolic>& world) {
-  return Candidates{world}.groups();
+  LemmaGroup group{"world"};
+  for_each_assumption(world.connection, [&](const char* words, const Bool& holds) {
+    group.guess(words, true, holds);
+  });
+  group.guess("The remembered times are in the past.", true,
+              path.last_sent >= Time{} && path.last_ack >= Time{} && path.last_loss >= Time{} &&
+                  path.last_sent <= now && path.last_loss <= now && path.last_ack <= path.now &&
+                  now <= path.now && path.now <= Time{max_time.value} &&
+                  path.oldest_sent_at == oldest);
+  group.guess("Between events, the monitors see the path as it is.", !path.within_ack,
+              now == path.now && settled.bytes_in_flight == path.bytes_in_flight &&
+                  path.bytes_in_flight >= Bytes{});
+  group.guess("An ACK under way takes packets from the flight.", path.within_ack,
+              path.now == path.last_ack && path.bytes_in_flight > Bytes{} &&
+                  path.bytes_in_flight < settled.bytes_in_flight && !path.ack_is_due &&
+                  oldest < path.now);
+  group.guess("A loss leaves a packet for the ACK that declares it.", path.ack_is_due,
+              !idle && path.last_loss == now && escape.busy == Time{});
+  group.guess(
+      "The oldest packet in flight has waited no more than the longest wait.", true,
+      oldest >= Time{} && now - oldest <= wait && wait <= now &&
+          N::select(idle, oldest == now && now - path.last_sent <= wait, oldest <= path.last_sent));
+  group.guess("An ACK or a timer emptied the flight.", idle,
+              now == N::max(path.last_ack, path.last_loss));
+  group.guess("Unless a timer has just fired, an ACK emptied the flight.",
+              idle && (!world.monitors.boundary.timer_has_fired || escape.busy > Time{}),
+              now == path.last_ack);
+  group.guess("Busy time is counted from the last loss.", true,
+              escape.busy >= Time{} && path.last_loss + escape.busy <= now &&
+                  implies<N>(escape.busy > Time{}, wait > Time{}));
+  group.guess("After the grace, every packet in flight was sent since the last loss.",
+              escape.counting, escape.busy > Time{} && path.last_loss < oldest);
+  group.guess("Only rounds after the grace are counted.", true,
+              escape.stalled >= Bytes{} && implies<N>(escape.stalled > Bytes{}, escape.counting));
+  return group;
 }
 
 }  // namespace cubicheck::smt

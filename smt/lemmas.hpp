@@ -8,13 +8,18 @@
 
 namespace cubicheck::smt {
 
+// Guesses at what holds in every reachable state. None is trusted: the solver discards those that
+// it cannot prove. A group may lean on the groups before it.
 struct LemmaGroup {
   std::string name;
   std::vector<Claim> lemmas;
+
+  void guess(std::string words, const Bool& premise, const Bool& conclusion) {
+    lemmas.push_back({std::move(words), implies<Symbolic>(premise, conclusion).expr()});
+  }
 };
 
-// Guesses at what holds in every reachable state, the same for every rule. None is trusted: the
-// solver discards those that it cannot prove. A group may lean on the groups before it.
-[[nodiscard]] std::vector<LemmaGroup> candidate_lemmas(const World<Symbolic>& world);
+// Those that hold whatever the controller does.
+[[nodiscard]] LemmaGroup world_lemmas(const World<Symbolic>& world);
 
 }  // namespace cubicheck::smt

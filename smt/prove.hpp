@@ -8,8 +8,9 @@
 
 #include "judge/trace.hpp"
 #include "properties/property.hpp"
+#include "smt/budget.hpp"
 
-namespace cubicheck {
+namespace cubicheck::smt {
 
 struct Proof {
   enum class Outcome : std::uint8_t { proved, refuted, vacuous, undecided };
@@ -17,6 +18,8 @@ struct Proof {
   Property property;
   Outcome outcome = Outcome::undecided;
   double seconds = 0;
+  // In the units of `Budget::work`. The first property also pays for the invariant.
+  std::int64_t work = 0;
   // Why it is vacuous or undecided.
   std::string reason;
   std::vector<std::string> assumptions;
@@ -34,8 +37,19 @@ struct Proofs {
 
 [[nodiscard]] bool is_provable(const Property& property);
 
-// Decides the properties of `criteria`, which must all be provable, within `seconds` in all.
-[[nodiscard]] Proofs prove(const ModelOptions& model, const Criteria& criteria, double seconds,
-                           bool with_obligations);
+// Decides the properties of `criteria`, which must all be provable.
+[[nodiscard]] Proofs prove(const ModelOptions& model, const Criteria& criteria,
+                           const Budget& budget, bool with_obligations);
 
+}  // namespace cubicheck::smt
+
+// For commands/check/proofs.cpp, until it passes a budget.
+namespace cubicheck {
+using smt::is_provable;
+using smt::Proof;
+using smt::Proofs;
+[[nodiscard]] inline Proofs prove(const ModelOptions& model, const Criteria& criteria,
+                                  double seconds, bool with_obligations) {
+  return smt::prove(model, criteria, {INT64_MAX, seconds}, with_obligations);
+}
 }  // namespace cubicheck

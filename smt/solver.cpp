@@ -1,13 +1,14 @@
 #include "smt/solver.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace cubicheck::smt {
 
 namespace {
 
 // In Z3's own units of work, so that the outcome does not depend on the machine's speed.
-constexpr unsigned first_effort = 400'000;
+constexpr std::int64_t first_effort = 400'000;
 
 // Z3's older arithmetic is several times faster on these formulas, but now and then its search for
 // integers never ends. So attempts alternate between the two, with new seeds and growing effort.
@@ -17,13 +18,42 @@ z3::solver solver_for(unsigned attempt) {
   solver.set("ctrl_c", false);
   solver.set("arith.solver", attempt % 2 == 0 ? 2U : 6U);
   solver.set("random_seed", attempt);
-  solver.set("rlimit", first_effort << std::min(attempt, 12U));
   return solver;
+}
+
+// All the work that the solver's context has done.
+std::int64_t work_of(const z3::solver& solver) {
+  const z3::stats statistics = solver.statistics();
+  for (unsigned i = 0; i < statistics.size(); ++i) {
+    if (statistics.key(i) == "rlimit count") {
+      return statistics.is_uint(i) ? std::int64_t{statistics.uint_value(i)}
+                                   : static_cast<std::int64_t>(statistics.double_value(i));
+    }
+  }
+  return 0;
 }
 
 }  // namespace
 
-Solver::Solver(Deadline deadline) : solver_(solver_for(0)), deadline_(deadline) {}
+z3::check_result Meter::check(z3::solver& solver, const z3::expr_vector& guards,
+                              std::int64_t effort) {
+  if (work_done_ >= budget_.work) {
+    throw Undecided{"the solver used up its budget of work"};
+  }
+  solver.set("rlimit", static_cast<unsigned>(std::min(effort, budget_.work - work_done_)));
+  if (budget_.seconds) {
+    const double milliseconds = std::ceil((*budget_.seconds - clock_.seconds()) * 1e3);
+    if (milliseconds <= 0) {
+      throw Undecided{"the solver timed out"};
+    }
+    solver.set("timeout", static_cast<unsigned>(std::min(milliseconds, 1e9)));
+  }
+  const z3::check_result result = solver.check(guards);
+  work_done_ = work_of(solver);
+  return result;
+}
+
+Solver::Solver(Meter& meter) : solver_(solver_for(0)), meter_(meter) {}
 
 void Solver::add(const std::vector<Claim>& claims) {
   for (const Claim& claim : claims) {
@@ -37,17 +67,13 @@ std::optional<z3::model> Solver::find(const Bool& wanted) {
   guards.push_back(Bool::variable(TermScope::fresh_name("wanted")).expr());
   solver_.add(z3::implies(guards[0], wanted.expr()));
   for (unsigned attempt = 0; attempt < max_attempts; ++attempt) {
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Deadline::clock::now());
-    if (left.count() <= 0) {
-      throw Undecided{"the solver timed out"};
-    }
     z3::solver solver = attempt == 0 ? solver_ : solver_for(attempt);
     if (attempt > 0) {
       solver.add(solver_.assertions());
     }
-    solver.set("timeout", static_cast<unsigned>(std::min<std::int64_t>(left.count(), 1 << 30)));
-    if (const z3::check_result result = solver.check(guards); result != z3::unknown) {
+    const std::int64_t effort = first_effort << std::min(attempt, 12U);
+    if (const z3::check_result result = meter_.check(solver, guards, effort);
+        result != z3::unknown) {
       return result == z3::sat ? std::optional{solver.get_model()} : std::nullopt;
     }
   }
@@ -62,8 +88,8 @@ std::int64_t value_of(const z3::model& model, const Int& number) {
   return model.eval(number.expr(), true).get_numeral_int64();
 }
 
-std::optional<z3::model> refute(const Obligation& obligation, Deadline deadline) {
-  Solver solver{deadline};
+std::optional<z3::model> refute(const Obligation& obligation, Meter& meter) {
+  Solver solver{meter};
   for (const Obligation::Section& section : obligation.hypotheses) {
     solver.add(section.claims);
   }

@@ -1,26 +1,41 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.hpp"
+#include "smt/budget.hpp"
 #include "smt/terms.hpp"
 
 namespace cubicheck::smt {
 
-using Deadline = std::chrono::steady_clock::time_point;
-
-// The solver ran out of time or gave up. Nothing follows from the query.
+// The solver ran out of budget or gave up. Nothing follows from the query.
 class Undecided : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
+// Holds the queries of one `TermScope` to a budget.
+class Meter {
+ public:
+  explicit Meter(const Budget& budget) : budget_(budget) {}
+
+  // Runs one check, with at most `effort` units of work. Throws Undecided if the budget is spent.
+  [[nodiscard]] z3::check_result check(z3::solver& solver, const z3::expr_vector& guards,
+                                       std::int64_t effort);
+  [[nodiscard]] std::int64_t work_done() const { return work_done_; }
+
+ private:
+  Budget budget_;
+  Stopwatch clock_;
+  std::int64_t work_done_ = 0;
+};
+
 class Solver {
  public:
-  explicit Solver(Deadline deadline);
+  explicit Solver(Meter& meter);
 
   void add(const z3::expr& formula) { solver_.add(formula); }
   void add(const std::vector<Claim>& claims);
@@ -33,7 +48,7 @@ class Solver {
 
  private:
   z3::solver solver_;
-  Deadline deadline_;
+  Meter& meter_;
 };
 
 [[nodiscard]] bool is_true(const z3::model& model, const z3::expr& formula);
@@ -53,6 +68,6 @@ struct Obligation {
 };
 
 // A model of the hypotheses in which a goal is false, or nothing if the obligation is met.
-[[nodiscard]] std::optional<z3::model> refute(const Obligation& obligation, Deadline deadline);
+[[nodiscard]] std::optional<z3::model> refute(const Obligation& obligation, Meter& meter);
 
 }  // namespace cubicheck::smt

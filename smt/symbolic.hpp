@@ -1,27 +1,52 @@
 #pragma once
 
+#include <algorithm>
+#include <memory>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "model/numbers.hpp"
 #include "smt/terms.hpp"
 
 namespace cubicheck::smt {
 
+// Whether `T::fields` lists each member of a struct of terms once. One that it left out would be a
+// constant in every proof. Terms have one size and leave no padding, so the sizes must add up.
+template <class T>
+consteval bool lists_every_member() {
+  // Terms cannot be made at compile time, but their places can be named.
+  T* const unmade = std::allocator<T>{}.allocate(1);
+  std::vector<const void*> places;
+  std::size_t size = 0;
+  T::fields(
+      [&](const char* /*name*/, const auto& member) {
+        if (std::find(places.begin(), places.end(), &member) == places.end()) {
+          places.push_back(&member);
+          size += sizeof member;
+        }
+      },
+      *unmade);
+  std::allocator<T>{}.deallocate(unmade, 1);
+  return size == sizeof(T);
+}
+
 // Calls `visit` with the dotted name of each number in a struct, and that number of each argument.
+// The first argument is symbolic.
 template <class Visit, class First, class... Rest>
 void for_each_number(const std::string& name, const Visit& visit, First& first, Rest&... rest) {
   const auto descend = [&](const char* field, auto&... members) {
     for_each_number(name + '.' + field, visit, members...);
   };
   if constexpr (requires { std::remove_const_t<First>::fields([](auto&&...) {}, first); }) {
+    static_assert(lists_every_member<std::remove_const_t<First>>(), "fields() omits a member");
     std::remove_const_t<First>::fields(descend, first, rest...);
   } else {
     visit(name, first, rest...);
   }
 }
 
-// The numbers on which the model computes its own transition relation.
+// The numbers on which code that is written over `Numbers` yields a formula.
 struct Symbolic {
   using Bool = smt::Bool;
   using Int = smt::Int;
@@ -62,19 +87,6 @@ struct Symbolic {
   static void branch(State& state, const Bool& condition, const Yes& yes) {
     branch(state, condition, yes, [] {});
   }
-
-  // `Arithmetic`, by way of arithmetic_facts.hpp.
-  static Real real(const Bytes& bytes);
-  static Bytes floor(const Real& bytes);
-  static Bytes times_beta(const Bytes& bytes);
-  static Int packets_in(const Bytes& cwnd, const Bytes& mss);
-  static Real converged_w_max(const Bytes& cwnd);
-  static Real k(const Real& w_max, const Bytes& cwnd, const Bytes& mss);
-  static CurvePoints<Real> w_cubic(const Real& k, const Real& w_max, const Time& t, const Time& rtt,
-                                   const Bytes& mss);
-  static Real next_w_est(const Real& w_est, const Real& alpha, const Bytes& acked,
-                         const Bytes& cwnd, const Bytes& mss);
-  static Bytes curve_increase(const Bytes& gap, const Bytes& cwnd, const Bytes& mss);
 };
 
 // A struct of variables, named `name.field`.
@@ -87,6 +99,19 @@ template <class T>
         magnitude(number) = std::remove_reference_t<decltype(magnitude(number))>::variable(field);
       },
       value);
+  return value;
+}
+
+// The symbolic struct `T` with the values of its concrete twin.
+template <class T, class Twin>
+[[nodiscard]] T constant_of(const Twin& twin) {
+  T value;
+  for_each_number(
+      {},
+      [](const std::string&, auto& number, const auto& known) {
+        magnitude(number) = magnitude(known);
+      },
+      value, twin);
   return value;
 }
 

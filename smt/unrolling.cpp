@@ -30,13 +30,16 @@ Time min_rtt_of(const History& history) {
 
 }  // namespace
 
-Unrolling::Unrolling(const Variant& variant, const Parameters& parameters,
-                     std::span<const Waypoint> starts, Deadline deadline)
-    : variant_(variant), parameters_(parameters), starts_(starts), solver_(deadline) {
-  end_.world = unknown<World<Symbolic>>(TermScope::fresh_name("world"));
+Unrolling::Unrolling(const Subject& subject, const Parameters& parameters,
+                     std::span<const Waypoint> starts, Meter& meter)
+    : subject_(subject), parameters_(parameters), starts_(starts), solver_(meter) {
+  const std::string name = TermScope::fresh_name("world");
+  end_.world = unknown<World<Symbolic>>(name);
+  memory_ = subject.any_memory(name);
   Bool starts_somewhere = false;
   for (std::int64_t i = 0; const Waypoint& start : starts) {
     starts_somewhere = starts_somewhere || (start_ == i++ && equal(end_.world, start.world) &&
+                                            equal(memory_, start.memory) &&
                                             next_number_ == packets_sent_in(start.history));
   }
   require(starts_somewhere);
@@ -49,10 +52,13 @@ Move<Symbolic> Unrolling::extend(const std::function<void(Move<Symbolic>&)>& sha
   if (shape) {
     shape(move);
   }
-  for_each_assumption(end_.world, move, [&](const char*, const Bool& holds) { require(holds); });
+  for_each_assumption(end_.world.connection, end_.world.path, move,
+                      [&](const char*, const Bool& holds) { require(holds); });
   require_real_sender(move);
   require_real_packet(move);
-  end_ = successor(variant_, parameters_, end_.world, move);
+  Answer answer = subject_.step(end_.world.connection, memory_, move);
+  memory_ = std::move(answer.memory);
+  end_ = successor(parameters_, end_.world, move, answer.seen);
   solver_.add(TermScope::take_facts());
   moves_.push_back({move, move.is_send});
   return move;
@@ -61,7 +67,7 @@ Move<Symbolic> Unrolling::extend(const std::function<void(Move<Symbolic>&)>& sha
 void Unrolling::require_real_sender(const Move<Symbolic>& move) {
   using N = Symbolic;
   const World<N>& world = end_.world;
-  const N::Bytes room = world.model.cwnd - world.model.bytes_in_flight;
+  const N::Bytes room = world.settled.seen.cwnd - world.path.bytes_in_flight;
   require(move.now <= world.settled.now + N::Time{longest_gap.value});
   require(implies<N>(move.is_send, move.packet_number == next_number_ &&
                                        move.bytes == N::min(room, world.connection.mss)));
@@ -99,7 +105,7 @@ void Unrolling::require_real_packet(const Move<Symbolic>& move) {
 
 std::optional<Trace> Unrolling::find(const Bool& wanted) {
   const std::optional<z3::model> model =
-      solver_.find(wanted && !end_.world.within_ack && !end_.world.ack_is_due);
+      solver_.find(wanted && !end_.world.path.within_ack && !end_.world.path.ack_is_due);
   if (!model) {
     return {};
   }

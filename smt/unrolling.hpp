@@ -16,14 +16,15 @@ namespace cubicheck::smt {
 // packet and holds the sender to its window and its timers, so that a model of it is a real trace.
 class Unrolling {
  public:
-  Unrolling(const Variant& variant, const Parameters& parameters, std::span<const Waypoint> starts,
-            Deadline deadline);
+  Unrolling(const Subject& subject, const Parameters& parameters, std::span<const Waypoint> starts,
+            Meter& meter);
 
   // Adds a move, of which the parts that `shape` sets are known.
   Move<Symbolic> extend(const std::function<void(Move<Symbolic>&)>& shape = {});
   void require(const Bool& condition) { solver_.add(condition.expr()); }
 
   [[nodiscard]] const Successor<Symbolic>& end() const { return end_; }
+  [[nodiscard]] const Memory& memory() const { return memory_; }
 
   // The waypoint's events and the moves', for some run in which `wanted` holds. Throws Undecided.
   [[nodiscard]] std::optional<Trace> find(const Bool& wanted);
@@ -37,7 +38,7 @@ class Unrolling {
   void require_real_sender(const Move<Symbolic>& move);
   void require_real_packet(const Move<Symbolic>& move);
 
-  const Variant& variant_;
+  const Subject& subject_;
   const Parameters& parameters_;
   std::span<const Waypoint> starts_;
   Solver solver_;
@@ -46,6 +47,7 @@ class Unrolling {
   Int largest_acked_ = -1;
   Symbolic::Time largest_rtt_;
   Successor<Symbolic> end_;
+  Memory memory_;
   std::vector<Sent> moves_;
 };
 

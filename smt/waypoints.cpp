@@ -7,6 +7,7 @@
 
 #include "network/schedule_bytes.hpp"
 #include "network/sender.hpp"
+#include "properties/monitor_set.hpp"
 
 namespace cubicheck::smt {
 namespace {
@@ -14,46 +15,50 @@ namespace {
 constexpr int sampled_runs = 1'500;
 constexpr std::int64_t sampled_events = 250;
 
-// States of one kind take the same branches of the model at the next few events.
-auto kind_of(const Variant& variant, const World<Concrete>& world) {
-  const State<>& model = world.model;
-  const Bytes mss = world.connection.mss;
-  return std::tuple{model.cwnd <= world.connection.minimum_window(),
-                    model.cwnd <= mss * 4,
-                    model.recovery_start.is_set,
-                    model.recovery_start.value < world.settled.now,
-                    model.hystart.css_start.is_set,
-                    cubic::looks_spurious(Config<>{variant, world.connection}, model)};
+// States of one kind take the same branches of the controller at the next few events.
+auto kind_of(const World<Concrete>& world, int mode) {
+  const Observation<>& seen = world.settled.seen;
+  return std::tuple{seen.cwnd <= world.connection.minimum_window(),
+                    seen.cwnd <= world.connection.mss * 4,
+                    seen.recovery_start.is_set,
+                    seen.recovery_start.value < world.settled.now,
+                    seen.origin_from_hystart,
+                    mode};
 }
 
 class StateSampler final : public Listener {
  public:
-  StateSampler(const Variant& variant, const Parameters& parameters)
-      : variant_(variant), parameters_(parameters) {}
+  StateSampler(Subject& subject, const Criteria& criteria)
+      : subject_(subject), monitors_(criteria) {}
 
-  void on_start(const Connection<>& connection, const Observation<>& /*seen*/) override {
-    here_.world = initial_world(variant_, connection);
+  void on_start(const Connection<>& connection, const Observation<>& seen) override {
+    monitors_.start(connection, seen, subject_.controller().features());
+    here_.world = initial_world(connection, seen);
     here_.history.clear();
   }
 
   bool on_event(const Event& event, const Observation<>& seen) override {
+    monitors_.observe(event, seen);
     here_.history.append(event, seen);
     for_each_move(event, [&](const Move<Concrete>& move) {
-      const Successor<Concrete> next = successor(variant_, parameters_, here_.world, move);
-      here_.world = next.world;
-      next.world.monitors.for_each([&](const auto& monitor) {
-        if (!move.ack_goes_on && monitor.judge(parameters_, next.transition).premise) {
-          survey_.premises_met.insert(monitor.name);
-        }
-      });
+      here_.world = successor(monitors_.criteria().parameters, here_.world, move, seen).world;
     });
     if (here_.world.settled.is_idle()) {
-      Waypoint& known = nearest_[kind_of(variant_, here_.world)];
+      Waypoint& known = nearest_[kind_of(here_.world, subject_.controller_mode())];
       if (known.history.empty() || cost(here_) < cost(known)) {
-        known = here_;
+        known = {here_.world, here_.history, subject_.controller_memory()};
       }
     }
     return true;
+  }
+
+  void end_run() {
+    for (std::size_t i = 0; const RunResult& result : monitors_.findings()) {
+      const std::string_view name = monitors_.criteria().properties[i++].name;
+      if (result.premise_met) {
+        survey_.premises_met.insert(name);
+      }
+    }
   }
 
   Survey finish() {
@@ -69,8 +74,8 @@ class StateSampler final : public Listener {
     return {waypoint.world.monitors.boundary.timer_has_fired, waypoint.history.size()};
   }
 
-  const Variant& variant_;
-  const Parameters& parameters_;
+  Subject& subject_;
+  MonitorSet monitors_;
   Waypoint here_;
   std::map<decltype(kind_of({}, {})), Waypoint> nearest_;
   Survey survey_;
@@ -78,10 +83,15 @@ class StateSampler final : public Listener {
 
 }  // namespace
 
-Survey survey(const Variant& variant, const Parameters& parameters) {
-  ModelController<> controller{variant};
-  StateSampler sampler{variant, parameters};
-  Sender sender{controller, sampler};
+Waypoint first_waypoint(Subject& subject) {
+  const Connection<> connection;
+  const Observation<> seen = subject.controller().start(connection);
+  return {initial_world(connection, seen), {}, subject.controller_memory()};
+}
+
+Survey survey(Subject& subject, const Criteria& criteria) {
+  StateSampler sampler{subject, criteria};
+  Sender sender{subject.controller(), sampler};
   std::mt19937 random;
   std::array<std::uint8_t, 128> bytes{};
   for (int run = 0; run < sampled_runs; ++run) {
@@ -92,6 +102,7 @@ Survey survey(const Variant& variant, const Parameters& parameters) {
       step.outage = step.marked = 0;
     }
     sender.run(schedule, 0);
+    sampler.end_run();
   }
   return sampler.finish();
 }

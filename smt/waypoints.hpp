@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "network/history.hpp"
-#include "smt/world.hpp"
+#include "properties/property.hpp"
+#include "smt/subject.hpp"
 
 namespace cubicheck::smt {
 
@@ -13,16 +14,20 @@ namespace cubicheck::smt {
 struct Waypoint {
   World<Concrete> world;
   History history;
+  Memory memory;
 };
+
+// The start of a connection.
+[[nodiscard]] Waypoint first_waypoint(Subject& subject);
 
 // A solver cannot unroll the dozens of events that it takes to collapse a window or to end slow
 // start. So it also starts from states that a fixed sample of runs has reached, one of each kind.
 struct Survey {
   std::vector<Waypoint> waypoints;
-  // The properties whose premise some run met.
+  // The properties whose premise some run met, according to the monitors that search runs.
   std::set<std::string_view> premises_met;
 };
 
-[[nodiscard]] Survey survey(const Variant& variant, const Parameters& parameters);
+[[nodiscard]] Survey survey(Subject& subject, const Criteria& criteria);
 
 }  // namespace cubicheck::smt

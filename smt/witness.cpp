@@ -59,36 +59,33 @@ void add_round(Unrolling& run, const Round& round) {
   add(true, false, second);
   add(false, true, second + round.rtt);
   add(false, false, second + round.rtt);
-  run.require(run.end().world.model.cwnd <= before.connection.minimum_window());
+  run.require(run.end().world.settled.seen.cwnd <= before.connection.minimum_window());
 }
 
 // Nothing but the clocks has changed. With `exactly`, each has stood still or kept pace with time.
-Bool repeats(const World<Symbolic>& before, const World<Symbolic>& after, bool exactly) {
-  const Symbolic::Time period = after.settled.now - before.settled.now;
-  Bool all =
-      !exactly || after.model.recovery_start.value == before.model.recovery_start.value + period;
-  for_each_number(
-      {},
-      [&]<class T>(const std::string&, const T& a, const T& b) {
-        if constexpr (std::is_same_v<T, Symbolic::Time>) {
-          all = all && (!exactly || b == a || b == a + period);
-        } else {
-          all = all && b == a;
-        }
-      },
-      before.model, after.model);
+Bool repeats(const Memory& before, const Memory& after, const Symbolic::Time& period,
+             bool exactly) {
+  Bool all = true;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const z3::expr& a = before[i].value;
+    const z3::expr& b = after[i].value;
+    if (!before[i].is_time) {
+      all = all && Bool{b == a};
+    } else if (exactly) {
+      all = all && Bool{b == a || b == a + period.value.expr()};
+    }
+  }
   return all;
 }
 
 }  // namespace
 
-WitnessSearch::WitnessSearch(const Variant& variant, const Parameters& parameters,
-                             Deadline deadline)
-    : variant_(variant),
-      parameters_(parameters),
-      deadline_(deadline),
-      survey_(survey(variant, parameters)),
-      initial_states_{{initial_world(variant, Connection<>{})}} {}
+WitnessSearch::WitnessSearch(Subject& subject, const Criteria& criteria, Meter& meter)
+    : subject_(subject),
+      parameters_(criteria.parameters),
+      meter_(meter),
+      survey_(survey(subject, criteria)),
+      initial_states_{first_waypoint(subject)} {}
 
 std::optional<Trace> WitnessSearch::violation(const Property& property) {
   // A response that never comes is too long to unroll move by move.
@@ -97,8 +94,7 @@ std::optional<Trace> WitnessSearch::violation(const Property& property) {
 }
 
 bool WitnessSearch::premise_is_reachable(const Property& property) {
-  return survey_.premises_met.contains(property.name) ||
-         within_few_moves(property, Target::premise).has_value();
+  return premise_was_seen(property) || within_few_moves(property, Target::premise).has_value();
 }
 
 std::optional<Trace> WitnessSearch::within_few_moves(const Property& property, Target target) {
@@ -106,7 +102,7 @@ std::optional<Trace> WitnessSearch::within_few_moves(const Property& property, T
     if (i == unrollings_.size()) {
       const bool is_from_start = i < max_moves_from_start;
       Unrolling& run = unrollings_.emplace_back(
-          variant_, parameters_, is_from_start ? initial_states_ : survey_.waypoints, deadline_);
+          subject_, parameters_, is_from_start ? initial_states_ : survey_.waypoints, meter_);
       for (std::size_t move = is_from_start ? 0 : max_moves_from_start; move <= i; ++move) {
         run.extend();
       }
@@ -125,21 +121,22 @@ std::optional<Trace> WitnessSearch::by_repeating_a_round(const Property& propert
   using Time = Symbolic::Time;
   std::vector<Waypoint> starts = survey_.waypoints;
   std::erase_if(starts, [](const Waypoint& start) {
-    return start.world.model.cwnd > start.world.connection.mss * 4;
+    return start.world.settled.seen.cwnd > start.world.connection.mss * 4;
   });
   for (const int stem_moves : {0, moves_of_a_lossy_round}) {
-    Unrolling run{variant_, parameters_, starts, deadline_};
+    Unrolling run{subject_, parameters_, starts, meter_};
     for (int move = 0; move < stem_moves; ++move) {
       run.extend();
     }
     const Round round;
     add_round(run, round);
     const World<Symbolic> once = run.end().world;
+    const Memory memory_once = run.memory();
     add_round(run, round);
     const World<Symbolic>& twice = run.end().world;
 
     const auto lead = [](const World<Symbolic>& world) {
-      return world.model.recovery_start.value - world.model.last_sent;
+      return world.settled.seen.recovery_start.value - world.path.last_sent;
     };
     const Bool lead_would_last =
         lead(twice) + (lead(twice) - lead(once)) * (parameters_.rounds + 2) >= Time{};
@@ -147,8 +144,11 @@ std::optional<Trace> WitnessSearch::by_repeating_a_round(const Property& propert
     const Bool is_slow = twice.longest_wait <= round.spacing + round.rtt;
     const Bool is_fast = round.delay + round.spacing + round.rtt == Time{1'000} &&
                          twice.longest_wait <= Time{100'000};
-    for (const Bool& stalls :
-         {repeats(once, twice, true), repeats(once, twice, false) && lead_would_last}) {
+    const Time period = twice.path.now - once.path.now;
+    const Bool is_lasso =
+        lead(twice) == lead(once) && repeats(memory_once, run.memory(), period, true);
+    const Bool lasts = repeats(memory_once, run.memory(), period, false) && lead_would_last;
+    for (const Bool& stalls : {is_lasso, lasts}) {
       for (const Bool& pace : {is_slow, is_fast}) {
         if (std::optional<Trace> trace =
                 confirmed(run.find(stalls && pace), property, Target::violation)) {
@@ -165,7 +165,7 @@ std::optional<Trace> WitnessSearch::confirmed(const std::optional<Trace>& trace,
   if (!trace) {
     return {};
   }
-  ModelController<> controller{variant_};
+  Controller& controller = subject_.controller();
   Confirmation run{{{property}, parameters_}, controller.features()};
   Sender sender{controller, run};
   sender.replay(trace->connection, trace->history);

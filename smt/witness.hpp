@@ -12,17 +12,22 @@ namespace cubicheck::smt {
   return property.name == EscapesMinimum<Concrete>::name;
 }
 
-// Asks the solver for traces. One counts only if it does on the concrete model what it did on the
-// symbolic one, whose arithmetic is looser.
+// Asks the solver for traces. One counts only if it does on the real controller what it did in the
+// formulas, whose arithmetic is looser.
 class WitnessSearch {
  public:
-  WitnessSearch(const Variant& variant, const Parameters& parameters, Deadline deadline);
+  WitnessSearch(Subject& subject, const Criteria& criteria, Meter& meter);
 
   // The shortest violation if there is a short one. These throw Undecided.
   [[nodiscard]] std::optional<Trace> violation(const Property& property);
   [[nodiscard]] bool premise_is_reachable(const Property& property);
 
-  // Traces that the concrete model did not bear out.
+  // Whether a sampled run met it, as search would judge that run.
+  [[nodiscard]] bool premise_was_seen(const Property& property) const {
+    return survey_.premises_met.contains(property.name);
+  }
+
+  // Traces that the real controller did not bear out.
   [[nodiscard]] int spurious() const { return spurious_; }
 
  private:
@@ -33,9 +38,9 @@ class WitnessSearch {
   [[nodiscard]] std::optional<Trace> confirmed(const std::optional<Trace>& trace,
                                                const Property& property, Target target);
 
-  const Variant& variant_;
+  Subject& subject_;
   const Parameters& parameters_;
-  Deadline deadline_;
+  Meter& meter_;
   Survey survey_;
   std::vector<Waypoint> initial_states_;
   // One of each length, from the initial states and then from the waypoints, made when first

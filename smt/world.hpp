@@ -1,68 +1,13 @@
 #pragma once
 
-#include "model/event.hpp"
-#include "model/quiche/model_controller.hpp"
-#include "properties/monitor.hpp"
 #include "properties/statements/boundary.hpp"
 #include "properties/statements/curve_clock.hpp"
 #include "properties/statements/minimum.hpp"
+#include "smt/move.hpp"
 
-// The system that is proved: the model, the monitors, and a summary of the packets in flight that
-// has the same size however many there are.
+// All that is around a controller in a proof: the clocks, the monitors, and a summary of the
+// packets in flight that has the same size however many there are.
 namespace cubicheck::smt {
-
-// A send, a loss, or one packet of an ACK, which is how ACKs of any size are covered.
-template <Numbers N>
-struct Move {
-  typename N::Bool is_send{};
-  typename N::Bool is_loss{};
-  typename N::Bool by_timer{};
-  typename N::Bool ack_goes_on{};
-  typename N::Bool blocked{};
-  typename N::Time now{};
-  typename N::Int packet_number{};
-  typename N::Time sent_at{};
-  typename N::Bytes bytes{};
-  typename N::Int packets{};
-  typename N::Time latest_rtt{};
-  typename N::Time min_rtt{};
-  // Once the event is over.
-  typename N::Time oldest_sent_at{};
-
-  [[nodiscard]] constexpr typename N::Bool is_ack() const { return !is_send && !is_loss; }
-
-  static constexpr void fields(auto&& visit, auto&... move) {
-    visit("is_send", move.is_send...);
-    visit("is_loss", move.is_loss...);
-    visit("by_timer", move.by_timer...);
-    visit("ack_goes_on", move.ack_goes_on...);
-    visit("blocked", move.blocked...);
-    visit("now", move.now...);
-    visit("packet_number", move.packet_number...);
-    visit("sent_at", move.sent_at...);
-    visit("bytes", move.bytes...);
-    visit("packets", move.packets...);
-    visit("latest_rtt", move.latest_rtt...);
-    visit("min_rtt", move.min_rtt...);
-    visit("oldest_sent_at", move.oldest_sent_at...);
-  }
-};
-
-// Calls `visit` with each move that makes up `event`. The model ignores other kinds of event.
-void for_each_move(const Event& event, auto&& visit) {
-  if (event.kind == EventKind::ecn || event.kind == EventKind::persistent_congestion) {
-    return;
-  }
-  const bool is_ack = event.kind == EventKind::ack;
-  for (const Packet& packet : is_ack ? event.packets : event.packets.last(1)) {
-    const bool goes_on = &packet != &event.packets.back();
-    visit(Move<Concrete>{event.kind == EventKind::send, event.kind == EventKind::loss,
-                         event.by_timer, goes_on, event.blocked && !goes_on, event.now,
-                         packet.number, packet.sent_at, is_ack ? packet.bytes : event.bytes(),
-                         is_ack ? 1 : std::ssize(event.packets), event.latest_rtt, event.min_rtt,
-                         event.oldest_sent_at});
-  }
-}
 
 template <Numbers N>
 struct Monitors {
@@ -89,34 +34,66 @@ struct Monitors {
   }
 };
 
+// What the moves so far imply. A controller has no say in it, so none of its bugs can rule out an
+// execution.
 template <Numbers N>
-struct World {
-  Connection<N> connection;
-  State<N> model;
-  // After the last complete event. Within an ACK, the model is ahead of it.
-  Moment<N> settled;
-  typename N::Time longest_wait{};
+struct Path {
+  typename N::Time now{};
+  typename N::Time last_sent{};
+  typename N::Time last_ack{};
+  typename N::Time last_loss{};
+  typename N::Bytes bytes_in_flight{};
+  // As of the last complete event.
+  typename N::Time oldest_sent_at{};
   typename N::Bool within_ack{};
   // The last event was a loss that an ACK declared, so that ACK is next.
   typename N::Bool ack_is_due{};
+
+  [[nodiscard]] constexpr Path after(const Move<N>& move) const {
+    return {move.now,
+            N::select(move.is_send, move.now, last_sent),
+            N::select(move.is_ack(), move.now, last_ack),
+            N::select(move.is_loss, move.now, last_loss),
+            N::select(move.is_send, bytes_in_flight + move.bytes, bytes_in_flight - move.bytes),
+            N::select(move.ack_goes_on, oldest_sent_at, move.oldest_sent_at),
+            move.ack_goes_on,
+            move.is_loss && !move.by_timer};
+  }
+
+  static constexpr void fields(auto&& visit, auto&... path) {
+    visit("now", path.now...);
+    visit("last_sent", path.last_sent...);
+    visit("last_ack", path.last_ack...);
+    visit("last_loss", path.last_loss...);
+    visit("bytes_in_flight", path.bytes_in_flight...);
+    visit("oldest_sent_at", path.oldest_sent_at...);
+    visit("within_ack", path.within_ack...);
+    visit("ack_is_due", path.ack_is_due...);
+  }
+};
+
+template <Numbers N>
+struct World {
+  Connection<N> connection;
+  Path<N> path;
+  // After the last complete event. Within an ACK, the path and the controller are ahead of it.
+  Moment<N> settled;
+  typename N::Time longest_wait{};
   Monitors<N> monitors;
 
   static constexpr void fields(auto&& visit, auto&... world) {
     visit("connection", world.connection...);
-    visit("model", world.model...);
+    visit("path", world.path...);
     visit("settled", world.settled...);
     visit("longest_wait", world.longest_wait...);
-    visit("within_ack", world.within_ack...);
-    visit("ack_is_due", world.ack_is_due...);
     visit("monitors", world.monitors...);
   }
 };
 
 template <Numbers N>
-[[nodiscard]] constexpr World<N> initial_world(const Variant& variant,
-                                               const Connection<N>& connection) {
-  const State<N> state = initial_state(Config<N>{variant, connection});
-  return {.connection = connection, .model = state, .settled = {.seen = observe(state)}};
+[[nodiscard]] constexpr World<N> initial_world(const Connection<N>& connection,
+                                               const Observation<N>& seen) {
+  return {.connection = connection, .settled = {.seen = seen}};
 }
 
 template <Numbers N>
@@ -133,44 +110,26 @@ struct Successor {
         outcome = monitor.judge(parameters, transition);
       }
     });
-    return {outcome.premise && !world.within_ack, outcome.conclusion};
+    return {outcome.premise && !world.path.within_ack, outcome.conclusion};
   }
 };
 
+// `seen` is what the controller shows after the move. Within an ACK, nothing reads it.
 template <Numbers N>
-constexpr void advance(const Config<N>& config, State<N>& state, const Move<N>& move) {
-  const auto send = [&] {
-    advance(config, state, Send<N>{move.now, move.packet_number, move.bytes});
-  };
-  const auto lose = [&] {
-    advance(config, state, Loss<N>{move.now, move.sent_at, move.bytes, move.packets});
-  };
-  const auto acknowledge = [&] {
-    advance(config, state,
-            Ack<N>{move.now, move.packet_number, move.sent_at, move.bytes, move.latest_rtt,
-                   move.min_rtt});
-  };
-  N::branch(state, move.is_send, send, [&] { N::branch(state, move.is_loss, lose, acknowledge); });
-  N::branch(state, move.blocked, [&] { advance(config, state, Blocked{}); });
-}
-
-template <Numbers N>
-[[nodiscard]] constexpr Successor<N> successor(const Variant& variant, const Parameters& parameters,
-                                               const World<N>& world, const Move<N>& move) {
+[[nodiscard]] constexpr Successor<N> successor(const Parameters& parameters, const World<N>& world,
+                                               const Move<N>& move, const Observation<N>& seen) {
   World<N> next = world;
-  advance(Config<N>{variant, world.connection}, next.model, move);
-  next.within_ack = move.ack_goes_on;
-  next.ack_is_due = move.is_loss && !move.by_timer;
+  next.path = world.path.after(move);
 
-  Transition<N> event{.is_send = move.is_send,
-                      .is_ack = move.is_ack(),
-                      .is_loss = move.is_loss,
-                      .by_timer = move.by_timer,
-                      .mss = world.connection.mss,
-                      .longest_wait = world.longest_wait,
-                      .before = world.settled,
-                      .after = {move.now, next.model.bytes_in_flight, move.oldest_sent_at,
-                                move.blocked, observe(next.model)}};
+  Transition<N> event{
+      .is_send = move.is_send,
+      .is_ack = move.is_ack(),
+      .is_loss = move.is_loss,
+      .by_timer = move.by_timer,
+      .mss = world.connection.mss,
+      .longest_wait = world.longest_wait,
+      .before = world.settled,
+      .after = {move.now, next.path.bytes_in_flight, move.oldest_sent_at, move.blocked, seen}};
   event.note_wait();
   N::branch(next, !move.ack_goes_on, [&] {
     next.settled = event.after;

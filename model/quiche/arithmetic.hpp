@@ -20,8 +20,8 @@ struct CurvePoints {
 };
 
 // All of CUBIC's arithmetic that rounds or is not linear. The proofs replace each function by the
-// facts in smt/arithmetic_facts.hpp. The order of operations is quiche's: changing it, or fusing a
-// multiply and an add, moves the window by a byte.
+// facts in smt/quiche/arithmetic_facts.hpp. The order of operations is quiche's: changing it, or
+// fusing a multiply and an add, moves the window by a byte.
 struct Arithmetic {
   static constexpr double real(Bytes bytes) { return static_cast<double>(bytes.value); }
   static constexpr Bytes floor(double bytes) { return {static_cast<std::int64_t>(bytes)}; }

@@ -39,18 +39,26 @@ class ModelController final : public Controller {
   }
 
   const Observation<>& on(const Event& event) override {
-    const Packet& newest = event.packets.back();
-    if (event.kind == EventKind::send) {
-      advance(config_, state_, Send<N>{event.now, newest.number, newest.bytes});
-    } else if (event.kind == EventKind::loss) {
-      const auto packets = static_cast<std::int64_t>(event.packets.size());
-      advance(config_, state_, Loss<N>{event.now, newest.sent_at, event.bytes(), packets});
-    } else if (event.kind == EventKind::ack) {
-      for (const Packet& packet : event.packets) {
+    switch (event.kind) {
+      case EventKind::send:
         advance(config_, state_,
-                Ack<N>{event.now, packet.number, packet.sent_at, packet.bytes, event.latest_rtt,
-                       event.min_rtt});
-      }
+                Send<N>{event.now, event.packets.back().number, event.packets.back().bytes});
+        break;
+      case EventKind::loss:
+        advance(config_, state_,
+                Loss<N>{event.now, event.packets.back().sent_at, event.bytes(),
+                        std::ssize(event.packets)});
+        break;
+      case EventKind::ack:
+        for (const Packet& packet : event.packets) {
+          advance(config_, state_,
+                  Ack<N>{event.now, packet.number, packet.sent_at, packet.bytes, event.latest_rtt,
+                         event.min_rtt});
+        }
+        break;
+      case EventKind::ecn:
+      case EventKind::persistent_congestion:
+        break;
     }
     if (event.blocked) {
       advance(config_, state_, Blocked{});

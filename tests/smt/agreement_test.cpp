@@ -13,6 +13,9 @@
 namespace cubicheck::test {
 namespace {
 
+using smt::Proof;
+using smt::Proofs;
+
 // Most arbitrary expressions run away at once, which tests little. So half of these are shaped like
 // a rule that someone might write: a time plus the difference of two.
 std::string random_rule(std::mt19937& random, int depth) {
@@ -54,13 +57,27 @@ std::vector<std::string_view> broken_by_search(const ModelOptions& model,
   return broken;
 }
 
-TEST(Agreement, SearchBreaksNothingProvedOfTwoHundredRandomRules) {
+// Those that are proved or vacuous, and that search breaks all the same.
+std::vector<std::string_view> false_proofs(const ModelOptions& model, const Proofs& proofs) {
+  Criteria claimed;
+  for (const Proof& proof : proofs.proofs) {
+    if (proof.outcome == Proof::Outcome::proved || proof.outcome == Proof::Outcome::vacuous) {
+      claimed.properties.push_back(proof.property);
+    }
+  }
+  return broken_by_search(model, claimed);
+}
+
+Proofs prove_all_provable(const ModelOptions& model, const smt::Budget& budget) {
   Criteria provable;
-  std::copy_if(catalogue().begin(), catalogue().end(), std::back_inserter(provable.properties),
-               is_provable);
+  std::ranges::copy_if(catalogue(), std::back_inserter(provable.properties), smt::is_provable);
+  return smt::prove(model, provable, budget, false);
+}
+
+void expect_agreement_on_random_rules(int count, const smt::Budget& budget) {
   std::mt19937 random;
   std::vector<ModelOptions> models;
-  for (std::set<std::string> rules; models.size() < 200;) {
+  for (std::set<std::string> rules; std::ssize(models) < count;) {
     if (const std::string rule = random_rule(random, 2); rules.insert(rule).second) {
       models.push_back({.idle_rule = rule, .shift_all_origins = models.size() % 4 == 0});
     }
@@ -70,7 +87,7 @@ TEST(Agreement, SearchBreaksNothingProvedOfTwoHundredRandomRules) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t i = next++; i < models.size(); i = next++) {
-      proofs[i] = prove(models[i], provable, 5, false);
+      proofs[i] = prove_all_provable(models[i], budget);
     }
   };
   std::future<void> second_core = std::async(std::launch::async, work);
@@ -80,31 +97,39 @@ TEST(Agreement, SearchBreaksNothingProvedOfTwoHundredRandomRules) {
   std::map<Proof::Outcome, int> outcomes;
   int rules_decided = 0;
   for (std::size_t i = 0; i < models.size(); ++i) {
-    Criteria proved;
     const int undecided_before = outcomes[Proof::Outcome::undecided];
     for (const Proof& proof : proofs[i].proofs) {
       ++outcomes[proof.outcome];
-      if (proof.outcome == Proof::Outcome::proved || proof.outcome == Proof::Outcome::vacuous) {
-        proved.properties.push_back(proof.property);
-      } else if (proof.outcome == Proof::Outcome::undecided) {
+      if (proof.outcome == Proof::Outcome::undecided) {
         fmt::print("undecided: {} of {}: {}\n", proof.property.name,
                    judge::model_subject(models[i]).name, proof.reason);
       }
     }
     rules_decided += outcomes[Proof::Outcome::undecided] == undecided_before ? 1 : 0;
-    EXPECT_THAT(broken_by_search(models[i], proved), ::testing::IsEmpty()) << models[i].idle_rule;
+    EXPECT_THAT(false_proofs(models[i], proofs[i]), ::testing::IsEmpty()) << models[i].idle_rule;
   }
   using enum Proof::Outcome;
   fmt::print(
       "{} of {} rules fully decided: {} claims proved, {} refuted, {} vacuous, {} undecided\n",
       rules_decided, models.size(), outcomes[proved], outcomes[refuted], outcomes[vacuous],
       outcomes[undecided]);
-  EXPECT_GT(outcomes[proved], 400);
-  EXPECT_GT(outcomes[refuted], 400);
+  EXPECT_GT(outcomes[proved], 2 * count);
+  EXPECT_GT(outcomes[refuted], 2 * count);
+}
+
+TEST(Agreement, SearchBreaksNothingProvedOfAFewRandomRules) {
+  expect_agreement_on_random_rules(4, {.work = 4'000'000});
+}
+
+TEST(LongAgreement, SearchBreaksNothingProvedOfTwoHundredRandomRules) {
+  expect_agreement_on_random_rules(200, {.work = 12'000'000});
 }
 
 TEST(Agreement, SearchWouldExposeAFalseProof) {
-  EXPECT_THAT(broken_by_search({.idle_rule = "last-sent"}, criteria_of({"no-future-boundary"})),
+  // As if the formula had the fixed rule where the controller has the old one.
+  const Proofs of_the_fix = prove_all_provable({}, {});
+  EXPECT_THAT(false_proofs({}, of_the_fix), ::testing::IsEmpty());
+  EXPECT_THAT(false_proofs({.idle_rule = "last-sent"}, of_the_fix),
               ::testing::Contains("no-future-boundary"));
 }
 

@@ -2,7 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "model/quiche/idle_rule.hpp"
+#include "smt/prove.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/story.hpp"
 
 namespace cubicheck::test {
 namespace {
@@ -20,7 +22,7 @@ std::string initials_of(const Output& output) {
   return letters;
 }
 
-TEST(Prove, DecidesEveryPropertyOfEveryRuleByNameAndByExpression) {
+void expect_every_rule_is_decided(std::string_view NamedIdleRule::*given_by) {
   // no-future-boundary, -any-loss, escapes-minimum, minimum-window, idle-keeps-curve,
   // idle-shifts-exactly, waiting-shifts-nothing, rollback-keeps-shift.
   const std::map<std::string_view, std::string> expected{
@@ -28,23 +30,27 @@ TEST(Prove, DecidesEveryPropertyOfEveryRuleByNameAndByExpression) {
       {"last-sent", "vvvppvvv"},     {"last-sent-clamped", "ppvppvvv"},
       {"last-activity", "pvpppvvv"}, {"last-event", "pppppvpv"}};
   const Scratch scratch;
-  for (const auto& [name, expression] : named_idle_rules) {
-    for (const std::string_view rule : {name, expression}) {
-      const Output output =
-          scratch.cubicheck({"prove", "--json", "--idle-rule", std::string{rule}});
-      EXPECT_EQ(initials_of(output), expected.at(name)) << rule;
-      const nlohmann::json report = output.json();
-      for (const nlohmann::json& result : report.at("results")) {
-        if (result.at("status") == "violated") {
-          const Output replayed =
-              scratch.cubicheck({"replay", result.at("counterexample"), "--json"});
-          EXPECT_EQ(replayed.result(result.at("property").get<std::string>()).at("status"),
-                    "violated");
-          EXPECT_EQ(replayed.json().at("mismatches"), 0);
-        }
+  for (const NamedIdleRule& rule : named_idle_rules) {
+    const Output output =
+        scratch.cubicheck({"prove", "--json", "--idle-rule", std::string{rule.*given_by}});
+    EXPECT_EQ(initials_of(output), expected.at(rule.name)) << rule.name;
+    const nlohmann::json report = output.json();
+    for (const nlohmann::json& result : report.at("results")) {
+      if (result.at("status") == "violated") {
+        const Output replayed =
+            scratch.cubicheck({"replay", result.at("counterexample"), "--json"});
+        EXPECT_EQ(replayed.result(result.at("property").get<std::string>()).at("status"),
+                  "violated");
+        EXPECT_EQ(replayed.json().at("mismatches"), 0);
       }
     }
   }
+}
+
+TEST(Prove, DecidesEveryPropertyOfEveryRule) { expect_every_rule_is_decided(&NamedIdleRule::name); }
+
+TEST(LongProve, DecidesTheSameOfEachRulesExpression) {
+  expect_every_rule_is_decided(&NamedIdleRule::expression);
 }
 
 TEST(Prove, ProvesEverythingOnceAllOriginsShift) {
@@ -54,7 +60,7 @@ TEST(Prove, ProvesEverythingOnceAllOriginsShift) {
   EXPECT_EQ(initials_of(output), "pppppppp");
   EXPECT_EQ(output.result("escapes-minimum").at("rounds_proved"), 2);
   EXPECT_THAT(output.result("escapes-minimum").at("assumptions").dump(),
-              HasSubstr("fills its window"));
+              ::testing::AllOf(HasSubstr("fills its window"), HasSubstr("only after a grace")));
 }
 
 TEST(Prove, RenoHasNoCurveToJudge) {
@@ -87,9 +93,13 @@ TEST(Prove, AnEndlessStallIsALassoAndAFiniteOneHasALength) {
 }
 
 TEST(Prove, ABoundTooTightIsNotProved) {
-  const Output output =
-      Scratch{}.cubicheck({"prove", "--json", "--property", "escapes-minimum", "--rounds", "1"});
-  EXPECT_NE(output.result("escapes-minimum").at("status"), "proved");
+  const auto outcome_within = [](std::int64_t rounds) {
+    Criteria criteria = criteria_of({"escapes-minimum"});
+    criteria.parameters.rounds = rounds;
+    return smt::prove({}, criteria, {.work = 3'000'000}, false).proofs[0].outcome;
+  };
+  EXPECT_EQ(outcome_within(2), smt::Proof::Outcome::proved);
+  EXPECT_NE(outcome_within(1), smt::Proof::Outcome::proved);
 }
 
 TEST(Prove, ATimeoutIsInconclusive) {
@@ -99,12 +109,37 @@ TEST(Prove, ATimeoutIsInconclusive) {
   EXPECT_THAT(output.result("minimum-window").at("reason"), HasSubstr("timed out"));
 }
 
-TEST(Prove, ALongSearchForAStallDoesNotStarveTheOtherProperties) {
-  const Output output = Scratch{}.cubicheck({"prove", "--json", "--time", "5", "--idle-rule",
-                                             "last_loss - recovery_start", "--property",
-                                             "escapes-minimum", "--property", "minimum-window"});
-  EXPECT_EQ(output.json().at("results").at(0).at("property"), "escapes-minimum");
-  EXPECT_EQ(output.result("minimum-window").at("status"), "proved");
+TEST(Prove, ABudgetOfWorkEndsAtTheSamePointEveryTimeAndStarvesNoOtherProperty) {
+  const auto proofs = [] {
+    return smt::prove({.idle_rule = "last_loss - recovery_start"},
+                      criteria_of({"escapes-minimum", "minimum-window"}), {.work = 3'000'000},
+                      false)
+        .proofs;
+  };
+  const std::vector<smt::Proof> first = proofs();
+  EXPECT_EQ(first[0].outcome, smt::Proof::Outcome::undecided);
+  EXPECT_THAT(first[0].reason, HasSubstr("budget of work"));
+  EXPECT_EQ(first[1].outcome, smt::Proof::Outcome::proved);
+  EXPECT_NEAR(static_cast<double>(first[0].work + first[1].work), 3e6, 1e5);
+  const std::vector<smt::Proof> second = proofs();
+  EXPECT_EQ(second[0].work, first[0].work);
+  EXPECT_EQ(second[1].work, first[1].work);
+}
+
+TEST(Prove, AMinimumDeclaredTooLowDoesNotHideTheSpiral) {
+  const Scratch scratch;
+  scratch.write("min1.toml", "[parameters]\nminimum_packets=1\n");
+  const Output output = scratch.shell(
+      "cubicheck prove --json --profile min1.toml --idle-rule last-sent --property "
+      "escapes-minimum");
+  EXPECT_THAT(output.status, ::testing::AnyOf(1, 3));
+  EXPECT_THAT(initials_of(output), ::testing::AnyOf("v", "i"));
+
+  // Nor where nothing has measured the real floor.
+  Criteria criteria = criteria_of({"escapes-minimum"});
+  criteria.parameters.minimum_packets = 1;
+  EXPECT_EQ(smt::prove({.idle_rule = "last-sent"}, criteria, {}, false).proofs[0].outcome,
+            smt::Proof::Outcome::undecided);
 }
 
 TEST(Prove, APropertyOnlySearchCanJudgeIsInconclusive) {

@@ -1,14 +1,18 @@
 // The reasons to believe a proof. Each check is also shown to fail.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <random>
 
 #include "formats/scenario.hpp"
+#include "model/quiche/model_controller.hpp"
 #include "network/flight.hpp"
 #include "network/simulator/download.hpp"
 #include "smt/assumptions.hpp"
 #include "smt/induction.hpp"
+#include "smt/prove.hpp"
+#include "smt/quiche/subject.hpp"
 #include "smt/witness.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/proof_assumptions.hpp"
@@ -21,8 +25,6 @@ using test::run_model;
 using test::seeded_schedule;
 using ::testing::HasSubstr;
 
-Deadline in_ten_minutes() { return Deadline::clock::now() + std::chrono::minutes{10}; }
-
 std::vector<ModelOptions> every_model() {
   std::vector<ModelOptions> models{
       {.algorithm = Algorithm::reno},
@@ -34,73 +36,149 @@ std::vector<ModelOptions> every_model() {
   return models;
 }
 
-class SymbolicStep {
+// Runs the real model a move at a time, and asks whether a formula admits its steps.
+class Lockstep {
  public:
-  explicit SymbolicStep(const Variant& variant) : relation_(variant, {}) {
+  Lockstep(const ModelOptions& real, const ModelOptions& formula)
+      : real_(quiche::subject_of(real)), relation_(*quiche::subject_of(formula), {}) {
     solver_.add(relation_.assumptions);
     solver_.add(relation_.facts);
     solver_.add(relation_.updates);
   }
 
-  bool admits(const World<Concrete>& before, const Move<Concrete>& move,
-              const World<Concrete>& after) {
-    solver_.push();
-    solver_.add((equal(relation_.before, before) && equal(relation_.move, move) &&
-                 equal(relation_.after, after))
-                    .expr());
-    const bool is_admitted = solver_.find(true).has_value();
-    solver_.pop();
-    return is_admitted;
-  }
-
- private:
-  TermScope scope_;
-  Relation relation_;
-  Solver solver_{in_ten_minutes()};
-};
-
-TEST(Trust, TheSymbolicStepAdmitsTheConcreteStep) {
-  std::mt19937 random;
-  unsigned seed = 0;
-  int checked = 0;
-  for (const ModelOptions& model : every_model()) {
-    const Variant variant = variant_of(model);
-    SymbolicStep symbolic{variant};
-    for (const int enough = checked + 1'112; checked < enough;) {
-      const Schedule schedule = seeded_schedule(++seed);
-      const History history = run_model(model, schedule);
-      World<Concrete> world = initial_world(variant, schedule.connection);
-      for (std::size_t i = 0; i < history.size(); ++i) {
-        for_each_move(history.event(i), [&](const Move<Concrete>& move) {
-          const World<Concrete> next = successor(variant, {}, world, move).world;
-          if (random() % (move.is_loss ? 8 : 64) == 0) {
-            EXPECT_TRUE(symbolic.admits(world, move, next))
-                << model.idle_rule << ", seed " << seed << ", event " << i;
-            ++checked;
-          }
-          world = next;
-        });
-        ASSERT_EQ(world.model.cwnd, history.seen(i).cwnd);
-      }
+  // Asks about the moves that `is_sampled` picks.
+  void follow(const Connection<>& connection, const History& history, const auto& is_sampled) {
+    World<Concrete> world = initial_world(connection, real_->controller().start(connection));
+    for (std::size_t i = 0; i < history.size(); ++i) {
+      const Event event = history.event(i);
+      std::size_t packet = 0;
+      for_each_move(event, [&](const Move<Concrete>& move) {
+        Event part = event;
+        part.packets = move.is_ack() ? event.packets.subspan(packet++, 1) : event.packets;
+        part.blocked = move.blocked;
+        const bool asks = is_sampled(move);
+        const Memory memory = asks ? real_->controller_memory() : Memory{};
+        const Successor<Concrete> next = successor({}, world, move, real_->controller().on(part));
+        if (asks) {
+          ask(world, memory, move, next);
+        }
+        world = next.world;
+      });
+      ASSERT_EQ(world.settled.seen.cwnd, history.seen(i).cwnd);
     }
   }
-  EXPECT_GE(checked, 10'000);
+
+  int asked = 0;
+  int refused = 0;
+
+ private:
+  void ask(const World<Concrete>& world, const Memory& memory, const Move<Concrete>& move,
+           const Successor<Concrete>& next) {
+    Bool step = equal(relation_.before, world) && equal(relation_.memory_before, memory) &&
+                equal(relation_.move, move) && equal(relation_.after, next.world) &&
+                equal(relation_.memory_after, real_->controller_memory());
+    next.world.monitors.for_each([&](const auto& monitor) {
+      const Outcome<Symbolic> formula = relation_.computed.outcome(monitor.name, {});
+      const Outcome<> real = next.outcome(monitor.name, {});
+      step =
+          step && formula.premise == real.premise && formula.is_violation() == real.is_violation();
+    });
+    solver_.push();
+    solver_.add(step.expr());
+    ++asked;
+    refused += solver_.find(true) ? 0 : 1;
+    solver_.pop();
+  }
+
+  TermScope scope_;
+  std::unique_ptr<Subject> real_;
+  Relation relation_;
+  Meter meter_{{}};
+  Solver solver_{meter_};
+};
+
+void expect_the_formula_admits(int steps_of_each_model) {
+  std::mt19937 random;
+  unsigned seed = 0;
+  for (const ModelOptions& model : every_model()) {
+    Lockstep lockstep{model, model};
+    while (lockstep.asked < steps_of_each_model) {
+      const Schedule schedule = seeded_schedule(++seed);
+      lockstep.follow(
+          schedule.connection, run_model(model, schedule),
+          [&](const Move<Concrete>& move) { return random() % (move.is_loss ? 8 : 64) == 0; });
+      ASSERT_EQ(lockstep.refused, 0) << model.idle_rule << ", seed " << seed;
+    }
+  }
 }
 
-TEST(Trust, TheSymbolicStepRefusesAnotherRulesStep) {
-  const Variant old_rule = variant_of({.idle_rule = "last-sent"});
-  SymbolicStep fixed_rule{variant_of({})};
-  const History history = run_model({.idle_rule = "last-sent"}, {.steps = {{.lost = 1}, {}}});
-  World<Concrete> world = initial_world(old_rule, Connection<>{});
-  int refused = 0;
-  for (std::size_t i = 0; i < history.size(); ++i) {
+TEST(Trust, TheFormulaAdmitsTheRealStepsAndTheirOutcomes) { expect_the_formula_admits(112); }
+TEST(LongTrust, TheFormulaAdmitsTenThousandRealSteps) { expect_the_formula_admits(1'112); }
+
+TEST(Trust, TheFormulaRefusesAnotherRulesStep) {
+  const ModelOptions old_rule{.idle_rule = "last-sent"};
+  Lockstep lockstep{old_rule, {}};
+  lockstep.follow({}, run_model(old_rule, {.steps = {{.lost = 1}, {}}}),
+                  [](const Move<Concrete>& /*move*/) { return true; });
+  EXPECT_EQ(lockstep.refused, 1);
+}
+
+// Whether the premise was met, and the first bad event.
+using Judgement = std::pair<bool, std::optional<std::size_t>>;
+
+Judgement as_the_proofs_judge(const Criteria& criteria, const Connection<>& connection,
+                              const Observation<>& first, const History& history) {
+  Judgement judgement;
+  World<Concrete> world = initial_world(connection, first);
+  for (std::size_t i = 0; i < history.size() && !judgement.second; ++i) {
     for_each_move(history.event(i), [&](const Move<Concrete>& move) {
-      const World<Concrete> next = successor(old_rule, {}, world, move).world;
-      refused += fixed_rule.admits(world, move, next) ? 0 : 1;
-      world = next;
+      const Successor<Concrete> next = successor(criteria.parameters, world, move, history.seen(i));
+      const Outcome<> outcome = next.outcome(criteria.properties[0].name, criteria.parameters);
+      judgement = {judgement.first || outcome.premise,
+                   outcome.is_violation() ? std::optional{i} : std::nullopt};
+      world = next.world;
     });
   }
-  EXPECT_EQ(refused, 1);
+  return judgement;
+}
+
+Judgement as_search_judges(const Criteria& criteria, const Connection<>& connection,
+                           const Observation<>& first, const History& history) {
+  MonitorSet monitors{criteria};
+  monitors.start(connection, first, features_of({}));
+  for (std::size_t i = 0; i < history.size(); ++i) {
+    monitors.observe(history.event(i), history.seen(i));
+  }
+  return {monitors.findings()[0].premise_met, monitors.findings()[0].violation};
+}
+
+TEST(Trust, TheProofsMonitorsJudgeARunAsSearchDoes) {
+  std::set<std::string_view> violated;
+  unsigned seed = 0;
+  for (const ModelOptions& model : every_model()) {
+    const Schedule pipelined{.steps = {{.lost = 3}, {.acked = 1, .repeat = 60}, {.idle = 1_s}}};
+    std::vector<Schedule> schedules{test::collapse_then_calm(), pipelined};
+    std::generate_n(std::back_inserter(schedules), 10, [&] { return seeded_schedule(++seed); });
+    for (std::int64_t run = 0; const Schedule& schedule : schedules) {
+      const History history = run_model(model, schedule, run++ == 0 ? 60 : 0);
+      const Observation<> first{.cwnd = schedule.connection.initial_window};
+      Monitors<Concrete>{}.for_each([&](const auto& monitor) {
+        Criteria criteria = test::criteria_of({std::string{monitor.name}});
+        criteria.parameters.minimum_packets = 1 + run % 3;
+        const Judgement proofs = as_the_proofs_judge(criteria, schedule.connection, first, history);
+        const Judgement search = as_search_judges(criteria, schedule.connection, first, history);
+        SCOPED_TRACE(fmt::format("{} under {}, run {}", monitor.name, model.idle_rule, run));
+        EXPECT_EQ(proofs.second, search.second);
+        // Search passes over sends that change nothing, so it may meet a premise less often.
+        EXPECT_TRUE(proofs.first || !search.first);
+        if (proofs.second) {
+          violated.insert(monitor.name);
+        }
+      });
+    }
+  }
+  Monitors<Concrete>{}.for_each(
+      [&](const auto& monitor) { EXPECT_THAT(violated, testing::Contains(monitor.name)); });
 }
 
 TEST(Trust, EveryGeneratedTraceSatisfiesTheAssumptions) {
@@ -108,8 +186,7 @@ TEST(Trust, EveryGeneratedTraceSatisfiesTheAssumptions) {
   for (const ModelOptions& model : every_model()) {
     for (int run = 0; run < 40; ++run) {
       const Schedule schedule = seeded_schedule(++seed);
-      EXPECT_EQ(test::broken_assumption(model, schedule.connection, run_model(model, schedule, 2)),
-                "")
+      EXPECT_EQ(test::broken_assumption(schedule.connection, run_model(model, schedule, 2)), "")
           << seed;
     }
   }
@@ -136,7 +213,7 @@ TEST(Trust, EverySimulatedTraceSatisfiesTheAssumptions) {
     FirstEvents run;
     download(scenario, {}, controller, run);
     EXPECT_GT(run.history.size(), 100);
-    EXPECT_EQ(test::broken_assumption({}, scenario.connection(), run.history), "") << file.path();
+    EXPECT_EQ(test::broken_assumption(scenario.connection(), run.history), "") << file.path();
   }
 }
 
@@ -145,80 +222,61 @@ TEST(Trust, TheAssumptionsRefuseAnImpossibleTrace) {
   History history;
   history.append(flight.send(1_ms, 0, 1350_bytes));
   history.append(flight.lose(2_ms, std::array<PacketNumber, 1>{0}, true));
-  EXPECT_THAT(test::broken_assumption({}, {}, history), HasSubstr("by a timer after such an ACK"));
-  EXPECT_THAT(test::broken_assumption({}, {.mss = 100_bytes}, {}), HasSubstr("1200 to 65527"));
+  EXPECT_THAT(test::broken_assumption({}, history), HasSubstr("by a timer after such an ACK"));
+  EXPECT_THAT(test::broken_assumption({.mss = 100_bytes}, {}), HasSubstr("1200 to 65527"));
 }
 
 TEST(Trust, NoProofIsVacuous) {
   const TermScope scope;
-  const Parameters parameters;
-  const Variant variant = variant_of({.idle_rule = "last-event", .shift_all_origins = true});
-  const Induction induction{variant, parameters, in_ten_minutes()};
-  WitnessSearch witnesses{variant, parameters, in_ten_minutes()};
+  Meter meter{{}};
+  const Criteria criteria{catalogue(), {}};
+  const auto subject = quiche::subject_of({.idle_rule = "last-event", .shift_all_origins = true});
+  const Induction induction{*subject, {}, meter};
+  WitnessSearch witnesses{*subject, criteria, meter};
   for (Obligation obligation : induction.invariant_obligations()) {
     const Claim never{"", constant(false)};
     obligation.goals = {never};
-    EXPECT_TRUE(refute(obligation, in_ten_minutes()))
-        << obligation.name << " assumes a contradiction";
+    EXPECT_TRUE(refute(obligation, meter)) << obligation.name << " assumes a contradiction";
   }
   Monitors<Concrete>{}.for_each([&](const auto& monitor) {
-    EXPECT_TRUE(refute(induction.never_applies(monitor.name, parameters), in_ten_minutes()))
-        << monitor.name;
+    EXPECT_TRUE(refute(induction.never_applies(monitor.name, {}), meter)) << monitor.name;
     EXPECT_TRUE(witnesses.premise_is_reachable(*find_property(monitor.name))) << monitor.name;
   });
 }
 
-TEST(Trust, APremiseThatCannotBeMetIsNoticed) {
-  const TermScope scope;
-  const Parameters parameters;
-  const Variant variant = variant_of({.rollback = false});
-  const Induction induction{variant, parameters, in_ten_minutes()};
-  EXPECT_FALSE(
-      refute(induction.never_applies("rollback-keeps-shift", parameters), in_ten_minutes()));
-  EXPECT_FALSE(WitnessSearch(variant, parameters, in_ten_minutes())
-                   .premise_is_reachable(*find_property("rollback-keeps-shift")));
-}
-
-TEST(ArithmeticFacts, HoldOfTheRealArithmetic) {
-  using Known = Facts<Concrete>;
-  std::mt19937_64 random;
-  // Of any magnitude below 2^bits.
-  const auto any = [&](unsigned bits) {
-    return static_cast<std::int64_t>(random() >> (63 - random() % bits));
+TEST(Trust, APremiseThatCannotBeMetIsNoticedUnlessSearchMeetsIt) {
+  Criteria criteria = test::criteria_of({"rollback-keeps-shift"});
+  const auto without_rollback = [&] {
+    return prove({.rollback = false}, criteria, Budget{}, false).proofs[0];
   };
-  for (int i = 0; i < 200'000; ++i) {
-    const Bytes mss{1200 + any(17) % 64328};
-    const Bytes cwnd = mss * 2 + Bytes{i % 2 == 0 ? 0 : any(44)};
-    const Bytes acked{1 + any(16) % mss.value};
-    const Bytes gap{any(44) % (cwnd.value / 2 + 1)};
-    const Bytes credit{any(52)};
-    const double w_max = static_cast<double>(any(50)) / 20;
-    const double w_est = static_cast<double>(any(55)) / 7;
-    const double alpha = i % 3 == 0 ? 1 : alpha_cubic;
-    const double k = Arithmetic::k(w_max, cwnd, mss);
-    ASSERT_TRUE(Known::floor(w_est, Arithmetic::floor(w_est)));
-    ASSERT_TRUE(Known::times_beta(credit, Arithmetic::times_beta(credit)));
-    ASSERT_TRUE(Known::packets_in(cwnd, mss, Arithmetic::packets_in(cwnd, mss)));
-    ASSERT_TRUE(Known::converged_w_max(cwnd, Arithmetic::converged_w_max(cwnd)));
-    ASSERT_TRUE(Known::k(k));
-    ASSERT_TRUE(Known::w_cubic(Arithmetic::w_cubic(k, w_max, {any(56)}, {any(40)}, mss)));
-    ASSERT_TRUE(Known::next_w_est(w_est, alpha, acked, cwnd, mss,
-                                  Arithmetic::next_w_est(w_est, alpha, acked, cwnd, mss)));
-    ASSERT_TRUE(Known::curve_increase(gap, cwnd, mss, Arithmetic::curve_increase(gap, cwnd, mss)));
-  }
+  EXPECT_EQ(without_rollback().outcome, Proof::Outcome::vacuous);
+
+  // Search now runs another monitor under this name.
+  criteria = test::criteria_of({"minimum-window"});
+  criteria.properties[0].name = "rollback-keeps-shift";
+  const Proof proof = without_rollback();
+  EXPECT_EQ(proof.outcome, Proof::Outcome::undecided);
+  EXPECT_THAT(proof.reason, HasSubstr("a real run meets it"));
 }
 
-TEST(ArithmeticFacts, RefuseWrongArithmetic) {
-  using Known = Facts<Concrete>;
-  EXPECT_FALSE(Known::floor(2.5, 3_bytes));
-  EXPECT_FALSE(Known::times_beta(1000_bytes, 500_bytes));
-  EXPECT_FALSE(Known::packets_in(2700_bytes, 1350_bytes, 20));
-  EXPECT_FALSE(Known::converged_w_max(2700_bytes, 0));
-  EXPECT_FALSE(Known::k(-1));
-  EXPECT_FALSE(Known::w_cubic({2, 1}));
-  EXPECT_FALSE(Known::next_w_est(2700, 1, 1350_bytes, 2700_bytes, 1350_bytes, 2701));
-  EXPECT_FALSE(Known::curve_increase(1000_bytes, 2700_bytes, 1350_bytes, 1_bytes));
-}
+enum class Listing : std::uint8_t { whole, one_omitted, one_repeated };
+
+template <Listing listing>
+struct TwoNumbers {
+  Int first;
+  Int second;
+
+  static constexpr void fields(auto&& visit, auto&... both) {
+    visit("first", both.first...);
+    if constexpr (listing != Listing::one_omitted) {
+      visit("second", (listing == Listing::whole ? both.second : both.first)...);
+    }
+  }
+};
+
+static_assert(lists_every_member<TwoNumbers<Listing::whole>>());
+static_assert(!lists_every_member<TwoNumbers<Listing::one_omitted>>());
+static_assert(!lists_every_member<TwoNumbers<Listing::one_repeated>>());
 
 }  // namespace
 }  // namespace cubicheck::smt

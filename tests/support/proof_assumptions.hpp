@@ -8,8 +8,7 @@
 namespace cubicheck::test {
 
 // The words of the first assumption of the proofs that a run breaks. Empty if it keeps them all.
-inline std::string broken_assumption(const ModelOptions& model, const Connection<>& connection,
-                                     const History& history) {
+inline std::string broken_assumption(const Connection<>& connection, const History& history) {
   std::string broken;
   const auto check = [&](const char* words, bool holds) {
     if (!holds && broken.empty()) {
@@ -17,12 +16,11 @@ inline std::string broken_assumption(const ModelOptions& model, const Connection
     }
   };
   smt::for_each_assumption(connection, check);
-  const Variant variant = variant_of(model);
-  smt::World<Concrete> world = smt::initial_world(variant, connection);
+  smt::Path<Concrete> path;
   for (std::size_t i = 0; i < history.size(); ++i) {
     smt::for_each_move(history.event(i), [&](const smt::Move<Concrete>& move) {
-      smt::for_each_assumption(world, move, check);
-      world = smt::successor(variant, {}, world, move).world;
+      smt::for_each_assumption(connection, path, move, check);
+      path = path.after(move);
     });
   }
   return broken;

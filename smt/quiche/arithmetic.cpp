@@ -1,11 +1,11 @@
-#include "smt/symbolic.hpp"
+#include "smt/quiche/arithmetic.hpp"
 
-#include "smt/arithmetic_facts.hpp"
+#include "smt/quiche/arithmetic_facts.hpp"
 
-namespace cubicheck::smt {
+namespace cubicheck::smt::quiche {
 namespace {
 
-using Known = Facts<Symbolic>;
+using Known = Facts<Abstract>;
 
 template <class T, class Fact>
 T stand_in(const std::string& function, const Fact& fact) {
@@ -17,32 +17,32 @@ T stand_in(const std::string& function, const Fact& fact) {
 
 }  // namespace
 
-Real Symbolic::real(const Bytes& bytes) { return Real{z3::to_real(bytes.value.expr())}; }
+Real Abstract::real(const Bytes& bytes) { return Real{z3::to_real(bytes.value.expr())}; }
 
-Symbolic::Bytes Symbolic::floor(const Real& bytes) {
+Abstract::Bytes Abstract::floor(const Real& bytes) {
   return stand_in<Bytes>("floor", [&](const Bytes& result) { return Known::floor(bytes, result); });
 }
 
-Symbolic::Bytes Symbolic::times_beta(const Bytes& bytes) {
+Abstract::Bytes Abstract::times_beta(const Bytes& bytes) {
   return stand_in<Bytes>("times_beta",
                          [&](const Bytes& result) { return Known::times_beta(bytes, result); });
 }
 
-Int Symbolic::packets_in(const Bytes& cwnd, const Bytes& mss) {
+Int Abstract::packets_in(const Bytes& cwnd, const Bytes& mss) {
   return stand_in<Int>("packets_in",
                        [&](const Int& result) { return Known::packets_in(cwnd, mss, result); });
 }
 
-Real Symbolic::converged_w_max(const Bytes& cwnd) {
+Real Abstract::converged_w_max(const Bytes& cwnd) {
   return stand_in<Real>("converged_w_max",
                         [&](const Real& result) { return Known::converged_w_max(cwnd, result); });
 }
 
-Real Symbolic::k(const Real& /*w_max*/, const Bytes& /*cwnd*/, const Bytes& /*mss*/) {
+Real Abstract::k(const Real& /*w_max*/, const Bytes& /*cwnd*/, const Bytes& /*mss*/) {
   return stand_in<Real>("k", Known::k);
 }
 
-CurvePoints<Real> Symbolic::w_cubic(const Real& /*k*/, const Real& /*w_max*/, const Time& /*t*/,
+CurvePoints<Real> Abstract::w_cubic(const Real& /*k*/, const Real& /*w_max*/, const Time& /*t*/,
                                     const Time& /*rtt*/, const Bytes& /*mss*/) {
   const auto current = unknown<Real>(TermScope::fresh_name("w_cubic"));
   return {current, stand_in<Real>("w_cubic_next_rtt", [&](const Real& next) {
@@ -50,17 +50,17 @@ CurvePoints<Real> Symbolic::w_cubic(const Real& /*k*/, const Real& /*w_max*/, co
           })};
 }
 
-Real Symbolic::next_w_est(const Real& w_est, const Real& alpha, const Bytes& acked,
+Real Abstract::next_w_est(const Real& w_est, const Real& alpha, const Bytes& acked,
                           const Bytes& cwnd, const Bytes& mss) {
   return stand_in<Real>("next_w_est", [&](const Real& result) {
     return Known::next_w_est(w_est, alpha, acked, cwnd, mss, result);
   });
 }
 
-Symbolic::Bytes Symbolic::curve_increase(const Bytes& gap, const Bytes& cwnd, const Bytes& mss) {
+Abstract::Bytes Abstract::curve_increase(const Bytes& gap, const Bytes& cwnd, const Bytes& mss) {
   return stand_in<Bytes>("curve_increase", [&](const Bytes& result) {
     return Known::curve_increase(gap, cwnd, mss, result);
   });
 }
 
-}  // namespace cubicheck::smt
+}  // namespace cubicheck::smt::quiche

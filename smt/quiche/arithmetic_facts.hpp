@@ -1,20 +1,23 @@
 #pragma once
 
+#include <numeric>
+
 #include "model/numbers.hpp"
 
 // The one place where the proofs are less exact than the model. Each function of `Arithmetic` is
 // replaced by an unknown, of which only the fact of the same name here is assumed. The tests check
-// every fact against the real function, rounding included.
-namespace cubicheck::smt {
-
-template <Numbers N>
-[[nodiscard]] constexpr typename N::Bool implies(const typename N::Bool& premise,
-                                                 const typename N::Bool& conclusion) {
-  return !premise || conclusion;
-}
+// every fact against the real function, rounding included, and that some result meets it whatever
+// the arguments: otherwise it would rule out executions.
+namespace cubicheck::smt::quiche {
 
 // Doubles are exact enough for these facts below this many bytes: a terabyte.
 inline constexpr std::int64_t max_exact_bytes = std::int64_t{1} << 40;
+
+inline constexpr int beta_thousandths = static_cast<int>(beta_cubic * 1000);
+static_assert(beta_thousandths / 1000.0 == beta_cubic, "the facts need beta in whole thousandths");
+
+// Just over a half, so that half of it is still a quarter after rounding.
+inline constexpr double least_alpha = 0.52;
 
 template <Numbers N>
 struct Facts {
@@ -27,8 +30,12 @@ struct Facts {
     return implies<N>(x >= 0.0, N::real(result) <= x && x < N::real(result) + 1.0);
   }
 
+  // As a fraction, beta keeps the formula in integers.
+  template <int thousandths = beta_thousandths>
   static constexpr Bool times_beta(const Bytes& x, const Bytes& result) {
-    const Bool is_near = result * 10 <= x * 7 && x * 7 <= result * 10 + Bytes{10};
+    constexpr std::int64_t above = thousandths / std::gcd(thousandths, 1000);
+    constexpr std::int64_t below = 1000 / std::gcd(thousandths, 1000);
+    const Bool is_near = result * below <= x * above && x * above <= result * below + Bytes{below};
     return implies<N>(x >= Bytes{},
                       result >= Bytes{} && implies<N>(x < Bytes{max_exact_bytes}, is_near));
   }
@@ -54,7 +61,7 @@ struct Facts {
                                    const Bytes& cwnd, const Bytes& mss, const Real& result) {
     const Bool gains_a_quarter =
         result >= N::min(w_est + N::real(acked) * 0.25, N::real(Bytes{max_exact_bytes}));
-    return implies<N>(alpha >= 0.52 && acked >= Bytes{},
+    return implies<N>(alpha >= least_alpha && acked >= Bytes{},
                       result >= w_est && implies<N>(cwnd == mss * 2, gains_a_quarter));
   }
 
@@ -65,4 +72,4 @@ struct Facts {
   }
 };
 
-}  // namespace cubicheck::smt
+}  // namespace cubicheck::smt::quiche

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "model/event.hpp"
+#include "model/numbers.hpp"
+
+namespace cubicheck::smt {
+
+// A send, a loss, or one packet of an ACK, which is how ACKs of any size are covered.
+template <Numbers N>
+struct Move {
+  typename N::Bool is_send{};
+  typename N::Bool is_loss{};
+  typename N::Bool by_timer{};
+  typename N::Bool ack_goes_on{};
+  typename N::Bool blocked{};
+  typename N::Time now{};
+  typename N::Int packet_number{};
+  typename N::Time sent_at{};
+  typename N::Bytes bytes{};
+  typename N::Int packets{};
+  typename N::Time latest_rtt{};
+  typename N::Time min_rtt{};
+  // Once the event is over.
+  typename N::Time oldest_sent_at{};
+
+  [[nodiscard]] constexpr typename N::Bool is_ack() const { return !is_send && !is_loss; }
+
+  static constexpr void fields(auto&& visit, auto&... move) {
+    visit("is_send", move.is_send...);
+    visit("is_loss", move.is_loss...);
+    visit("by_timer", move.by_timer...);
+    visit("ack_goes_on", move.ack_goes_on...);
+    visit("blocked", move.blocked...);
+    visit("now", move.now...);
+    visit("packet_number", move.packet_number...);
+    visit("sent_at", move.sent_at...);
+    visit("bytes", move.bytes...);
+    visit("packets", move.packets...);
+    visit("latest_rtt", move.latest_rtt...);
+    visit("min_rtt", move.min_rtt...);
+    visit("oldest_sent_at", move.oldest_sent_at...);
+  }
+};
+
+// Calls `visit` with each move that makes up `event`. The proofs leave some kinds of event out.
+void for_each_move(const Event& event, auto&& visit) {
+  const auto move_of = [&](const Packet& packet) {
+    return Move<Concrete>{.blocked = event.blocked,
+                          .now = event.now,
+                          .packet_number = packet.number,
+                          .sent_at = packet.sent_at,
+                          .bytes = packet.bytes,
+                          .packets = 1,
+                          .latest_rtt = event.latest_rtt,
+                          .min_rtt = event.min_rtt,
+                          .oldest_sent_at = event.oldest_sent_at};
+  };
+  switch (event.kind) {
+    case EventKind::send: {
+      Move<Concrete> send = move_of(event.packets.back());
+      send.is_send = true;
+      visit(send);
+      break;
+    }
+    case EventKind::loss: {
+      Move<Concrete> loss = move_of(event.packets.back());
+      loss.is_loss = true;
+      loss.by_timer = event.by_timer;
+      loss.bytes = event.bytes();
+      loss.packets = std::ssize(event.packets);
+      visit(loss);
+      break;
+    }
+    case EventKind::ack:
+      for (const Packet& packet : event.packets) {
+        Move<Concrete> ack = move_of(packet);
+        ack.ack_goes_on = &packet != &event.packets.back();
+        ack.blocked = event.blocked && !ack.ack_goes_on;
+        visit(ack);
+      }
+      break;
+    case EventKind::ecn:
+    case EventKind::persistent_congestion:
+      break;
+  }
+}
+
+}  // namespace cubicheck::smt

@@ -1,0 +1,109 @@
+#include "smt/quiche/subject.hpp"
+
+#include "model/quiche/model_controller.hpp"
+#include "smt/quiche/lemmas.hpp"
+
+namespace cubicheck::smt::quiche {
+namespace {
+
+Memory memory_of(const State<Abstract>& state) {
+  Memory memory;
+  for_each_number(
+      "model",
+      [&]<class T>(const std::string& name, const T& number) {
+        memory.push_back({name, magnitude(number).expr(), std::is_same_v<T, Abstract::Time>});
+      },
+      state);
+  return memory;
+}
+
+State<Abstract> state_of(const Memory& memory) {
+  State<Abstract> state;
+  auto cell = memory.begin();
+  for_each_number(
+      {},
+      [&](const std::string& /*name*/, auto& number) {
+        magnitude(number) = std::remove_reference_t<decltype(magnitude(number))>{(cell++)->value};
+      },
+      state);
+  return state;
+}
+
+Answer answer_of(const State<Abstract>& state) {
+  return {memory_of(state), observe<Abstract, Symbolic>(state)};
+}
+
+class ModelSubject final : public Subject {
+ public:
+  explicit ModelSubject(const ModelOptions& model)
+      : name_(judge::model_subject(model).name), controller_(variant_of(model)) {}
+
+  [[nodiscard]] std::string name() const override { return name_; }
+
+  [[nodiscard]] std::vector<std::string> assumptions() const override {
+    return {
+        "Floating-point arithmetic obeys a few tested facts, such as that the curve never falls."};
+  }
+
+  [[nodiscard]] Answer start(const Connection<Symbolic>& connection) const override {
+    return answer_of(initial_state(config_of(connection)));
+  }
+
+  [[nodiscard]] Answer step(const Connection<Symbolic>& connection, const Memory& memory,
+                            const Move<Symbolic>& move) const override {
+    using N = Abstract;
+    const Config<N> config = config_of(connection);
+    State<N> state = state_of(memory);
+    const auto send = [&] {
+      advance(config, state, Send<N>{move.now, move.packet_number, move.bytes});
+    };
+    const auto lose = [&] {
+      advance(config, state, Loss<N>{move.now, move.sent_at, move.bytes, move.packets});
+    };
+    const auto acknowledge = [&] {
+      advance(config, state,
+              Ack<N>{move.now, move.packet_number, move.sent_at, move.bytes, move.latest_rtt,
+                     move.min_rtt});
+    };
+    N::branch(state, move.is_send, send,
+              [&] { N::branch(state, move.is_loss, lose, acknowledge); });
+    N::branch(state, move.blocked, [&] { advance(config, state, Blocked{}); });
+    return answer_of(state);
+  }
+
+  [[nodiscard]] Memory any_memory(const std::string& name) const override {
+    return memory_of(unknown<State<Abstract>>(name + ".model"));
+  }
+
+  [[nodiscard]] std::vector<LemmaGroup> candidate_lemmas(const World<Symbolic>& world,
+                                                         const Memory& memory) const override {
+    return quiche::candidate_lemmas(world, state_of(memory));
+  }
+
+  [[nodiscard]] Controller& controller() override { return controller_; }
+
+  [[nodiscard]] Memory controller_memory() const override {
+    return memory_of(constant_of<State<Abstract>>(controller_.state()));
+  }
+
+  [[nodiscard]] int controller_mode() const override {
+    return cubic::looks_spurious(controller_.config(), controller_.state()) ? 1 : 0;
+  }
+
+ private:
+  [[nodiscard]] Config<Abstract> config_of(const Connection<Symbolic>& connection) const {
+    return {controller_.config().variant,
+            {connection.mss, connection.initial_window, connection.hystart}};
+  }
+
+  std::string name_;
+  ModelController<> controller_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> subject_of(const ModelOptions& model) {
+  return std::make_unique<ModelSubject>(model);
+}
+
+}  // namespace cubicheck::smt::quiche
