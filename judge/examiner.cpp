@@ -70,6 +70,8 @@ const std::vector<RunResult>& Examiner::run(const Schedule& schedule) {
 
 const std::vector<RunResult>& Examiner::replay(const Trace& trace) {
   may_end_early_ = false;
+  // So that the two share their events.
+  history_ = trace.history;
   sender_.replay(trace.connection, trace.history);
   findings_ = judge_.findings();
 
@@ -92,6 +94,7 @@ Trace Examiner::counterexample(std::size_t property, Trace like) const {
   like.parameters = to_named(criteria().parameters);
   like.stretch.reset();
   like.expectations.clear();
+  like.history = history_;
   like.history.clear();
 
   // The trace is always the run with the shorter pause.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "judge/expectations.hpp"
 #include "judge/subject.hpp"
 #include "network/history.hpp"
 #include "network/schedule.hpp"
@@ -17,20 +18,6 @@ struct Stretch {
   std::size_t event = 0;
   Time by;
 };
-
-// One value that a trace file says the controller had after an event.
-struct Expectation {
-  enum class Field : std::uint8_t { cwnd, ssthresh, bytes_in_flight, recovery_start };
-
-  std::size_t event = 0;
-  Field field = Field::cwnd;
-  std::optional<std::int64_t> value;
-};
-
-[[nodiscard]] constexpr std::string_view name_of(Expectation::Field field) {
-  constexpr std::array names{"cwnd", "ssthresh", "bytes_in_flight", "recovery_start"};
-  return names.at(static_cast<std::size_t>(field));
-}
 
 struct Trace {
   // Unset for a user's controller, which a trace describes but never starts.
@@ -46,10 +33,12 @@ struct Trace {
   std::optional<Schedule> schedule;
   std::optional<Stretch> stretch;
 
-  // Straight from a file, the observations are blank, and these two are filled in.
+  // Straight from a file, the observations are blank, and these are filled in.
   History history;
-  std::vector<Expectation> expectations;
+  Expectations expectations;
   std::vector<std::size_t> lines;
+  // For the user to see. Each starts with the file and the line.
+  std::vector<std::string> warnings;
 };
 
 // A trace of `subject` with no events yet.

@@ -13,6 +13,8 @@ struct Packet {
   PacketNumber number = 0;
   Time sent_at;
   Bytes bytes;
+
+  friend bool operator==(const Packet&, const Packet&) = default;
 };
 
 // What a controller can show or take beyond a window, sends, ACKs and losses. A set of bits.

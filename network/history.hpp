@@ -1,60 +1,84 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
+#include <cstdint>
 
 #include "model/controller.hpp"
+#include "network/shared_vector.hpp"
 
 namespace cubicheck {
 
 // The events of one run, each with what the controller showed after it. Clearing keeps the memory.
+//
+// Copies share their storage, so a long recording, its replay and their prefixes are held once.
 class History {
  public:
   void clear() { truncate(0); }
-
-  void truncate(std::size_t size) {
-    if (size < entries_.size()) {
-      packets_.resize(entries_[size].first_packet);
-      entries_.resize(size);
-    }
-  }
-
-  void append(const Event& event, const Observation<>& seen = {}) {
-    entries_.push_back({event, seen, packets_.size()});
-    for (const Packet& packet : event.packets) {
-      packets_.push_back(packet);
-    }
-  }
+  void truncate(std::size_t size);
+  void append(const Event& event, const Observation<>& seen = {});
 
   // For a recording, which shows only by the next line whether an ACK declared a loss.
-  void attribute_losses_to_ack_at(Time now) {
-    for (auto last = entries_.rbegin(); last != entries_.rend() && last->event.now == now &&
-                                        about(last->event.kind).may_precede_ack;
-         ++last) {
-      last->event.by_timer = false;
-    }
-  }
+  void attribute_losses_to_ack_at(Time now);
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
-  [[nodiscard]] bool empty() const { return entries_.empty(); }
-  [[nodiscard]] const Observation<>& seen(std::size_t index) const { return entries_[index].seen; }
+  [[nodiscard]] bool empty() const { return size() == 0; }
+  [[nodiscard]] const Observation<>& seen(std::size_t index) const {
+    return answers_[answer_of_[index]];
+  }
 
   // Its packets are valid until the history changes.
   [[nodiscard]] Event event(std::size_t index) const {
-    Event event = entries_[index].event;
-    event.packets = {packets_.data() + entries_[index].first_packet, event.packets.size()};
+    const Entry& entry = entries_[index];
+    Event event{.kind = entry.kind,
+                .by_timer = entry.by_timer,
+                .blocked = entry.blocked,
+                .now = entry.now,
+                .packets = {packets_.data() + entry.first_packet, entry.packet_count},
+                .bytes_in_flight = entry.bytes_in_flight,
+                .oldest_sent_at = entry.oldest_sent_at};
+    if (entry.has_details) {
+      const Details& details = details_[entry.details_end - 1];
+      event.latest_rtt = details.latest_rtt;
+      event.min_rtt = details.min_rtt;
+    }
     return event;
   }
 
  private:
   struct Entry {
-    Event event;
-    Observation<> seen;
-    std::size_t first_packet = 0;
+    Time now;
+    Bytes bytes_in_flight;
+    Time oldest_sent_at;
+    std::uint32_t first_packet;
+    std::uint32_t packet_count;
+    // How many `Details` there are up to here. If it has any, they are the last of those.
+    std::uint32_t details_end;
+    EventKind kind;
+    bool by_timer;
+    bool blocked;
+    bool has_details;
+
+    friend bool operator==(const Entry&, const Entry&) = default;
   };
 
-  std::vector<Entry> entries_;
-  std::vector<Packet> packets_;
+  // What most events lack, or have in common with the one before.
+  struct Details {
+    Time latest_rtt;
+    Time min_rtt;
+
+    friend bool operator==(const Details&, const Details&) = default;
+  };
+
+  struct SameAnswer {
+    bool operator()(const Observation<>& a, const Observation<>& b) const;
+  };
+
+  network::SharedVector<Entry> entries_;
+  network::SharedVector<Packet> packets_;
+  network::SharedVector<Details> details_;
+  // Most events change nothing, so an answer is kept once for as long as it lasts.
+  network::SharedVector<Observation<>, SameAnswer> answers_;
+  network::SharedVector<std::uint32_t> answer_of_;
 };
 
 }  // namespace cubicheck

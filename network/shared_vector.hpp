@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace cubicheck::network {
+
+// A sequence whose copies share its items. One that is cut short and given the same items again
+// goes on sharing them; only when it departs does it get items of its own.
+template <class T, class Same = std::equal_to<T>>
+class SharedVector {
+ public:
+  SharedVector() = default;
+  SharedVector(const SharedVector&) = default;
+  SharedVector(SharedVector&& other) noexcept
+      : items_(std::move(other.items_)), size_(std::exchange(other.size_, 0)) {}
+  SharedVector& operator=(SharedVector other) noexcept {
+    items_.swap(other.items_);
+    size_ = other.size_;
+    return *this;
+  }
+  ~SharedVector() = default;
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] const T* data() const { return items_ ? items_->data() : nullptr; }
+  [[nodiscard]] const T& operator[](std::size_t index) const { return (*items_)[index]; }
+  [[nodiscard]] const T& back() const { return (*items_)[size_ - 1]; }
+
+  // Keeps the memory.
+  void truncate(std::size_t size) { size_ = size; }
+
+  void push_back(const T& item) {
+    if (!items_ || size_ == items_->size()) {
+      own().push_back(item);
+    } else if (items_.use_count() == 1 || !Same{}((*items_)[size_], item)) {
+      replace_next(item);
+    }
+    ++size_;
+  }
+
+  // Unless it is the same as the last.
+  void push_back_if_new(const T& item) {
+    if (size_ == 0 || !Same{}(back(), item)) {
+      push_back(item);
+    }
+  }
+
+  [[nodiscard]] T& change(std::size_t index) { return own()[index]; }
+
+ private:
+  std::vector<T>& own() {
+    if (items_.use_count() != 1) {
+      items_ = std::make_shared<std::vector<T>>(data(), data() + size_);
+    }
+    return *items_;
+  }
+
+  void replace_next(const T& item) {
+    if (std::vector<T>& items = own(); size_ < items.size()) {
+      items[size_] = item;
+    } else {
+      items.push_back(item);
+    }
+  }
+
+  // Those past `size_` are another copy's, or left over.
+  std::shared_ptr<std::vector<T>> items_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace cubicheck::network
