@@ -12,6 +12,7 @@ namespace {
 
 constexpr Step plain_step;
 constexpr std::int64_t plain_packets = 10;
+constexpr std::int64_t max_distilled_turns = 6;
 constexpr std::int64_t max_unrolled_steps = 48;
 
 int complexity(Time value, Time plain) { return awkwardness(value, plain); }
@@ -70,9 +71,9 @@ class Shrinker {
 
   Schedule shrink() {
     events_ = length(best_).value_or(0);
-    try_a_lossy_trickle();
     drop_steps();
-    try_one_step_repeated();
+    simplify_whole();
+    distil();
     improve();
     unroll();
     improve();
@@ -140,33 +141,29 @@ class Shrinker {
                 });
   }
 
-  // Losses interlock, so small edits can get stuck far from the plainest way to fail.
-  void try_one_step_repeated() {
-    constexpr std::int64_t max_turns = 6;
-    for (const Time spacing : {Time{}, 1_ms, plain_step.rtt * 2}) {
-      for (const std::int64_t lost : {1, 2}) {
-        for (std::int64_t turns = 1; turns <= max_turns; ++turns) {
-          attempt([&](Schedule& schedule) {
-            schedule.steps = {{.spacing = spacing, .lost = lost, .repeat = turns}};
-            schedule.calm = plain_step;
-          });
+  // Turns interlock, so small edits can get stuck in a long dance of unlike steps, where one of its
+  // troubles, repeated, would do as much. Only troubles that the failure needs are left by now.
+  void distil() {
+    Step::for_each_member([&]<class T>(const char*, T Step::*member) {
+      if constexpr (std::is_same_v<T, std::int64_t>) {
+        const auto has_it = [&](const Step& step) { return step.*member > 0; };
+        const auto first = std::find_if(best_.steps.begin(), best_.steps.end(), has_it);
+        if (plain_step.*member == 0 && first != best_.steps.end()) {
+          // Far enough apart that no packet shares a round trip with another.
+          Step turn{.spacing = first->rtt * 2, .rtt = first->rtt};
+          const std::int64_t own = std::min((*first).*member, plain_packets);
+          for (turn.*member = 1; turn.*member <= own + 1; ++(turn.*member)) {
+            repeat_alone(turn);
+          }
         }
       }
-    }
+    });
   }
 
-  // The same with a few packets a round. Where it works, it spares the long runs of a full window.
-  void try_a_lossy_trickle() {
-    for (const std::int64_t packets : {2, 3, 4}) {
-      for (const auto& [lost, held] : {std::pair{1, 0}, {1, 1}, {2, 1}}) {
-        const Step turn{.delay = 1_ms, .packets = packets, .lost = lost, .held = held};
-        for (const std::int64_t turns : {2, 4, 8}) {
-          attempt([&](Schedule& schedule) {
-            schedule.steps = {turn, {.delay = 1_ms, .packets = packets, .lost = turn.lost}};
-            schedule.steps[0].repeat = turns;
-            schedule.calm = plain_step;
-          });
-        }
+  void repeat_alone(Step turn) {
+    for (turn.repeat = 1; turn.repeat <= max_distilled_turns; ++turn.repeat) {
+      if (attempt([&](Schedule& schedule) { schedule.steps = {turn}; })) {
+        return;
       }
     }
   }
