@@ -8,8 +8,8 @@
 #include <stdexcept>
 
 #include "base/errors.hpp"
-#include "base/os/files.hpp"
 #include "base/words.hpp"
+#include "formats/text_file.hpp"
 
 namespace cubicheck::formats {
 namespace {
@@ -126,7 +126,7 @@ Profile parse_profile(std::string_view text, const std::string& name) {
 }
 
 Profile read_profile_file(const std::string& path) {
-  return parse_profile(os::read_start(path, max_profile_bytes + 1), path);
+  return parse_profile(read_text_start(path, max_profile_bytes + 1), path);
 }
 
 }  // namespace cubicheck::formats

@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "formats/trace_file.hpp"
+#include "properties/parameters.hpp"
 
 namespace cubicheck::formats {
 namespace {
@@ -59,6 +60,20 @@ Schedule read_schedule(const json::Value& in, const Connection<>& connection) {
   schedule.calm = read_step(json::require(in, "calm"));
   schedule.stretch = {json::integer(in, "stretch", 0, max_time.value)};
   return schedule;
+}
+
+void check_schedule_keys(const json::Value& schedule, NearMisses& near_misses) {
+  near_misses.check(schedule, {"steps", "max_events", "calm", "stretch"});
+  std::vector<std::string_view> members;
+  Step::for_each_member([&](const char* key, auto) { members.emplace_back(key); });
+  if (const json::Value* steps = json::find(schedule, "steps")) {
+    for (const json::Value& step : *steps) {
+      near_misses.check(step, members);
+    }
+  }
+  if (const json::Value* calm = json::find(schedule, "calm")) {
+    near_misses.check(*calm, members);
+  }
 }
 
 void check_format(const json::Value& header) {
@@ -137,6 +152,27 @@ Trace read_header(const json::Value& header) {
   trace.note = json::text(header, "note").value_or("");
   read_counterexample(header, trace);
   return trace;
+}
+
+void check_header_keys(const json::Value& header, NearMisses& near_misses) {
+  near_misses.check(header,
+                    {"format", "version", "controller", "subject", "idle_rule", "shift_all_origins",
+                     "rollback", "fast_convergence", "mss", "initial_window", "hystart", "note",
+                     "property", "parameters", "schedule", "lengthened_pause"});
+  if (const json::Value* pause = json::object(header, "lengthened_pause")) {
+    near_misses.check(*pause, {"event", "by"});
+  }
+  if (const json::Value* parameters = json::object(header, "parameters")) {
+    const std::map<std::string, double> known = to_named(Parameters{});
+    std::vector<std::string_view> names;
+    for (const auto& [name, value] : known) {
+      names.emplace_back(name);
+    }
+    near_misses.check(*parameters, names);
+  }
+  if (const json::Value* schedule = json::object(header, "schedule")) {
+    check_schedule_keys(*schedule, near_misses);
+  }
 }
 
 std::string header_line(const Trace& trace) {

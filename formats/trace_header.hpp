@@ -1,11 +1,14 @@
 #pragma once
 
 #include "formats/json_fields.hpp"
+#include "formats/near_misses.hpp"
 #include "judge/trace.hpp"
 
 namespace cubicheck::formats {
 
 // A trace with no events yet. `header_line` is the inverse.
 [[nodiscard]] Trace read_header(const json::Value& header);
+
+void check_header_keys(const json::Value& header, NearMisses& near_misses);
 
 }  // namespace cubicheck::formats

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
-#include "base/os/files.hpp"
+#include "formats/text_file.hpp"
 #include "formats/trace_file.hpp"
 #include "formats/trace_header.hpp"
 
@@ -52,6 +52,17 @@ void read_expectations(const json::Value& line, Trace& trace) {
   }
 }
 
+void check_event_keys(const json::Value& line, NearMisses& near_misses) {
+  static const std::vector<std::string_view> keys{
+      "t", "ev", "pn", "pns", "bytes", "latest_rtt", "min_rtt", "blocked", "expect"};
+  static const std::vector<std::string_view> expected{Expectation::field_names.begin(),
+                                                      Expectation::field_names.end()};
+  near_misses.check(line, keys);
+  if (const json::Value* expect = json::find(line, "expect")) {
+    near_misses.check(*expect, expected);
+  }
+}
+
 void add_event(const Event& event, const json::Value& line, Trace& trace) {
   if (trace.history.size() == max_trace_events) {
     throw InputError{fmt::format("a trace may have {} events at most", max_trace_events)};
@@ -76,6 +87,11 @@ class Lines {
         throw InputError{
             fmt::format("a line may have {} MiB at most", max_trace_line_bytes >> 20U)};
       }
+      bytes_ += static_cast<std::size_t>(in_.gcount());
+      if (bytes_ > max_trace_file_bytes) {
+        throw InputError{
+            fmt::format("a trace may have {} MiB at most", max_trace_file_bytes >> 20U)};
+      }
       const std::string_view line{buffer_->data(),
                                   static_cast<std::size_t>(in_.gcount()) - (in_.eof() ? 0 : 1)};
       if (line.find_first_not_of(" \t\r\xEF\xBB\xBF") != std::string_view::npos) {
@@ -93,6 +109,7 @@ class Lines {
   std::istream& in_;
   std::unique_ptr<Buffer> buffer_ = std::make_unique_for_overwrite<Buffer>();
   std::size_t number_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace
@@ -177,6 +194,10 @@ std::vector<PacketNumber> EventReader::in_flight(const json::Value& line,
 
 Trace read_trace(std::istream& in, const std::string& name) {
   Lines lines{in};
+  NearMisses near_misses;
+  const auto placed = [&](std::string_view text) {
+    return fmt::format("{}:{}: {}", name, lines.number(), text);
+  };
   try {
     const std::optional<std::string_view> header = lines.next();
     if (!header) {
@@ -187,26 +208,37 @@ Trace read_trace(std::istream& in, const std::string& name) {
       throw InputError{
           "this is a qlog, not a trace: cubicheck diagnose reads it, and its --trace makes one"};
     }
-    Trace trace = read_header(json::parse_object(*header));
+    const json::Value first = json::parse_object(*header);
+    check_header_keys(first, near_misses);
+    Trace trace = read_header(first);
+    const auto warn = [&] {
+      for (const std::string& sentence : near_misses.take()) {
+        trace.warnings.push_back(placed(sentence));
+      }
+    };
     EventReader events;
-    while (const std::optional<std::string_view> line = lines.next()) {
+    for (warn(); const std::optional<std::string_view> line = lines.next(); warn()) {
       const json::Value object = json::parse_object(*line);
+      check_event_keys(object, near_misses);
       add_event(events.read(object), object, trace);
       trace.lines.push_back(lines.number());
     }
     return trace;
   } catch (const InputError& error) {
-    throw InputError{fmt::format("{}:{}: {}", name, lines.number(), error.what())};
+    std::string text = placed(error.what());
+    for (const std::string& sentence : near_misses.take()) {
+      text += '\n' + placed(sentence);
+    }
+    throw InputError{text};
+  } catch (const std::bad_alloc&) {
+    throw InputError{placed("out of memory: a trace needs up to 150 bytes an event")};
   }
 }
 
 Trace read_trace_file(const std::string& path) {
-  std::ifstream in = os::open_for_reading(path);
-  if (std::filesystem::is_regular_file(path) &&
-      std::filesystem::file_size(path) > max_trace_file_bytes) {
-    throw InputError{
-        fmt::format("{}: a trace may have {} MiB at most", path, max_trace_file_bytes >> 20U)};
-  }
+  TextFile file{path};
+  std::istream in{&file};
+  in.exceptions(std::ios::badbit);
   return read_trace(in, path);
 }
 

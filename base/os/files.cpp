@@ -83,14 +83,6 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
   return {std::istreambuf_iterator<char>{in}, {}};
 }
 
-std::string read_start(const fs::path& path, std::size_t bytes) {
-  std::ifstream in = open_for_reading(path);
-  std::string text(bytes, '\0');
-  in.read(text.data(), std::ssize(text));
-  text.resize(static_cast<std::size_t>(in.gcount()));
-  return text;
-}
-
 void write_file(const fs::path& path, std::string_view content) {
   if (is_stream(path)) {
     if (const int error = put(path, content, false); error != 0) {

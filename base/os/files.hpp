@@ -12,9 +12,6 @@ namespace cubicheck::os {
 // Refuses a file of more than `max_bytes`.
 [[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
-// The first `bytes` of a file or a pipe, or all that it has.
-[[nodiscard]] std::string read_start(const std::filesystem::path& path, std::size_t bytes);
-
 // Replaces the file whole or not at all, even if the process is killed or the disk is full.
 void write_file(const std::filesystem::path& path, std::string_view content);
 

@@ -6,10 +6,10 @@
 #include <map>
 
 #include "base/errors.hpp"
-#include "base/os/files.hpp"
 #include "formats/scenario.hpp"
 #include "formats/scenario/keys.hpp"
 #include "formats/scenario/values.hpp"
+#include "formats/text_file.hpp"
 
 namespace cubicheck::formats {
 namespace {
@@ -153,7 +153,7 @@ std::string scenario_text(const std::string& name) {
   if (!std::filesystem::exists(name, error) && !error) {
     return built_in_scenario_text(name);
   }
-  std::string text = os::read_start(name, max_scenario_bytes + 1);
+  std::string text = formats::read_text_start(name, max_scenario_bytes + 1);
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
     throw InputError{fmt::format("{}: the file is empty", name)};
   }

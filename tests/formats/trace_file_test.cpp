@@ -68,6 +68,25 @@ TEST(TraceFile, HowItWasSavedMakesNoDifference) {
   EXPECT_EQ(formats::to_jsonl(trace_from(saved)), formats::to_jsonl(trace_from(two_sends)));
 }
 
+TEST(TraceFile, ASlipInAKnownKeyIsNamedOnceWhereverItIs) {
+  const Trace trace = trace_from(
+      R"({"format":"cubicheck-trace","version":1,"controller":"cubic","idle-rule":"none","mss":9,)"
+      R"("initial_window":10,"host":"a","parameters":{"round":3},"schedule":{"steps":[{"lost":1}],)"
+      R"("max_events":9,"calm":{"delays":1},"stretch":1}})"
+      "\n"
+      R"({"t":5,"ev":"send","pn":0,"bytes":9,"Blocke":true,"expect":{"cwnd_":1}})"
+      "\n"
+      R"({"t":5,"ev":"send","pn":1,"bytes":9,"byte":1,"Blocke":true,"ts":1})");
+  EXPECT_THAT(trace.warnings,
+              testing::ElementsAre(
+                  R"(t.jsonl:1: the key "idle-rule" is ignored; did you mean "idle_rule"?)",
+                  HasSubstr(R"("rounds")"), HasSubstr(R"("delay")"),
+                  R"(t.jsonl:2: the key "Blocke" is ignored; did you mean "blocked"?)",
+                  HasSubstr(R"("cwnd_")")));
+  EXPECT_THAT(trace_error(two_sends + R"({"t":9,"ev":"send","pn":2,"byte":1})"),
+              HasSubstr(R"(did you mean "bytes"?)"));
+}
+
 TEST(TraceFile, AnErrorNamesTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "t.jsonl:1: the file is empty"},
