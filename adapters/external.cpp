@@ -14,6 +14,7 @@ namespace {
 // Starting a program is slow, and a command asks for a controller many times over.
 struct IdleProcesses {
   std::mutex mutex;
+  pid_t owner = getpid();
   std::vector<std::unique_ptr<ProcessController>> controllers;
 };
 
@@ -21,19 +22,21 @@ class BorrowedProcess final : public Controller {
  public:
   BorrowedProcess(std::shared_ptr<IdleProcesses> idle, const Origin& origin)
       : idle_(std::move(idle)) {
-    if (idle_) {
-      const std::lock_guard lock{idle_->mutex};
-      if (!idle_->controllers.empty()) {
-        controller_ = std::move(idle_->controllers.back());
-        idle_->controllers.pop_back();
-        return;
-      }
+    const std::lock_guard lock{idle_->mutex};
+    // After a fork, the idle processes are still the parent's.
+    if (std::exchange(idle_->owner, getpid()) != getpid()) {
+      idle_->controllers.clear();
     }
-    controller_ = std::make_unique<ProcessController>(origin);
+    if (idle_->controllers.empty()) {
+      controller_ = std::make_unique<ProcessController>(origin);
+    } else {
+      controller_ = std::move(idle_->controllers.back());
+      idle_->controllers.pop_back();
+    }
   }
 
   ~BorrowedProcess() override {
-    if (idle_ && !controller_->has_failed()) {
+    if (!controller_->has_failed()) {
       const std::lock_guard lock{idle_->mutex};
       idle_->controllers.push_back(std::move(controller_));
     }
@@ -57,19 +60,13 @@ judge::Subject process_subject(const std::string& command, const std::string& cr
                      idle = std::make_shared<IdleProcesses>()] {
     return std::make_unique<BorrowedProcess>(idle, origin);
   };
-  return {.name = command,
-          .make =
-              [make, owner = getpid(), origin = Origin{command, "--controller-cmd", crash_folder}] {
-                return getpid() == owner ? make()
-                                         : std::make_unique<BorrowedProcess>(nullptr, origin);
-              },
-          .is_slow = true,
-          .arguments = {"--controller-cmd", command}};
+  return {
+      .name = command, .make = make, .is_slow = true, .arguments = {"--controller-cmd", command}};
 }
 
 judge::Subject library_subject(const std::string& path, const std::string& crash_folder) {
-  const auto make = [origin = Origin{path, "--controller-lib", crash_folder},
-                     &table = load_controller_library(path)] {
+  const Origin origin{path, "--controller-lib", crash_folder};
+  const auto make = [origin, &table = load_controller_library(origin)] {
     return std::make_unique<LibraryController>(origin, table);
   };
   return {.name = path, .make = make, .arguments = {"--controller-lib", path}};

@@ -13,7 +13,8 @@ namespace cubicheck::adapters {
 [[nodiscard]] judge::Subject process_subject(const std::string& command,
                                              const std::string& crash_folder = "counterexamples");
 
-// A shared library that implements cubicheck_controller.h. Loads it at once.
+// A shared library that implements cubicheck_controller.h. Loads it at once, and must be called
+// before any thread is started.
 [[nodiscard]] judge::Subject library_subject(const std::string& path,
                                              const std::string& crash_folder = "counterexamples");
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/os/supervisor.hpp"
 
 namespace cubicheck::adapters {
 namespace {
@@ -49,13 +50,43 @@ Observation<> observation_of(const cubicheck_state& state, Features features) {
   return seen;
 }
 
+// Gives a trace to the library in a new process. Returns how that process died, if it did.
+std::optional<Failure> rerun_in_child(const Failure& like, const Trace& trace) {
+  const std::optional<os::Mishap> mishap = os::try_in_child(max_answer_time, [&] {
+    LibraryController{like.origin, load_controller_library(like.origin)}.try_events(trace);
+  });
+  if (!mishap || mishap->notes.empty()) {
+    return {};
+  }
+  return failure_in(mishap->notes.front(), mishap->cause);
+}
+
+std::string report_mishap(const os::Mishap& mishap) {
+  if (mishap.notes.empty()) {
+    return fmt::format("a controller library {}", mishap.cause);
+  }
+  // Several threads may have been in the library, and only one of them at fault.
+  auto guilty = mishap.notes.begin();
+  if (mishap.notes.size() > 1) {
+    guilty = std::find_if(mishap.notes.begin(), mishap.notes.end() - 1, [&](const auto& notes) {
+      const Failure suspect = failure_in(notes, mishap.cause);
+      return rerun_in_child(suspect, suspect.trace).has_value();
+    });
+  }
+  if (const Journal::Contents start = Journal::read(*guilty, 1); !start.is_open) {
+    return fmt::format("{}: while being loaded, it {}", start.origin.name, mishap.cause);
+  }
+  return report(failure_in(*guilty, mishap.cause));
+}
+
+os::Shelf* supervised_shelf() { return os::supervise(max_answer_time, report_mishap); }
+
 }  // namespace
 
-const cubicheck_controller& load_controller_library(const std::string& path) {
-  os::CrashGuard guard{max_answer_time, [&](const std::string& cause) {
-                         return fmt::format("{}: while being loaded, it {}", path, cause);
-                       }};
-  const os::CrashGuard::Call call{guard};
+const cubicheck_controller& load_controller_library(const Origin& origin) {
+  Journal journal{origin, supervised_shelf()};
+  const os::Notebook::Call call{journal.notebook()};
+  const std::string& path = origin.name;
   // Without a slash, dlopen would search the system's folders instead.
   const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -84,9 +115,7 @@ const cubicheck_controller& load_controller_library(const std::string& path) {
 }
 
 LibraryController::LibraryController(const Origin& origin, const cubicheck_controller& table)
-    : SupervisedController(origin),
-      table_(table),
-      guard_(max_answer_time, [this](const std::string& cause) { return failure_report(cause); }) {}
+    : SupervisedController(origin, supervised_shelf()), table_(table) {}
 
 LibraryController::~LibraryController() {
   if (!has_failed()) {
@@ -98,7 +127,7 @@ template <class Call>
 Observation<> LibraryController::observe_after(const Call& call) {
   cubicheck_state state{CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET};
   try {
-    const os::CrashGuard::Call guarded{guard_};
+    const os::Notebook::Call watched{notebook()};
     call();
     table_.observe(*self_, &state);
   } catch (const std::exception& error) {
@@ -111,7 +140,7 @@ Observation<> LibraryController::observe_after(const Call& call) {
 
 void LibraryController::close() {
   if (const std::optional<void*> self = std::exchange(self_, {})) {
-    const os::CrashGuard::Call call{guard_};
+    const os::Notebook::Call call{notebook()};
     table_.destroy(*self);
   }
 }

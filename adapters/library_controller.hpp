@@ -5,13 +5,13 @@
 
 #include "adapters/cubicheck_controller.h"
 #include "adapters/supervised_controller.hpp"
-#include "base/os/crash_guard.hpp"
 
 namespace cubicheck::adapters {
 
 // The library stays loaded, because libFuzzer keeps pointers to its coverage counters. Throws
-// InputError unless it implements a version of the header that this program knows.
-[[nodiscard]] const cubicheck_controller& load_controller_library(const std::string& path);
+// InputError unless it implements a version of the header that this program knows. From here on
+// the process is supervised, so the first call must come before any thread is started.
+[[nodiscard]] const cubicheck_controller& load_controller_library(const Origin& origin);
 
 // The C interface of `--controller-lib`.
 class LibraryController final : public SupervisedController {
@@ -30,7 +30,6 @@ class LibraryController final : public SupervisedController {
   // Null is a fine handle for a controller without state.
   std::optional<void*> self_;
   std::vector<cubicheck_packet> packets_;
-  os::CrashGuard guard_;
 };
 
 }  // namespace cubicheck::adapters

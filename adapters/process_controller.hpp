@@ -5,11 +5,11 @@
 
 namespace cubicheck::adapters {
 
-// The line protocol of `--controller-cmd`. The subject's name is the command.
+// The line protocol of `--controller-cmd`. Its name is the command.
 class ProcessController final : public SupervisedController {
  public:
   explicit ProcessController(const Origin& origin)
-      : SupervisedController(origin), process_(origin.name, max_answer_time) {}
+      : SupervisedController(origin, nullptr), process_(origin.name, max_answer_time) {}
 
  private:
   Observation<> open(const Trace& header, Features& features) override;

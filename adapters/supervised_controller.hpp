@@ -3,9 +3,8 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
-#include <string_view>
 
-#include "judge/trace.hpp"
+#include "adapters/failure.hpp"
 
 namespace cubicheck::adapters {
 
@@ -15,25 +14,21 @@ inline constexpr std::chrono::seconds max_answer_time{5};
 // A larger window counts as this one, and a larger threshold as none. It is exact in JSON.
 inline constexpr std::int64_t max_reported = std::int64_t{1} << 53;
 
-// Where a user's controller comes from, and where its input goes if it breaks.
-struct Origin {
-  std::string name;
-  std::string flag;
-  std::string crash_folder;
-};
-
 // What every user's controller needs around it: the record of its connection, for when it breaks,
 // and spot checks that the same events get the same answers.
 class SupervisedController : public Controller {
  public:
   const Observation<>& start(const Connection<>& connection) final;
   const Observation<>& on(const Event& event) final;
-  [[nodiscard]] Features features() const final { return trace_.features; }
+  [[nodiscard]] Features features() const final { return header_.features; }
 
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 
+  // Gives it these events and no others. Returns how it broke, if it did and could throw.
+  std::optional<Failure> try_events(const Trace& trace);
+
  protected:
-  explicit SupervisedController(const Origin& origin);
+  SupervisedController(Origin origin, os::Shelf* shelf);
 
   // Both throw InputError with the bare cause if the controller breaks.
   virtual Observation<> open(const Trace& header, Features& features) = 0;
@@ -43,20 +38,20 @@ class SupervisedController : public Controller {
   // Ends a broken controller, and returns what it wrote to standard error.
   virtual std::string last_words() { return {}; }
 
-  // Saves the trace so far, and returns the whole message for the user.
-  [[nodiscard]] std::string failure_report(std::string_view cause);
+  [[nodiscard]] os::Notebook& notebook() { return journal_.notebook(); }
 
  private:
+  void begin(const Connection<>& connection);
+  void advance(const Event& event);
   void repeat_connection();
-  void require_same(const Observation<>& before, const Observation<>& now, std::size_t events);
+  [[nodiscard]] Failure fail(std::string cause);
 
-  std::string flag_;
-  std::string crash_folder_;
-  Trace trace_;
+  Journal journal_;
+  Trace header_;
   Observation<> initial_;
   Observation<> seen_;
-  // The event that the controller has yet to answer.
-  const Event* pending_ = nullptr;
+  // In this connection.
+  std::size_t events_ = 0;
   // Those that had an event.
   std::int64_t connections_ = 0;
   bool has_failed_ = false;

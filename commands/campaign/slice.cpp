@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/os/supervisor.hpp"
 #include "commands/campaign/findings.hpp"
 #include "commands/campaign/libfuzzer.hpp"
 #include "commands/check/check.hpp"
@@ -90,7 +91,7 @@ class SliceSearch {
       carry_on();
       return true;
     });
-    _exit(1);
+    os::exit_at_once(1);
   }
 
   [[noreturn]] void with_libfuzzer() {
@@ -136,7 +137,7 @@ class SliceSearch {
         now >= slice_.seconds_to_deadline) {
       report();
       controller_.reset();
-      _exit(0);
+      os::exit_at_once(0);
     }
     if (polishing_seconds_ < now * polishing_share) {
       polish();

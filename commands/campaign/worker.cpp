@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/os/supervisor.hpp"
 #include "fuzz/child_log.hpp"
 
 namespace cubicheck::campaign {
@@ -23,7 +24,7 @@ void Outbox::send(Message::Kind kind, std::string_view text) const {
   for (std::string_view rest = framed; !rest.empty();) {
     const ssize_t written = write(descriptor_, rest.data(), rest.size());
     if (written < 0 && errno != EINTR) {
-      _exit(1);
+      os::exit_at_once(1);
     }
     rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
   }
@@ -34,7 +35,7 @@ void Outbox::guard(const std::function<void()>& work) const {
     work();
   } catch (const std::exception& error) {
     send(Message::Kind::error, error.what());
-    _exit(1);
+    os::exit_at_once(1);
   }
 }
 
@@ -63,7 +64,7 @@ Worker::Worker(const std::function<void(const Outbox&)>& work)
     const Outbox line{outbox.get()};
     line.guard([&] { work(line); });
   }
-  _exit(0);
+  os::exit_at_once(0);
 }
 
 void Worker::stop() {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/os/supervisor.hpp"
 
 #ifdef CUBICHECK_HAS_LIBFUZZER
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
@@ -53,7 +54,7 @@ void drive_libfuzzer(std::vector<std::string> flags,
   auto count = static_cast<int>(words.size());
   words.push_back(nullptr);
   char** arguments = words.data();
-  std::_Exit(
+  os::exit_at_once(
       LLVMFuzzerRunDriver(&count, &arguments, [](const std::uint8_t* data, std::size_t size) {
         test({data, size});
         return 0;

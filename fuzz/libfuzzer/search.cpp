@@ -16,6 +16,7 @@
 
 #include "base/errors.hpp"
 #include "base/os/evidence.hpp"
+#include "base/os/supervisor.hpp"
 #include "fuzz/child_log.hpp"
 #include "fuzz/libfuzzer/covered_model.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
@@ -114,14 +115,14 @@ LibFuzzerSearch::~LibFuzzerSearch() {
 void LibFuzzerSearch::run_child() {
   const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
   dup2(nowhere, STDOUT_FILENO);
-  dup2(nowhere, STDERR_FILENO);
+  dup2(subject_.model ? nowhere : child_errors_, STDERR_FILENO);
 
   std::unique_ptr<Controller> controller;
   const auto end = [&](std::string_view error) {
     error.copy(shared_->error.data(), shared_->error.size() - 1);
     shared_->is_finished = true;
     controller.reset();
-    _exit(0);
+    os::exit_at_once(0);
   };
   try {
     controller = covered_controller(subject_);

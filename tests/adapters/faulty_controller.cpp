@@ -1,5 +1,6 @@
 // A controller that goes wrong at a connection's first loss, in the way that $FAULT names.
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -7,6 +8,7 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <string_view>
+#include <thread>
 
 #include "adapters/cubicheck_controller.h"
 
@@ -33,6 +35,14 @@ void on_event(void* self, const cubicheck_event* event) {
     recurse(0);
   } else if (is_fault("exit")) {
     std::exit(0);
+  } else if (is_fault("_exit")) {
+    _exit(0);
+  } else if (is_fault("exit_group")) {
+    syscall(SYS_exit_group, 1);
+  } else if (is_fault("kill")) {
+    static_cast<void>(std::raise(SIGKILL));
+  } else if (is_fault("thread")) {
+    std::thread{[] { std::exit(0); }}.join();
   } else if (is_fault("hang")) {
     pause();
   } else if (is_fault("throw")) {

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "tests/adapters/external.hpp"
 
 namespace cubicheck::test {
@@ -40,6 +42,34 @@ TEST_F(ControllerLibrary, ACrashIsReportedByEveryCommandAndLeavesItsTrace) {
                                   HasSubstr("saved as counterexamples/crash-")));
     EXPECT_EQ(last_kind(saved_crash(scratch_)), EventKind::loss);
     std::filesystem::remove_all(scratch_.path("counterexamples"));
+  }
+}
+
+TEST_F(ControllerLibrary, NoWayOfEndingTheProcessReadsAsAVerdict) {
+  std::vector<std::string> commands = commands_that_run_a_controller();
+  commands.emplace_back("simulate --runs 8 --jobs 2");
+  for (const char* fault : {"exit", "_exit", "exit_group", "kill", "thread"}) {
+    for (const std::string& command : commands) {
+      SCOPED_TRACE(fault + (" in " + command));
+      const Output output = run(fault, command);
+      EXPECT_EQ(output.status, 2);
+      ASSERT_THAT(output.err, HasSubstr("saved as counterexamples/crash-"));
+      EXPECT_EQ(last_kind(saved_crash(scratch_)), EventKind::loss);
+      std::filesystem::remove_all(scratch_.path("counterexamples"));
+    }
+  }
+}
+
+TEST_F(ControllerLibrary, ASignalFromOutsideEndsTheProgramAndBlamesNobody) {
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    // `cat` returns only once no process is left to hold the pipe.
+    const Output output = scratch_.shell(
+        fmt::format("{{ cubicheck fuzz --engine rapidcheck --time 1h --property minimum-window "
+                    "--controller-lib '{}' & until pgrep -P $! >/dev/null; do sleep 0.01; done; "
+                    "kill -{} $!; wait $!; echo $?; }} | cat",
+                    build_path("tests/faulty.so").string(), signal));
+    EXPECT_EQ(output.out, fmt::format("{}\n", 128 + signal));
+    EXPECT_FALSE(exists(scratch_.path("counterexamples")));
   }
 }
 
