@@ -1,5 +1,7 @@
 #include "network/history.hpp"
 
+#include <algorithm>
+
 namespace cubicheck {
 
 bool History::SameAnswer::operator()(const Observation<>& a, const Observation<>& b) const {
@@ -20,30 +22,55 @@ void History::truncate(std::size_t size) {
   if (size >= entries_.size()) {
     return;
   }
-  const Entry last = size > 0 ? entries_[size - 1] : Entry{};
   entries_.truncate(size);
-  packets_.truncate(last.first_packet + last.packet_count);
-  details_.truncate(last.details_end);
-  answers_.truncate(size > 0 ? answer_of_[size - 1] + 1 : 0);
   answer_of_.truncate(size);
+  if (size == 0) {
+    sent_.truncate(0);
+    others_.truncate(0);
+    details_.truncate(0);
+    answers_.truncate(0);
+  }
 }
 
 void History::append(const Event& event, const Observation<>& seen) {
-  const Details details{event.latest_rtt, event.min_rtt};
-  const bool has_details = details != Details{};
-  if (has_details) {
+  Entry entry{.now = event.now,
+              .bytes_in_flight = event.bytes_in_flight,
+              .oldest_sent_at = event.oldest_sent_at,
+              .packet_count = static_cast<std::uint32_t>(event.packets.size()),
+              .kind = event.kind,
+              .by_timer = event.by_timer,
+              .blocked = event.blocked};
+  if (const Details details{event.latest_rtt, event.min_rtt}; details != Details{}) {
     details_.push_back_if_new(details);
+    entry.details_end = static_cast<std::uint32_t>(details_.size());
   }
-  entries_.push_back({event.now, event.bytes_in_flight, event.oldest_sent_at,
-                      static_cast<std::uint32_t>(packets_.size()),
-                      static_cast<std::uint32_t>(event.packets.size()),
-                      static_cast<std::uint32_t>(details_.size()), event.kind, event.by_timer,
-                      event.blocked, has_details});
-  for (const Packet& packet : event.packets) {
-    packets_.push_back(packet);
-  }
+  place_packets(event, entry);
+  entries_.push_back(entry);
   answers_.push_back_if_new(seen);
   answer_of_.push_back(static_cast<std::uint32_t>(answers_.size() - 1));
+}
+
+void History::place_packets(const Event& event, Entry& entry) {
+  if (event.packets.empty()) {
+    return;
+  }
+  if (about(event.kind).carries == Carries::new_packet) {
+    sent_.push_back(event.packets[0]);
+  }
+  // Most senders skip no numbers.
+  const auto back = sent_.size() > 0
+                        ? static_cast<std::size_t>(sent_.back().number - event.packets[0].number)
+                        : 0;
+  entry.is_run_of_sent =
+      back < sent_.size() && event.packets.size() <= back + 1 &&
+      std::equal(event.packets.begin(), event.packets.end(), &sent_.back() - back);
+  entry.first_packet =
+      static_cast<std::uint32_t>(entry.is_run_of_sent ? sent_.size() - 1 - back : others_.size());
+  if (!entry.is_run_of_sent) {
+    for (const Packet& packet : event.packets) {
+      others_.push_back(packet);
+    }
+  }
 }
 
 void History::attribute_losses_to_ack_at(Time now) {

@@ -33,10 +33,11 @@ class History {
                 .by_timer = entry.by_timer,
                 .blocked = entry.blocked,
                 .now = entry.now,
-                .packets = {packets_.data() + entry.first_packet, entry.packet_count},
+                .packets = {(entry.is_run_of_sent ? sent_ : others_).data() + entry.first_packet,
+                            entry.packet_count},
                 .bytes_in_flight = entry.bytes_in_flight,
                 .oldest_sent_at = entry.oldest_sent_at};
-    if (entry.has_details) {
+    if (entry.details_end > 0) {
       const Details& details = details_[entry.details_end - 1];
       event.latest_rtt = details.latest_rtt;
       event.min_rtt = details.min_rtt;
@@ -51,12 +52,12 @@ class History {
     Time oldest_sent_at;
     std::uint32_t first_packet;
     std::uint32_t packet_count;
-    // How many `Details` there are up to here. If it has any, they are the last of those.
+    // One past the index of its `Details`, or 0 if it has none.
     std::uint32_t details_end;
     EventKind kind;
     bool by_timer;
     bool blocked;
-    bool has_details;
+    bool is_run_of_sent;
 
     friend bool operator==(const Entry&, const Entry&) = default;
   };
@@ -73,8 +74,12 @@ class History {
     bool operator()(const Observation<>& a, const Observation<>& b) const;
   };
 
+  void place_packets(const Event& event, Entry& entry);
+
   network::SharedVector<Entry> entries_;
-  network::SharedVector<Packet> packets_;
+  // Most events name a run of packets as they were sent, and need no copy of them.
+  network::SharedVector<Packet> sent_;
+  network::SharedVector<Packet> others_;
   network::SharedVector<Details> details_;
   // Most events change nothing, so an answer is kept once for as long as it lasts.
   network::SharedVector<Observation<>, SameAnswer> answers_;
