@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "network/flight.hpp"
+
 namespace cubicheck::adapters {
 namespace {
 
-enum class Record : std::uint8_t { connection, features, event, answer };
+// Most events are a `next_send`: the like of the send before, with the next number.
+enum class Record : std::uint8_t { connection, features, next_send, event, answer };
 
 // Numbers take seven bits a byte, so that two million events fit in tens of megabytes.
 constexpr std::size_t most_bytes_a_number = 10;
@@ -73,8 +76,7 @@ void connection_members(auto& visit, auto& connection) {
 }
 
 void event_members(auto& visit, auto& event) {
-  visit(event.kind, event.by_timer, event.blocked, event.bytes_in_flight, event.latest_rtt,
-        event.min_rtt);
+  visit(event.kind, event.by_timer, event.blocked, event.latest_rtt, event.min_rtt);
 }
 
 void answer_members(auto& visit, auto& seen) {
@@ -93,21 +95,39 @@ void write(os::Notebook& notebook, Record record, std::size_t more_bytes, const 
   });
 }
 
-// `event` is the one before, and its packets go into `packets`.
-void read_event(Eye& eye, Event& event, std::vector<Packet>& packets) {
-  Time gap;
-  Time age;
-  event_members(eye, event);
-  eye(gap, age);
-  event.now += gap;
-  event.oldest_sent_at = event.now - age;
-  packets.resize(eye.count());
-  for (Packet& packet : packets) {
-    eye(packet.number, age, packet.bytes);
-    packet.sent_at = event.now - age;
+// Makes events of records, with a flight to fill in what follows from the events before.
+class EventDecoder {
+ public:
+  // Nothing if it cannot follow those before.
+  std::optional<Event> read(Eye& eye, Record record) {
+    Time gap;
+    eye(gap);
+    now_ += gap;
+    if (record == Record::next_send) {
+      return flight_.send(now_, ++last_sent_.number, last_sent_.bytes);
+    }
+    Event event;
+    event_members(eye, event);
+    packets_.resize(eye.count());
+    for (Packet& packet : packets_) {
+      eye(packet.number, packet.bytes);
+    }
+    event.packets = packets_;
+    if (static_cast<std::size_t>(event.kind) >= event_kinds.size() || !flight_.can_repeat(event)) {
+      return {};
+    }
+    if (event.kind == EventKind::send) {
+      last_sent_ = packets_[0];
+    }
+    return flight_.repeat(event, now_);
   }
-  event.packets = packets;
-}
+
+ private:
+  Flight flight_;
+  std::vector<Packet> packets_;
+  Packet last_sent_;
+  Time now_;
+};
 
 }  // namespace
 
@@ -129,6 +149,7 @@ void Journal::start(const Connection<>& connection) {
   notebook_.clear();
   write_origin();
   now_ = {};
+  last_sent_ = {};
   write(notebook_, Record::connection, 0, [&](Pen& pen) { connection_members(pen, connection); });
 }
 
@@ -137,14 +158,22 @@ void Journal::add(Features features) {
 }
 
 void Journal::add(const Event& event) {
-  write(notebook_, Record::event, event.packets.size() * 3 * most_bytes_a_number, [&](Pen& pen) {
+  const Time gap = event.now - std::exchange(now_, event.now);
+  if (event.kind == EventKind::send) {
+    const Packet before = std::exchange(last_sent_, event.packets[0]);
+    if (last_sent_.number == before.number + 1 && last_sent_.bytes == before.bytes &&
+        !event.blocked) {
+      return write(notebook_, Record::next_send, 0, [&](Pen& pen) { pen(gap); });
+    }
+  }
+  write(notebook_, Record::event, event.packets.size() * 2 * most_bytes_a_number, [&](Pen& pen) {
+    pen(gap);
     event_members(pen, event);
-    pen(event.now - now_, event.now - event.oldest_sent_at, event.packets.size());
+    pen(event.packets.size());
     for (const Packet& packet : event.packets) {
-      pen(packet.number, event.now - packet.sent_at, packet.bytes);
+      pen(packet.number, packet.bytes);
     }
   });
-  now_ = event.now;
 }
 
 void Journal::add(const Observation<>& seen) {
@@ -156,10 +185,15 @@ Journal::Contents Journal::read(std::string_view text, std::size_t most_events) 
   Contents contents{.origin = {eye.text(), eye.text(), eye.text()}};
   Trace& trace = contents.trace;
   trace.controller_name = contents.origin.name;
-  Event event;
-  std::vector<Packet> packets;
+  EventDecoder decoder;
   Observation<> seen;
-  bool has_event = false;
+  // It waits for the answer that may follow.
+  std::optional<Event> event;
+  const auto append_event = [&] {
+    if (event && trace.history.size() < most_events) {
+      trace.history.append(*std::exchange(event, {}), seen);
+    }
+  };
   while (!eye.is_done() && trace.history.size() < most_events) {
     Record record{};
     eye(record);
@@ -171,23 +205,18 @@ Journal::Contents Journal::read(std::string_view text, std::size_t most_events) 
       case Record::features:
         eye(trace.features);
         break;
+      case Record::next_send:
       case Record::event:
-        if (std::exchange(has_event, true)) {
-          trace.history.append(event, seen);
-        }
-        read_event(eye, event, packets);
+        append_event();
+        event = decoder.read(eye, record);
         break;
       case Record::answer:
         answer_members(eye, seen);
-        if (std::exchange(has_event, false)) {
-          trace.history.append(event, seen);
-        }
+        append_event();
         break;
     }
   }
-  if (has_event && trace.history.size() < most_events) {
-    trace.history.append(event, seen);
-  }
+  append_event();
   return contents;
 }
 

@@ -48,6 +48,7 @@ class Journal {
   Origin origin_;
   os::Notebook notebook_;
   Time now_;
+  Packet last_sent_;
 };
 
 }  // namespace cubicheck::adapters

@@ -52,6 +52,21 @@ Event Flight::persistent_congestion(Time now) {
   return event(EventKind::persistent_congestion, now, {&removed_.back(), 1});
 }
 
+bool Flight::can_repeat(const Event& event) const {
+  const auto is_here = [&](const Packet& packet) { return find(packet.number) != nullptr; };
+  switch (about(event.kind).carries) {
+    case Carries::new_packet:
+      return event.packets.size() == 1;
+    case Carries::packet_in_flight:
+      return !event.packets.empty() && is_here(event.packets[0]);
+    case Carries::packet_just_lost:
+      return !removed_.empty();
+    case Carries::leaving_packets:
+      break;
+  }
+  return std::any_of(event.packets.begin(), event.packets.end(), is_here);
+}
+
 Event Flight::repeat(const Event& event, Time now) {
   Event made;
   switch (about(event.kind).carries) {

@@ -24,7 +24,8 @@ class Flight {
   // The latest event must be a loss.
   Event persistent_congestion(Time now);
   // The like of `event`, from another run, at `now`, for those of its packets that are in flight
-  // here. At least one must be, unless it is a send or persistent congestion.
+  // here. It must be one that `can_repeat`.
+  [[nodiscard]] bool can_repeat(const Event& event) const;
   Event repeat(const Event& event, Time now);
 
   [[nodiscard]] Bytes bytes() const { return bytes_; }

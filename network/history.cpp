@@ -44,19 +44,19 @@ void History::append(const Event& event, const Observation<>& seen) {
     details_.push_back_if_new(details);
     entry.details_end = static_cast<std::uint32_t>(details_.size());
   }
-  place_packets(event, entry);
+  if (about(event.kind).carries == Carries::new_packet) {
+    entry.is_run_of_sent = true;
+    entry.first_packet = static_cast<std::uint32_t>(sent_.size());
+    sent_.push_back(event.packets[0]);
+  } else if (!event.packets.empty()) {
+    place_packets(event, entry);
+  }
   entries_.push_back(entry);
   answers_.push_back_if_new(seen);
   answer_of_.push_back(static_cast<std::uint32_t>(answers_.size() - 1));
 }
 
 void History::place_packets(const Event& event, Entry& entry) {
-  if (event.packets.empty()) {
-    return;
-  }
-  if (about(event.kind).carries == Carries::new_packet) {
-    sent_.push_back(event.packets[0]);
-  }
   // Most senders skip no numbers.
   const auto back = sent_.size() > 0
                         ? static_cast<std::size_t>(sent_.back().number - event.packets[0].number)

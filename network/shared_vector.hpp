@@ -32,10 +32,10 @@ class SharedVector {
   void truncate(std::size_t size) { size_ = size; }
 
   void push_back(const T& item) {
-    if (!items_ || size_ == items_->size()) {
-      own().push_back(item);
-    } else if (items_.use_count() == 1 || !Same{}((*items_)[size_], item)) {
-      replace_next(item);
+    if (items_.use_count() == 1 && size_ < items_->size()) {
+      (*items_)[size_] = item;
+    } else {
+      share_or_grow(item);
     }
     ++size_;
   }
@@ -57,11 +57,10 @@ class SharedVector {
     return *items_;
   }
 
-  void replace_next(const T& item) {
-    if (std::vector<T>& items = own(); size_ < items.size()) {
-      items[size_] = item;
-    } else {
-      items.push_back(item);
+  // Kept out of line, so that the usual way is a few instructions.
+  [[gnu::noinline]] void share_or_grow(const T& item) {
+    if (!items_ || size_ == items_->size() || !Same{}((*items_)[size_], item)) {
+      own().push_back(item);
     }
   }
 
