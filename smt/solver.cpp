@@ -21,13 +21,14 @@ z3::solver solver_for(unsigned attempt) {
   return solver;
 }
 
-// All the work that the solver's context has done.
-std::int64_t work_of(const z3::solver& solver) {
+// All the work that the solver's context has done, modulo 2^32.
+std::uint32_t work_of(const z3::solver& solver) {
   const z3::stats statistics = solver.statistics();
   for (unsigned i = 0; i < statistics.size(); ++i) {
     if (statistics.key(i) == "rlimit count") {
-      return statistics.is_uint(i) ? std::int64_t{statistics.uint_value(i)}
-                                   : static_cast<std::int64_t>(statistics.double_value(i));
+      return statistics.is_uint(i) ? statistics.uint_value(i)
+                                   : static_cast<std::uint32_t>(
+                                         static_cast<std::uint64_t>(statistics.double_value(i)));
     }
   }
   return 0;
@@ -49,7 +50,7 @@ z3::check_result Meter::check(z3::solver& solver, const z3::expr_vector& guards,
     solver.set("timeout", static_cast<unsigned>(std::min(milliseconds, 1e9)));
   }
   const z3::check_result result = solver.check(guards);
-  work_done_ = work_of(solver);
+  work_done_ += work_of(solver) - static_cast<std::uint32_t>(work_done_);
   return result;
 }
 
