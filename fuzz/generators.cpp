@@ -150,6 +150,26 @@ rc::Gen<Steps> epochs() {
       step_with(gen::set(&Step::repeat, between(10, 20))));
 }
 
+// Slow start with an ACK for every packet or two, on a path whose delay then rises. That is how
+// slow start ends without loss. Anything may follow.
+rc::Gen<Steps> queues() {
+  const auto rtt = gen::set(&Step::rtt, share(any_of(1'500)));
+  const auto acks = [](Number turns, auto... settings) {
+    return step_with(gen::set(&Step::acked, any_of(1, 1, 2)),
+                     gen::set(&Step::repeat, std::move(turns)), settings...);
+  };
+  const auto rounds = [&](Number turns) {
+    return step_with(rtt, gen::set(&Step::repeat, std::move(turns)));
+  };
+  const auto upsets = gen::weightedOneOf<Step>(
+      {{3, rounds(any_of(0))},
+       {3, acks(any_of(1), rtt, gen::set(&Step::lost, any_of(1)))},
+       {2, step_with(rtt, gen::set(&Step::idle, share(any_of(4'000, 3'000'000))))}});
+  return gen::apply([](const auto&... steps) { return Steps{steps...}; }, acks(between(5, 12)),
+                    acks(between(8, 40), rtt), upsets, rounds(between(0, 7)), upsets,
+                    rounds(between(1, 12)));
+}
+
 // A lull in congestion avoidance, with a window small enough to be cheap.
 rc::Gen<Steps> interludes() {
   const auto rounds = step_with(gen::set(&Step::repeat, between(2, 5)));
@@ -211,6 +231,8 @@ rc::Gen<Situation> situations() {
        {5, gen::apply(&situation_of, epochs(), between(150'000, 500'000), any_of(1'200), ten)},
        {9, gen::apply(&situation_of, interludes(), long_rtt, any_of(300), ten)},
 
+       {7, gen::apply(&situation_of, queues(), between(20'000, 400'000),
+                      any_of(300, 300, 1'200, 2'500), ten)},
        {15, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
        {2,
         gen::apply(&situation_of, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000))}});
