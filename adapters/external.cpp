@@ -1,7 +1,5 @@
 #include "adapters/external.hpp"
 
-#include <unistd.h>
-
 #include <mutex>
 #include <utility>
 
@@ -14,7 +12,6 @@ namespace {
 // Starting a program is slow, and a command asks for a controller many times over.
 struct IdleProcesses {
   std::mutex mutex;
-  pid_t owner = getpid();
   std::vector<std::unique_ptr<ProcessController>> controllers;
 };
 
@@ -23,10 +20,7 @@ class BorrowedProcess final : public Controller {
   BorrowedProcess(std::shared_ptr<IdleProcesses> idle, const Origin& origin)
       : idle_(std::move(idle)) {
     const std::lock_guard lock{idle_->mutex};
-    // After a fork, the idle processes are still the parent's.
-    if (std::exchange(idle_->owner, getpid()) != getpid()) {
-      idle_->controllers.clear();
-    }
+
     if (idle_->controllers.empty()) {
       controller_ = std::make_unique<ProcessController>(origin);
     } else {
@@ -60,8 +54,7 @@ judge::Subject process_subject(const std::string& command, const std::string& cr
                      idle = std::make_shared<IdleProcesses>()] {
     return std::make_unique<BorrowedProcess>(idle, origin);
   };
-  return {
-      .name = command, .make = make, .is_slow = true, .arguments = {"--controller-cmd", command}};
+  return {.name = command, .make = make, .is_slow = true};
 }
 
 judge::Subject library_subject(const std::string& path, const std::string& crash_folder) {
@@ -69,7 +62,7 @@ judge::Subject library_subject(const std::string& path, const std::string& crash
   const auto make = [origin, &table = load_controller_library(origin)] {
     return std::make_unique<LibraryController>(origin, table);
   };
-  return {.name = path, .make = make, .arguments = {"--controller-lib", path}};
+  return {.name = path, .make = make};
 }
 
 }  // namespace cubicheck::adapters

@@ -26,6 +26,11 @@ constexpr bool same_word(std::string_view typed, std::string_view word) {
 // `cubicheck` and these words, quoted so that a shell passes them on unchanged.
 [[nodiscard]] std::string command_line(const std::vector<std::string>& words);
 
+// A path that no program takes for an option.
+[[nodiscard]] inline std::string as_argument(const std::string& path) {
+  return path.size() > 1 && path[0] == '-' ? "./" + path : path;
+}
+
 // The one of `words` that `typed` is most likely a slip for, letter case aside. Empty if none is
 // within `most_edits` insertions, deletions and replacements.
 [[nodiscard]] std::string_view nearest_word(std::string_view typed,

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cubicheck ${sources})
-target_link_libraries(cubicheck PRIVATE cubicheck::report cubicheck::adapters CLI11::CLI11)
+target_link_libraries(cubicheck PRIVATE cubicheck::commands CLI11::CLI11)
 # A user's instrumented library reports its coverage to the libFuzzer in this program.
 target_link_options(cubicheck PRIVATE "LINKER:--export-dynamic-symbol=__sanitizer_cov_*"
                     "LINKER:--export-dynamic-symbol=__sancov_lowest_stack")

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "cli/manual.hpp"
+#include "commands/outputs.hpp"
 
 namespace cubicheck {
 namespace {
@@ -160,17 +161,15 @@ int run_program(int argc, const char* const* argv) {
   }
   app.footer("Exit status: 0 no error, 1 a violation, 2 bad input, 3 inconclusive.");
   try {
-    // libFuzzer's merge can start this program only with `--` ahead of the command.
-    const int skipped = argc > 1 && std::string_view{argv[1]} == "--" ? 1 : 0;
-    app.parse(argc - skipped, argv + skipped);
+    app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0 && app.get_subcommands().empty()) {
       fmt::print(stderr, "cubicheck: {}\n\n{}",
                  argc > 1 ? fmt::format("unknown command \"{}\"", argv[1]) : "name a command",
                  app.help());
-      return exit_status::bad_input;
+      return commands::exit_status::bad_input;
     }
-    return app.exit(error) == 0 ? exit_status::success : exit_status::bad_input;
+    return app.exit(error) == 0 ? commands::exit_status::success : commands::exit_status::bad_input;
   }
   return chosen();
 }

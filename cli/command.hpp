@@ -14,13 +14,6 @@ namespace cubicheck {
 
 struct CommandManual;
 
-namespace exit_status {
-inline constexpr int success = 0;
-inline constexpr int violation = 1;
-inline constexpr int bad_input = 2;
-inline constexpr int inconclusive = 3;
-}  // namespace exit_status
-
 // The little of CLI11 that commands need. It keeps that library's headers, which take seconds to
 // compile, in one file. Whatever an option is bound to must outlive the parse.
 class Command {

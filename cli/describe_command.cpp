@@ -7,6 +7,7 @@
 
 #include "cli/command.hpp"
 #include "cli/manual.hpp"
+#include "commands/outputs.hpp"
 #include "properties/property.hpp"
 
 namespace cubicheck {
@@ -75,11 +76,11 @@ void define_describe(const Command& program) {
   const Command describe = program.internal_subcommand("describe");
   describe.subcommand("help", "Print the help of every command").action([program] {
     print_whole_help(program.manual());
-    return exit_status::success;
+    return commands::exit_status::success;
   });
   describe.subcommand("completion", "Print the completion for bash").action([program] {
     fmt::print("{}", bash_completion(program.manual()));
-    return exit_status::success;
+    return commands::exit_status::success;
   });
 }
 

@@ -1,35 +1,23 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
+#include <memory>
 #include <string_view>
 
-#include "report/style.hpp"
+#include "commands/outputs.hpp"
+#include "report/document.hpp"
 
 namespace cubicheck {
 
-// Colour only on a terminal, and not if NO_COLOR is set.
-[[nodiscard]] Style stdout_style();
+// Writes the document wherever the flags say, and returns its exit status.
+[[nodiscard]] int emit(const report::Document& document, const commands::OutputFlags& flags);
 
-// Writes a result. Throws InputError if standard output does not take it.
-void print(std::string_view text);
-
-// One line on standard error that rewrites itself and is gone at the end.
-class ProgressLine {
- public:
-  ProgressLine() = default;
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine();
-
-  // Empty unless standard error is a terminal.
-  [[nodiscard]] std::function<void(std::string_view)> callback();
-  // A line that stays, terminal or not.
-  void log(std::string_view text);
-
- private:
-  void clear();
-
-  bool is_shown_ = false;
-};
+// One line on standard error that rewrites itself. Away from a terminal, a line is logged this
+// often instead.
+[[nodiscard]] commands::Progress progress_line(double seconds_between_logged_lines = HUGE_VAL);
+void clear_progress();
+// A line on standard error that stays.
+void log_line(std::string_view text);
 
 }  // namespace cubicheck

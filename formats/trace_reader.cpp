@@ -47,7 +47,7 @@ void read_expectations(const json::Value& line, Trace& trace) {
       if (!value->is_null()) {
         expectation.value = json::as_integer(*value, name_of(field), -infinity, infinity);
       }
-      trace.expectations.push_back(expectation);
+      trace.read_expectations.push_back(expectation);
     }
   }
 }

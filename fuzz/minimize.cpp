@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include <utility>
+
+#include "fuzz/frugal_controller.hpp"
 #include "fuzz/shrink_recording.hpp"
+#include "judge/deadline.hpp"
 #include "judge/examiner.hpp"
 #include "network/lift.hpp"
 
@@ -38,27 +42,48 @@ std::size_t events_to_spend(const Property& property, const RunResult& finding) 
   return property.severity == Severity::error ? 15'000 : 10'000;
 }
 
-std::optional<Trace> shrink_within(const judge::Subject& subject, Controller& controller,
-                                   const Criteria& criteria, const Schedule& schedule,
-                                   bool has_budget) {
-  Examiner examiner{controller, criteria};
-  const RunResult found = examiner.run(schedule)[0];
-  if (!found.violation) {
+// Nothing if `schedule` does not fail. A budget that runs out leaves the best so far, and a note.
+std::optional<Schedule> shrunk_schedule(const judge::Subject& subject, const Criteria& criteria,
+                                        const Schedule& schedule, bool has_budget,
+                                        std::string& note) {
+  const std::unique_ptr<Controller> controller = subject.make();
+  FrugalController frugal{*controller};
+  Examiner examiner{subject.is_slow ? frugal : *controller, criteria};
+  std::size_t budget = std::numeric_limits<std::size_t>::max();
+  std::size_t spent = 0;
+  bool has_failed = false;
+  const auto fails_after = [&](const Schedule& tried) -> std::optional<std::size_t> {
+    try {
+      if (spent <= budget) {
+        const RunResult& result = examiner.run(tried)[0];
+        spent += examiner.history().size();
+        if (result.violation && !std::exchange(has_failed, true) && has_budget) {
+          budget = spent + events_to_spend(criteria.properties[0], result);
+        }
+        return length_of(result, examiner.history());
+      }
+    } catch (const judge::OutOfTime&) {
+    }
+    note = "Shrinking stopped at its budget. `cubicheck minimize` may go further.";
+    return {};
+  };
+  if (!fails_after(schedule)) {
+    return note.empty() ? std::nullopt : std::optional{schedule};
+  }
+  return shrink_schedule(schedule, fails_after);
+}
+
+// `seconds` is unset where there is no budget.
+std::optional<Trace> shrink_within(const judge::Subject& subject, const Criteria& criteria,
+                                   const Schedule& schedule, std::optional<double> seconds = {}) {
+  Trace header = trace_of(subject, 0, schedule.connection);
+  header.schedule = shrunk_schedule(judge::within(subject, seconds.value_or(HUGE_VAL)), criteria,
+                                    schedule, seconds && subject.is_slow, header.note);
+  if (!header.schedule) {
     return {};
   }
-  const std::size_t budget = events_to_spend(criteria.properties[0], found);
-  std::size_t spent = 0;
-  Trace header = trace_of(subject, controller.features(), schedule.connection);
-  header.schedule =
-      shrink_schedule(schedule, [&](const Schedule& tried) -> std::optional<std::size_t> {
-        if (has_budget && spent > budget) {
-          header.note = "Shrinking stopped at its budget. `cubicheck minimize` may go further.";
-          return {};
-        }
-        const RunResult& finding = examiner.run(tried)[0];
-        spent += examiner.history().size();
-        return length_of(finding, examiner.history());
-      });
+  const std::unique_ptr<Controller> controller = subject.make();
+  Examiner examiner{*controller, criteria};
   if (!examiner.run(*header.schedule)[0].violation) {
     return {};
   }
@@ -89,11 +114,11 @@ Schedule evenly_paced(Schedule schedule) {
 // A sender that probes, or sends past its window, is not one that a schedule describes. In its
 // lifted world the violation may come sooner, so the calm is tried after each step. Each start
 // shrinks to a result of its own, and the shortest wins.
-std::optional<Trace> minimize_lifted(const judge::Subject& subject, Controller& controller,
-                                     const Criteria& criteria, const Trace& recording) {
+std::optional<Trace> minimize_lifted(const judge::Subject& subject, const Criteria& criteria,
+                                     const Trace& recording) {
   std::optional<Trace> best;
   const auto shrinks = [&](const Schedule& start) {
-    std::optional<Trace> shrunk = shrink_within(subject, controller, criteria, start, false);
+    std::optional<Trace> shrunk = shrink_within(subject, criteria, start);
     const bool fails = shrunk.has_value();
     if (fails && (!best || shrunk->history.size() < best->history.size())) {
       best = std::move(shrunk);
@@ -116,32 +141,32 @@ std::optional<Trace> minimize_lifted(const judge::Subject& subject, Controller& 
 
 }  // namespace
 
-std::optional<Trace> minimize(const judge::Subject& subject, Controller& controller,
-                              const Criteria& criteria, const Schedule& schedule) {
-  return shrink_within(subject, controller, criteria, schedule, subject.is_slow);
+std::optional<Trace> minimize(const judge::Subject& subject, const Criteria& criteria,
+                              const Schedule& schedule, double seconds) {
+  return shrink_within(subject, criteria, schedule, seconds);
 }
 
-std::optional<Trace> minimize(const judge::Subject& subject, Controller& controller,
-                              const Criteria& criteria, const Trace& trace) {
+std::optional<Trace> minimize(const judge::Subject& subject, const Criteria& criteria,
+                              const Trace& trace) {
   if (trace.schedule) {
-    if (std::optional<Trace> shrunk =
-            shrink_within(subject, controller, criteria, *trace.schedule, false)) {
+    if (std::optional<Trace> shrunk = shrink_within(subject, criteria, *trace.schedule)) {
       return shrunk;
     }
   }
-  Examiner examiner{controller, criteria};
+  const std::unique_ptr<Controller> controller = subject.make();
+  Examiner examiner{*controller, criteria};
   if (!examiner.replay(trace)[0].violation) {
     return {};
   }
   Trace recording =
-      examiner.counterexample(0, trace_of(subject, controller.features(), trace.connection));
+      examiner.counterexample(0, trace_of(subject, controller->features(), trace.connection));
   if (recording.history.size() <= max_events_lifted) {
-    if (std::optional<Trace> shrunk = minimize_lifted(subject, controller, criteria, recording)) {
+    if (std::optional<Trace> shrunk = minimize_lifted(subject, criteria, recording)) {
       return shrunk;
     }
   }
   recording = shrink_recording(examiner, recording);
-  return minimize_lifted(subject, controller, criteria, recording).value_or(recording);
+  return minimize_lifted(subject, criteria, recording).value_or(recording);
 }
 
 }  // namespace cubicheck

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
 
@@ -14,11 +15,16 @@ using FailureLength = std::function<std::optional<std::size_t>(const Schedule&)>
 // Shrinks a failing schedule until no step can be dropped and no time can be made rounder.
 [[nodiscard]] Schedule shrink_schedule(const Schedule& schedule, const FailureLength& fails_after);
 
-// The shrunk counterexample to the one property of `criteria`, or nothing if there is no violation.
-[[nodiscard]] std::optional<Trace> minimize(const judge::Subject& subject, Controller& controller,
-                                            const Criteria& criteria, const Schedule& schedule);
-// The same from a trace, with or without a schedule. The result has one if any can be found.
-[[nodiscard]] std::optional<Trace> minimize(const judge::Subject& subject, Controller& controller,
-                                            const Criteria& criteria, const Trace& trace);
+// After a search of `seconds`, minimizing for a slow subject may take as long again, or 5 s.
+[[nodiscard]] inline double seconds_to_minimize(double seconds) { return std::max(seconds, 5.0); }
+
+// A schedule that violates the one property of `criteria`, shrunk: nothing if it does not. A slow
+// subject gets a budget of events, and `seconds` at most.
+[[nodiscard]] std::optional<Trace> minimize(const judge::Subject& subject, const Criteria& criteria,
+                                            const Schedule& schedule, double seconds = HUGE_VAL);
+// The same from a trace, with or without a schedule, and with no budget. The result has a schedule
+// if any can be found.
+[[nodiscard]] std::optional<Trace> minimize(const judge::Subject& subject, const Criteria& criteria,
+                                            const Trace& trace);
 
 }  // namespace cubicheck

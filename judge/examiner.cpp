@@ -94,6 +94,7 @@ Trace Examiner::counterexample(std::size_t property, Trace like) const {
   like.parameters = to_named(criteria().parameters);
   like.stretch.reset();
   like.expectations.clear();
+  like.read_expectations.clear();
   like.history = history_;
   like.history.clear();
 

@@ -7,7 +7,7 @@
 #include "judge/stall.hpp"
 #include "properties/words.hpp"
 
-namespace cubicheck {
+namespace cubicheck::judge {
 namespace {
 
 Time lead(const History& history, std::size_t index) {
@@ -96,4 +96,4 @@ Counterexample explain(Controller& controller, Trace trace, const Property& prop
   return found;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::judge

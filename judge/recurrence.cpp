@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace cubicheck {
+namespace cubicheck::judge {
 namespace {
 
 template <class T>
@@ -73,4 +73,4 @@ bool rule_commutes_with_time(const Variant& variant, const State<>& state, Time 
   return !result.bends && result.far - result.near == max_time.value;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::judge

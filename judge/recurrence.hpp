@@ -4,7 +4,7 @@
 #include "network/flight.hpp"
 
 // What it takes for a loss-free loop of the model that has run once to run for ever.
-namespace cubicheck {
+namespace cubicheck::judge {
 
 // Whether `later` is `earlier` with its running clocks moved on by `period`.
 [[nodiscard]] bool is_shifted_copy(const State<>& earlier, State<> later, Time period);
@@ -15,4 +15,4 @@ namespace cubicheck {
 // stand still, may not.
 [[nodiscard]] bool rule_commutes_with_time(const Variant& variant, const State<>& state, Time now);
 
-}  // namespace cubicheck
+}  // namespace cubicheck::judge

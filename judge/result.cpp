@@ -1,38 +1,87 @@
 #include "judge/result.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
-namespace cubicheck {
+#include "base/words.hpp"
 
-Verdict Report::verdict() const {
-  bool is_undecided = false;
-  for (const std::vector<const Result*>& group : by_property()) {
-    const Result& best = strongest(group);
-    if (best.status == Status::violated) {
-      if (is_gating(best.property)) {
-        return Verdict::violated;
-      }
-      continue;
-    }
-    const bool has_unfinished_proof = std::any_of(group.begin(), group.end(), [](const Result* r) {
-      return r->engine == engine::z3 && r->status == Status::inconclusive;
-    });
-    is_undecided |=
-        has_unfinished_proof || (best.status == Status::inconclusive && is_gating(best.property));
-  }
-  return is_undecided ? Verdict::inconclusive : Verdict::holds;
+namespace cubicheck {
+namespace judge {
+namespace {
+
+// A fault that shows in a third of the runs that meet its premise, as the spiral does, escapes this
+// many less than once in fifty searches. Default budgets meet each premise far more often.
+constexpr std::int64_t least_premises_met = 10;
+
+Result result_of_runs(const Property& property, std::string_view engine, const Tally& tally) {
+  return {.property = property,
+          .engine = engine,
+          .status = tally.violated > 0 ? Status::violated : Status::nothing_found,
+          .budget = tally,
+          .rounds = tally.rounds_needed};
 }
+
+}  // namespace
+
+std::string key_of(const Property& property) { return std::string{property.name}; }
+
+Result result_of_search(const Property& property, std::string_view engine, const Tally& tally) {
+  Result result = result_of_runs(property, engine, tally);
+  // A premise that most runs meet is no sieve, so there the user's own budget stands, however
+  // small. Not so for a response: whether it comes depends on how the premise was reached.
+  const bool is_common = tally.premise_met * 2 > tally.runs && !property.sets_calm;
+  if (tally.violated > 0 || tally.premise_met >= least_premises_met || is_common) {
+    return result;
+  }
+  result.status = Status::inconclusive;
+  result.reason =
+      tally.premise_met == 0
+          ? fmt::format("none of {} met its premise", counted(tally.runs, "run"))
+          : fmt::format("only {} of {} met its premise, and a pass takes {}", tally.premise_met,
+                        counted(tally.runs, "run"), least_premises_met);
+  if (tally.undecided > 0) {
+    result.reason +=
+        fmt::format("; {} decided nothing, because {}", tally.undecided, tally.why_undecided);
+  }
+  return result;
+}
+
+Result result_of_given_runs(const Property& property, std::string_view engine, const Tally& tally) {
+  Result result = result_of_runs(property, engine, tally);
+  if (tally.violated == 0 && tally.undecided > 0) {
+    result.status = Status::inconclusive;
+    result.reason = tally.why_undecided;
+  } else if (tally.violated == 0 && tally.premise_met == 0) {
+    result.status = Status::not_applicable;
+    result.reason =
+        engine == engine::replay ? "the trace never meets its premise" : "no run meets its premise";
+  }
+  return result;
+}
+
+}  // namespace judge
 
 std::vector<std::vector<const Result*>> Report::by_property() const {
   std::vector<std::vector<const Result*>> groups;
+  std::map<std::string, std::size_t> places;
   for (const Result& result : results) {
-    const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& others) {
-      return others[0]->property.name == result.property.name;
-    });
-    (group == groups.end() ? groups.emplace_back() : *group).push_back(&result);
+    const auto [place, is_new] = places.try_emplace(judge::key_of(result.property), groups.size());
+    (is_new ? groups.emplace_back() : groups[place->second]).push_back(&result);
   }
   return groups;
+}
+
+std::vector<const Result*> Report::results_for(const Property& property) const {
+  const std::string key = judge::key_of(property);
+  std::vector<const Result*> group;
+  for (const Result& result : results) {
+    if (result.property.name == property.name && judge::key_of(result.property) == key) {
+      group.push_back(&result);
+    }
+  }
+  return group;
 }
 
 const Result& strongest(const std::vector<const Result*>& results) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "judge/tally.hpp"
 #include "judge/trace.hpp"
 #include "properties/property.hpp"
 
@@ -19,6 +20,9 @@ inline constexpr std::string_view rapidcheck = "rapidcheck";
 inline constexpr std::string_view libfuzzer = "libfuzzer";
 inline constexpr std::string_view z3 = "z3";
 inline constexpr std::string_view replay = "replay";
+inline constexpr std::string_view simulate = "simulate";
+// Both search engines, with their runs pooled.
+inline constexpr std::string_view campaign = "campaign";
 }  // namespace engine
 
 // A stem and a loop after which the controller's state repeats, shifted by `period`.
@@ -51,12 +55,6 @@ struct Counterexample {
   std::vector<std::string> command;
 };
 
-struct Budget {
-  std::int64_t runs = 0;
-  std::uint64_t seed = 0;
-  std::int64_t premise_met = 0;
-};
-
 // One engine's word on one property.
 struct Result {
   Property property;
@@ -66,10 +64,21 @@ struct Result {
   // Why it is inconclusive or does not apply.
   std::string reason;
   std::vector<std::string> assumptions;
-  std::optional<Budget> budget;
+  std::optional<judge::Tally> budget;
   // For a bound in rounds: the least that is proved, or the most that any run needed.
   std::int64_t rounds = 0;
   std::optional<Counterexample> counterexample;
+};
+
+// What a command judges besides properties, such as that every download finishes.
+struct Check {
+  std::string name;
+  Status status = Status::nothing_found;
+  // A sentence.
+  std::string message;
+  Severity severity = Severity::error;
+  // The words after `cubicheck` of a command that shows it again.
+  std::vector<std::string> command;
 };
 
 struct Report {
@@ -77,6 +86,11 @@ struct Report {
   std::vector<Result> results;
   // Warnings fail too.
   bool strict = false;
+  std::vector<Check> checks;
+  // The properties that no chosen engine can handle.
+  std::vector<std::string_view> not_tried;
+  // What was odd about the input.
+  std::vector<std::string> warnings;
 
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] bool is_gating(const Property& property) const {
@@ -84,7 +98,22 @@ struct Report {
   }
   // Each property's results, in the order in which properties first appear.
   [[nodiscard]] std::vector<std::vector<const Result*>> by_property() const;
+  [[nodiscard]] std::vector<const Result*> results_for(const Property& property) const;
 };
+
+namespace judge {
+
+// What tells a property from the others of some criteria.
+[[nodiscard]] std::string key_of(const Property& property);
+
+// What some runs amount to, short of a counterexample. A search must have met the premise often
+// enough, where given runs, of a trace or a scenario, need not meet it at all.
+[[nodiscard]] Result result_of_search(const Property& property, std::string_view engine,
+                                      const Tally& tally);
+[[nodiscard]] Result result_of_given_runs(const Property& property, std::string_view engine,
+                                          const Tally& tally);
+
+}  // namespace judge
 
 // The result that says the most: a violation, with the shortest trace, before a proof, and so on.
 [[nodiscard]] const Result& strongest(const std::vector<const Result*>& results);

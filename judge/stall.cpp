@@ -3,11 +3,12 @@
 #include <deque>
 
 #include "judge/recurrence.hpp"
+#include "judge/stall_meter.hpp"
 #include "model/quiche/model_controller.hpp"
 #include "network/lift.hpp"
 #include "network/sender.hpp"
 
-namespace cubicheck {
+namespace cubicheck::judge {
 namespace {
 
 // A user's controller may answer a thousand times more slowly than the model.
@@ -18,38 +19,27 @@ constexpr std::size_t max_acks_in_a_loop = 8;
 
 class StallWatch final : public Listener {
  public:
-  StallWatch(const ModelController<>* model, Bytes minimum) : model_(model), minimum_(minimum) {}
+  StallWatch(const ModelController<>* model, Bytes minimum)
+      : model_(model), minimum_(minimum), meter_(minimum) {}
 
   bool on_event(const Event& event, const Observation<>& seen) override {
-    ++events_;
-    const bool is_ack = event.kind == EventKind::ack;
-    if (is_ack && in_stall_) {
-      acked_ += event.bytes();
-      stall_.duration = event.now - since_;
+    meter_.observe(event, seen);
+    ends_ = is_extending_ && seen.cwnd > minimum_;
+    if (!meter_.is_pinned()) {
+      marks_.clear();
+      lasso_.reset();
     }
-    if (is_extending_ && seen.cwnd > minimum_) {
-      stall_.ends = true;
-      return false;
-    }
-    if (event.kind == EventKind::loss || seen.cwnd > minimum_ || (is_ack && !was_full_)) {
-      in_stall_ = false;
-    } else if (!in_stall_ && event.kind == EventKind::send) {
-      begin(event.now);
-    }
-    was_full_ = event.bytes_in_flight >= seen.cwnd || event.blocked;
-    if (model_ != nullptr && events_ < max_events_checked_for_repeats) {
+    if (model_ != nullptr && meter_.events() < max_events_checked_for_repeats) {
       look_for_repeat(event);
     }
-    return !(is_extending_ && stall_.lasso);
+    return !ends_ && !(is_extending_ && lasso_);
   }
 
   void extend() { is_extending_ = true; }
-  [[nodiscard]] bool in_stall() const { return in_stall_; }
-
+  [[nodiscard]] bool in_stall() const { return meter_.is_pinned(); }
   [[nodiscard]] Stall stall() const {
-    Stall stall = stall_;
-    stall.rounds = (acked_.value + minimum_.value - 1) / minimum_.value;
-    return stall;
+    const Pinned& pinned = meter_.latest();
+    return {pinned.lead_in, lasso_, ends_, pinned.rounds(), pinned.until - pinned.from};
   }
 
  private:
@@ -60,14 +50,6 @@ class StallWatch final : public Listener {
     Flight flight;
   };
 
-  void begin(Time now) {
-    in_stall_ = true;
-    stall_ = {.lead_in = events_ - 1};
-    since_ = now;
-    acked_ = {};
-    marks_.clear();
-  }
-
   void look_for_repeat(const Event& event) {
     const State<>& state = model_->state();
     const Config<>& config = model_->config();
@@ -77,32 +59,29 @@ class StallWatch final : public Listener {
     }
     previous_ = state;
     flight_.repeat(event, event.now);
-    if (!in_stall_ || event.kind != EventKind::ack || stall_.lasso) {
+    if (!in_stall() || event.kind != EventKind::ack || lasso_) {
       return;
     }
     for (const Mark& mark : marks_) {
       const Time period = event.now - mark.now;
       if (period > Time{} && is_shifted_copy(mark.state, state, period) &&
           is_shifted_copy(mark.flight, flight_, period)) {
-        stall_.lasso = {mark.events, events_ - mark.events, period};
+        lasso_ = {mark.events, meter_.events() - mark.events, period};
         return;
       }
     }
-    marks_.push_front({events_, event.now, state, flight_});
+    marks_.push_front({meter_.events(), event.now, state, flight_});
     marks_.resize(std::min(marks_.size(), max_acks_in_a_loop));
   }
 
   const ModelController<>* model_;
   Bytes minimum_;
-  Stall stall_;
+  StallMeter meter_;
+  std::optional<Lasso> lasso_;
   std::deque<Mark> marks_;
   State<> previous_;
   Flight flight_;
-  std::size_t events_ = 0;
-  Time since_;
-  Bytes acked_;
-  bool in_stall_ = false;
-  bool was_full_ = false;
+  bool ends_ = false;
   bool is_extending_ = false;
 };
 
@@ -127,4 +106,4 @@ std::optional<Stall> follow_stall(Controller& controller, const Trace& trace, st
   return watch.stall();
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::judge

@@ -27,7 +27,9 @@ std::string complaint(const std::string& text, const ParsedIdleRule& parsed) {
                      std::string(parsed.position - from, ' '), names);
 }
 
-std::vector<std::string> arguments_of(const ModelOptions& options) {
+}  // namespace
+
+std::vector<std::string> judge::arguments_of(const ModelOptions& options) {
   if (options.algorithm == Algorithm::reno) {
     return {"--controller", "reno"};
   }
@@ -41,13 +43,6 @@ std::vector<std::string> arguments_of(const ModelOptions& options) {
   }
   return words;
 }
-
-std::string name_of(const ModelOptions& options) {
-  const std::vector<std::string> words = arguments_of(options);
-  return fmt::format("{}", fmt::join(words.begin() + 1, words.end(), " "));
-}
-
-}  // namespace
 
 Variant variant_of(const ModelOptions& options) {
   const ParsedIdleRule parsed = parse_idle_rule(options.idle_rule);
@@ -63,9 +58,9 @@ Variant variant_of(const ModelOptions& options) {
 
 judge::Subject judge::model_subject(const ModelOptions& options) {
   const Variant variant = variant_of(options);
-  return {name_of(options), options,
-          [variant] { return std::make_unique<ModelController<>>(variant); }, false,
-          arguments_of(options)};
+  const std::vector<std::string> words = arguments_of(options);
+  return {fmt::format("{}", fmt::join(words.begin() + 1, words.end(), " ")), options,
+          [variant] { return std::make_unique<ModelController<>>(variant); }};
 }
 
 }  // namespace cubicheck

@@ -35,9 +35,10 @@ struct Subject {
   std::function<std::unique_ptr<Controller>()> make;
   // An event costs far more than judging it does, so events are spent sparingly.
   bool is_slow = false;
-  std::vector<std::string> arguments;
 };
 
+// The flags that select the model, as a campaign stores them too.
+[[nodiscard]] std::vector<std::string> arguments_of(const ModelOptions& options);
 [[nodiscard]] Subject model_subject(const ModelOptions& options);
 
 }  // namespace judge

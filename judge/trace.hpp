@@ -35,10 +35,12 @@ struct Trace {
 
   // Straight from a file, the observations are blank, and these are filled in.
   History history;
-  Expectations expectations;
+  // For those that a program adds itself. A file's are in `read_expectations`.
+  std::vector<Expectation> expectations;
   std::vector<std::size_t> lines;
   // For the user to see. Each starts with the file and the line.
   std::vector<std::string> warnings;
+  Expectations read_expectations;
 };
 
 // A trace of `subject` with no events yet.

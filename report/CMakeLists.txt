@@ -1,4 +1,5 @@
-cubicheck_library(report PUBLIC cubicheck::commands)
+# The name `report` is that of the released interface, in compat/.
+cubicheck_library(writers PUBLIC cubicheck::base nlohmann_json::nlohmann_json)
 
 # The page's script, style and plotting library become string literals, so that a page needs no
 # other file and the installed program needs no checkout.
@@ -15,5 +16,5 @@ foreach(file "${DYGRAPHS_DIR}/dygraph.min.js" "${DYGRAPHS_DIR}/dygraph.min.css"
   string(APPEND assets "constexpr const char* ${name} = R\"asset(${text})asset\";\n")
 endforeach()
 file(CONFIGURE OUTPUT page_assets.inc CONTENT "@assets@" @ONLY)
-target_include_directories(cubicheck_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_compile_options(cubicheck_report PRIVATE -Wno-overlength-strings)
+target_include_directories(cubicheck_writers PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(cubicheck_writers PRIVATE -Wno-overlength-strings)

@@ -42,14 +42,3 @@ struct Proofs {
                            const Budget& budget, bool with_obligations);
 
 }  // namespace cubicheck::smt
-
-// For commands/check/proofs.cpp, until it passes a budget.
-namespace cubicheck {
-using smt::is_provable;
-using smt::Proof;
-using smt::Proofs;
-[[nodiscard]] inline Proofs prove(const ModelOptions& model, const Criteria& criteria,
-                                  double seconds, bool with_obligations) {
-  return smt::prove(model, criteria, {INT64_MAX, seconds}, with_obligations);
-}
-}  // namespace cubicheck

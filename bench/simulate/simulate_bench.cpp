@@ -15,9 +15,9 @@ formats::Sweep incident(const std::vector<std::string>& sets = {}) {
   return formats::parse_sweep(formats::built_in_scenario_text("incident"), "incident", sets, {});
 }
 
-Simulation run(const formats::Sweep& sweep, const SimulationOptions& options,
-               const ModelOptions& model = {}) {
-  return simulate(sweep, {{judge::model_subject(model), {catalogue()}}}, options);
+commands::Simulation run(const formats::Sweep& sweep, const commands::SimulationOptions& options,
+                         const ModelOptions& model = {}) {
+  return commands::simulate(sweep, {{judge::model_subject(model), {catalogue()}}}, options);
 }
 
 double cpu_seconds(const auto& work) {
@@ -48,7 +48,7 @@ void ten_times_the_bytes(benchmark::State& state) {
   };
   const formats::Sweep small = sized(state.range(0));
   const formats::Sweep large = sized(state.range(0) * 10);
-  const SimulationOptions once{.runs = 1, .threads = 1};
+  const commands::SimulationOptions once{.runs = 1, .threads = 1};
   double small_seconds = 0;
   double large_seconds = 0;
   while (state.KeepRunning()) {

@@ -6,9 +6,18 @@
 #include <vector>
 
 #include "commands/campaign/summary.hpp"
+#include "commands/selection.hpp"
 
 // Long, parallel, resumable search. docs/campaigns.md describes it.
 namespace cubicheck::campaign {
+
+// Each must be set. The first two are called often.
+struct Hooks {
+  std::function<bool()> should_stop;
+  std::function<void(const Progress&)> progress;
+  // A line worth keeping in a log.
+  std::function<void(std::string_view)> notice;
+};
 
 struct Options {
   std::string folder;
@@ -20,20 +29,12 @@ struct Options {
   Effort budget;
   Shard shard;
   std::int64_t seed = 1;
-  // See `CorpusMerge`.
-  std::string measure_command;
-
-  // Each is called often, and must be set.
-  std::function<bool()> should_stop;
-  std::function<void(const Progress&)> progress;
-  // A line worth keeping in a log.
-  std::function<void(std::string_view)> notice;
+  Hooks hooks;
 };
 
 // Starts the campaign, or goes on with it. If the last run was cut short and had the same budget,
 // this one spends what was left of it.
-[[nodiscard]] Summary run(const judge::Subject& subject, const Criteria& criteria,
-                          const Options& options);
+[[nodiscard]] Summary run(const commands::Case& judged, const Options& options);
 
 // What these folders hold, together. It writes nothing, and they may be running.
 [[nodiscard]] Summary read_summary(const std::vector<std::string>& folders);

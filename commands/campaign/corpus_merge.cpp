@@ -7,13 +7,12 @@
 #include <fstream>
 #include <utility>
 
+#include <charconv>
+
 #include "base/os/files.hpp"
-#include "commands/campaign/libfuzzer.hpp"
-#include "fuzz/libfuzzer/driver.hpp"
-#include "fuzz/libfuzzer/window_coverage.hpp"
+#include "fuzz/libfuzzer/covered_model.hpp"
+#include "fuzz/loop.hpp"
 #include "judge/examiner.hpp"
-#include "judge/profile.hpp"
-#include "network/schedule_bytes.hpp"
 
 namespace cubicheck::campaign {
 namespace {
@@ -25,28 +24,13 @@ std::string plain_name_for(const std::filesystem::path& folder) {
 
 }  // namespace
 
-CorpusMerge::CorpusMerge(const OpenFolder& folder, std::filesystem::path scratch,
-                         std::string measure_command)
-    : folder_(folder),
-      scratch_(std::move(scratch)),
-      measure_command_(std::move(measure_command)),
-      entries_(folder.corpus_entries()) {}
-
-void CorpusMerge::run() const {
+CorpusMerge::CorpusMerge(const OpenFolder& folder, std::filesystem::path scratch)
+    : folder_(folder), scratch_(std::move(scratch)), entries_(folder.corpus_entries()) {
   os::make_folder(scratch_ / "needed");
-  const std::string scratch = plain_name_for(scratch_);
+}
 
-  // It starts the fresh process as `cubicheck` and its own arguments. That name must lead to this
-  // very program, and an argument that begins with two dashes is passed on unread.
-  std::filesystem::create_symlink(fmt::format("/proc/{}/exe", getpid()), scratch_ / "cubicheck");
-  const char* path = std::getenv("PATH");
-  setenv("PATH", fmt::format("{}:{}", scratch, path != nullptr ? path : "/usr/bin:/bin").c_str(),
-         1);
-  std::vector<std::string> flags =
-      libfuzzer_flags({"-merge=1", fmt::format("-merge_control_file={}/control", scratch),
-                       scratch + "/needed", plain_name_for(folder_.corpus())});
-  flags.insert(flags.begin(), fmt::format("-- {} --", measure_command_));
-  drive_libfuzzer(flags, [](auto /*bytes*/) {});
+commands::Message CorpusMerge::details() const {
+  return {{"scratch", scratch_.string()}, {"corpus", folder_.corpus().string()}};
 }
 
 // The control file starts with the number of inputs, and has a COV line for each that was run.
@@ -77,29 +61,31 @@ bool CorpusMerge::finish(const std::string& log) const {
   return true;
 }
 
-void measure_corpus(const std::string& folder, const judge::Subject& subject,
-                    const std::vector<std::string>& flags) {
-  const Ledger ledger = Folder{folder}.ledger();
-  Criteria criteria{.parameters = from_named(ledger.parameters)};
-  for (const Property& property : catalogue()) {
-    if (std::any_of(ledger.records.begin(), ledger.records.end(), [&](const ShardRecord& record) {
-          return record.properties.contains(std::string{property.name});
-        })) {
-      criteria.properties.push_back(property);
-    }
+void serve_corpus_merge(const commands::Assignment& assignment) {
+  std::vector<std::string> flags = assignment.more_arguments;
+  if (flags.empty()) {
+    const std::string scratch = plain_name_for(assignment.details.at("scratch").get<std::string>());
+    flags = {"-merge=1", fmt::format("-merge_control_file={}/control", scratch),
+             scratch + "/needed",
+             plain_name_for(assignment.details.at("corpus").get<std::string>()), assignment.flag};
   }
-  const std::unique_ptr<Controller> controller = covered_controller(subject);
-  Examiner examiner{*controller, excused(criteria, {})};
-  drive_libfuzzer(flags, [&](std::span<const std::uint8_t> bytes) {
-    const Schedule schedule = decode_schedule(bytes);
-    try {
-      examiner.run(schedule);
-    } catch (const std::exception&) {
-      // The search reports a broken controller. Here the entry just goes unmeasured.
-      _exit(1);
-    }
-    cover_windows(examiner.history(), schedule.connection.mss);
-  });
+  const std::unique_ptr<Controller> controller = covered_controller(assignment.judged.subject);
+  Examiner examiner{*controller, assignment.judged.criteria};
+  const auto measure = [&](const Schedule& schedule) {
+    examiner.run(schedule);
+    return &examiner.history();
+  };
+  // The search reports a broken controller. Here the entry just goes unmeasured.
+  fuzz::search_with_libfuzzer({.seconds = HUGE_VAL}, measure,
+                              {.flags = flags, .finish = commands::end_work});
+}
+
+std::int64_t number_after(std::string_view marker, std::string_view log) {
+  std::int64_t number = 0;
+  if (const std::size_t place = log.rfind(marker); place != std::string_view::npos) {
+    std::from_chars(log.data() + place + marker.size(), log.data() + log.size(), number);
+  }
+  return number;
 }
 
 }  // namespace cubicheck::campaign

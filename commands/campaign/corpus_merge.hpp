@@ -1,11 +1,7 @@
 #pragma once
 
-#include <filesystem>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "commands/campaign/folder.hpp"
+#include "commands/worker.hpp"
 
 namespace cubicheck::campaign {
 
@@ -13,27 +9,27 @@ namespace cubicheck::campaign {
 // scratch folder, and only then are the others removed, so it can be stopped at any moment.
 class CorpusMerge {
  public:
-  // libFuzzer measures the entries in a fresh process. `measure_command` is the shell words after
-  // `cubicheck` that lead to `measure_corpus`, less libFuzzer's flags.
-  CorpusMerge(const OpenFolder& folder, std::filesystem::path scratch, std::string measure_command);
+  CorpusMerge(const OpenFolder& folder, std::filesystem::path scratch);
 
-  // Call it in a worker.
-  [[noreturn]] void run() const;
+  // For a worker with `Task::corpus_merge`.
+  [[nodiscard]] commands::Message details() const;
   // Removes the entries that add no coverage, unless the worker's log or its files show that the
   // pass was not complete.
-  bool finish(const std::string& log) const;
+  [[nodiscard]] bool finish(const std::string& log) const;
 
  private:
   [[nodiscard]] bool measured_everything() const;
 
   const OpenFolder& folder_;
   std::filesystem::path scratch_;
-  std::string measure_command_;
   std::set<std::string> entries_;
 };
 
-// Hands the process to libFuzzer with these flags, to run inputs as the campaign in `folder` does.
-[[noreturn]] void measure_corpus(const std::string& folder, const judge::Subject& subject,
-                                 const std::vector<std::string>& flags);
+// libFuzzer measures the entries in a fresh process, which it starts with the same assignment and
+// flags of its own.
+[[noreturn]] void serve_corpus_merge(const commands::Assignment& assignment);
+
+// The number that follows the last `marker` in libFuzzer's log, or 0.
+[[nodiscard]] std::int64_t number_after(std::string_view marker, std::string_view log);
 
 }  // namespace cubicheck::campaign

@@ -25,6 +25,8 @@ struct KeptFinding {
   // Throws InputError unless `content` is a counterexample to a known property.
   KeptFinding(std::string file, std::string content);
 
+  // Of its property.
+  [[nodiscard]] std::string key() const { return trace.property; }
   [[nodiscard]] std::string cause() const;
   [[nodiscard]] std::size_t bad_event() const;
 };

@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "base/os/files.hpp"
+#include "formats/corpus.hpp"
 #include "formats/trace_file.hpp"
 
 namespace cubicheck::campaign {
@@ -36,7 +37,9 @@ struct flock whole_file() { return {.l_type = F_WRLCK, .l_whence = SEEK_SET}; }
 os::Descriptor open_lock_file(const Folder& folder) {
   for (const fs::path& path : paths_in(folder.root())) {
     const std::string name = path.filename();
-    if (!name.starts_with('.') && name != "lost+found" && !folder.has_ledger()) {
+    // A controller may break before the ledger is first written.
+    if (!name.starts_with('.') && name != "lost+found" && path != folder.crashes() &&
+        !folder.has_ledger()) {
       throw InputError{fmt::format("{}: this is not a campaign, and it holds {}; name a new folder",
                                    folder.root().string(), name)};
     }
@@ -108,7 +111,7 @@ void OpenFolder::begin(const Ledger& ledger) const {
   // First, because a folder with anything else in it is no campaign.
   save(ledger);
   os::make_folder(finding_path({}));
-  os::make_folder(corpus());
+  formats::open_corpus(corpus());
   collect_all();
 }
 

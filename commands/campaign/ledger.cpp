@@ -29,10 +29,10 @@ Shard parse_shard(std::string_view text) {
 
 std::string label(Shard shard) { return fmt::format("{}/{}", shard.index, shard.count); }
 
-void Evidence::add(const Evidence& more) {
-  runs += more.runs;
-  premise_met += more.premise_met;
-  rounds = std::max(rounds, more.rounds);
+std::vector<std::string> labels(const std::vector<Shard>& shards) {
+  std::vector<std::string> texts(shards.size());
+  std::transform(shards.begin(), shards.end(), texts.begin(), label);
+  return texts;
 }
 
 ShardRecord& Ledger::record(Shard shard, std::int64_t seed) {
@@ -51,6 +51,8 @@ void Ledger::join(const Ledger& other) {
                       record.is_finished(), record.corpus_after_merge};
   };
   is_merged = true;
+  build = std::max(build, other.build);
+  earlier_runs = std::max(earlier_runs, other.earlier_runs);
   parameters.insert(other.parameters.begin(), other.parameters.end());
   for (const ShardRecord& theirs : other.records) {
     ShardRecord& ours = record(theirs.shard, theirs.seed);
@@ -82,6 +84,9 @@ std::string disagreement(const Ledger& ledger, const Ledger& other) {
   if (ledger.arguments != other.arguments) {
     return fmt::format("is for another subject: {}, not {}", fmt::join(ledger.arguments, " "),
                        fmt::join(other.arguments, " "));
+  }
+  if (!ledger.build.empty() && !other.build.empty() && ledger.build != other.build) {
+    return "is for another build of the controller";
   }
   for (const auto& [name, value] : ledger.parameters) {
     const auto theirs = other.parameters.find(name);

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "judge/tally.hpp"
+
 // What a campaign has done so far, apart from its findings and its corpus: campaign.json.
 namespace cubicheck::campaign {
 
@@ -25,6 +27,7 @@ struct Shard {
 // From and to "2/8". Throws InputError.
 [[nodiscard]] Shard parse_shard(std::string_view text);
 [[nodiscard]] std::string label(Shard shard);
+[[nodiscard]] std::vector<std::string> labels(const std::vector<Shard>& shards);
 
 struct Effort {
   std::int64_t milliseconds = 0;
@@ -33,19 +36,15 @@ struct Effort {
   friend auto operator<=>(const Effort&, const Effort&) = default;
 };
 
-// What the runs have shown about one property, violations aside.
-struct Evidence {
-  std::int64_t runs = 0;
-  std::int64_t premise_met = 0;
-  std::int64_t rounds = 0;
+// One property, as a shard has judged it.
+struct PropertyRecord {
+  // Its violations are counted only once a finding is saved, and outlast that file.
+  judge::Tally tally;
   // Why the property does not apply to the subject, if it does not.
   std::string inapplicable;
   // As the latest run's profile had them.
   std::string excuse;
   bool is_waived = false;
-
-  // Only the counts.
-  void add(const Evidence& more);
 };
 
 // The work of one shard under one seed. Only its own runs add to it, so of two copies the one that
@@ -62,7 +61,8 @@ struct ShardRecord {
   std::int64_t runs_per_second = 0;
   std::int64_t coverage = 0;
   std::int64_t corpus_after_merge = 0;
-  std::map<std::string, Evidence> properties;
+  // By key.
+  std::map<std::string, PropertyRecord> properties;
 
   [[nodiscard]] bool is_finished() const { return left == Effort{}; }
 };
@@ -72,6 +72,10 @@ struct Ledger {
   // They identify the subject and are printed, but never run.
   std::vector<std::string> arguments;
   std::map<std::string, double> parameters;
+  // See `build_of`. Empty if the ledger does not say.
+  std::string build;
+  // Those that other builds had made, which no longer count.
+  std::int64_t earlier_runs = 0;
   // A merged campaign should hold every shard; a shard's own folder holds only itself.
   bool is_merged = false;
   // By shard, then seed.

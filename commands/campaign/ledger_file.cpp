@@ -28,14 +28,15 @@ json::Value write_record(const ShardRecord& record) {
   json::Value out{
       {"shard", label(record.shard)}, {"seed", record.seed}, {"properties", json::Value::array()}};
   for_each_count(record, [&](const char* key, std::int64_t value) { out[key] = value; });
-  for (const auto& [name, evidence] : record.properties) {
-    out["properties"].push_back({{"name", name},
-                                 {"runs", evidence.runs},
-                                 {"premise_met", evidence.premise_met},
-                                 {"rounds", evidence.rounds},
-                                 {"inapplicable", evidence.inapplicable},
-                                 {"excuse", evidence.excuse},
-                                 {"waived", evidence.is_waived}});
+  for (const auto& [key, property] : record.properties) {
+    json::Value entry{{"name", key},
+                      {"inapplicable", property.inapplicable},
+                      {"excuse", property.excuse},
+                      {"waived", property.is_waived},
+                      {"why_undecided", property.tally.why_undecided}};
+    judge::Tally::for_each_count(
+        property.tally, [&](const char* name, std::int64_t count) { entry[name] = count; });
+    out["properties"].push_back(entry);
   }
   return out;
 }
@@ -51,6 +52,11 @@ const json::Value& list_of(const json::Value& parent, std::string_view key,
   return list;
 }
 
+// The first release kept fewer counts.
+std::int64_t count_in(const json::Value& object, std::string_view key) {
+  return json::find(object, key) != nullptr ? json::integer(object, key, 0, max_count) : 0;
+}
+
 void read_record(const json::Value& in, Ledger& ledger) {
   ShardRecord& record = ledger.record(parse_shard(json::keyword(in, "shard")),
                                       json::integer(in, "seed", 0, max_seed));
@@ -62,12 +68,14 @@ void read_record(const json::Value& in, Ledger& ledger) {
     if (find_property(name) == nullptr) {
       throw InputError{fmt::format("this cubicheck has no property \"{:.60}\"", name)};
     }
-    record.properties[name] = {json::integer(entry, "runs", 0, max_count),
-                               json::integer(entry, "premise_met", 0, max_count),
-                               json::integer(entry, "rounds", 0, max_count),
-                               json::text(entry, "inapplicable").value_or(""),
-                               json::text(entry, "excuse").value_or(""),
-                               json::boolean(entry, "waived", false)};
+    PropertyRecord& property = record.properties[name];
+    property = {{.why_undecided = json::text(entry, "why_undecided").value_or("")},
+                json::text(entry, "inapplicable").value_or(""),
+                json::text(entry, "excuse").value_or(""),
+                json::boolean(entry, "waived", false)};
+    judge::Tally::for_each_count(property.tally, [&](const char* key, std::int64_t& count) {
+      count = count_in(entry, key);
+    });
   }
 }
 
@@ -82,6 +90,8 @@ Ledger read_ledger(const json::Value& in) {
         version, ledger_version)};
   }
   Ledger ledger{.subject = json::text(in, "subject").value_or(""),
+                .build = json::text(in, "build").value_or(""),
+                .earlier_runs = count_in(in, "earlier_runs"),
                 .is_merged = json::boolean(in, "merged", false)};
   for (const json::Value& word : list_of(in, "arguments", json::Value::value_t::string)) {
     ledger.arguments.push_back(word.get<std::string>());
@@ -106,6 +116,7 @@ std::string ledger_text(const Ledger& ledger) {
   json::Value out{{"format", ledger_format},         {"version", ledger_version},
                   {"subject", ledger.subject},       {"arguments", ledger.arguments},
                   {"parameters", ledger.parameters}, {"merged", ledger.is_merged},
+                  {"build", ledger.build},           {"earlier_runs", ledger.earlier_runs},
                   {"shards", json::Value::array()}};
   for (const ShardRecord& record : ledger.records) {
     out["shards"].push_back(write_record(record));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.hpp"
+#include "commands/campaign/build.hpp"
 #include "judge/examiner.hpp"
 
 namespace cubicheck::campaign {
@@ -18,6 +19,8 @@ Ledger ledger_for(const Folder& folder, const Ledger& fresh, const Options& opti
     return fresh;
   }
   Ledger ledger = folder.ledger();
+  const bool is_rebuilt = !ledger.build.empty() && ledger.build != fresh.build;
+  ledger.build = fresh.build;
   if (const std::string reason = disagreement(ledger, fresh); !reason.empty()) {
     refuse_resume(folder, reason);
   }
@@ -31,19 +34,35 @@ Ledger ledger_for(const Folder& folder, const Ledger& fresh, const Options& opti
     }
   }
   ledger.parameters.insert(fresh.parameters.begin(), fresh.parameters.end());
+  // What another build survived says nothing of this one. The corpus is still a good start.
+  if (is_rebuilt) {
+    for (const ShardRecord& record : std::exchange(ledger.records, {})) {
+      ledger.earlier_runs += record.total.runs;
+    }
+    ledger.is_merged = false;
+  }
   return ledger;
 }
 
 }  // namespace
 
-Start resume(const Folder& folder, const judge::Subject& subject, const Criteria& criteria,
-             const Options& options) {
-  Start start{
-      ledger_for(folder, {subject.name, subject.arguments, to_named(criteria.parameters)}, options),
-      folder.findings(), criteria};
+void note_findings(const Findings& findings, ShardRecord& record) {
+  for (const auto& [name, finding] : findings) {
+    if (const auto property = record.properties.find(finding.key());
+        property != record.properties.end()) {
+      property->second.tally.violated = 1;
+    }
+  }
+}
 
-  // The same words may start a controller that has been rebuilt since.
-  const std::unique_ptr<Controller> controller = subject.make();
+Start resume(const Folder& folder, const commands::Case& judged, const Options& options) {
+  const Criteria& criteria = judged.criteria;
+  const Ledger fresh{judged.subject.name, judged.arguments, to_named(criteria.parameters),
+                     build_of(judged)};
+  Start start{ledger_for(folder, fresh, options), folder.findings(), judged};
+
+  // Its findings would be taken for this build's.
+  const std::unique_ptr<Controller> controller = judged.subject.make();
   controller->start({});
   for (const auto& [name, finding] : start.findings) {
     Examiner examiner{*controller, criteria.only(*find_property(finding.trace.property))};
@@ -59,13 +78,13 @@ Start resume(const Folder& folder, const judge::Subject& subject, const Criteria
     record.budget = options.budget;
     record.left = options.budget;
   }
-  std::erase_if(start.criteria.properties, [&](const Property& property) {
-    Evidence& evidence = record.properties[std::string{property.name}];
-    evidence.inapplicable = missing_for(property, controller->features());
-    evidence.excuse = property.excuse;
-    evidence.is_waived = property.is_waived;
-    return !evidence.inapplicable.empty();
+  std::erase_if(start.judged.criteria.properties, [&](const Property& property) {
+    PropertyRecord& kept = record.properties[judge::key_of(property)];
+    kept = {kept.tally, missing_for(property, controller->features(), criteria.parameters),
+            property.excuse, property.is_waived};
+    return !kept.inapplicable.empty();
   });
+  note_findings(start.findings, record);
   return start;
 }
 

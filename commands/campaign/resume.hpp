@@ -11,11 +11,14 @@ struct Start {
   Ledger ledger;
   Findings findings;
   // Without the properties that do not apply to the subject.
-  Criteria criteria;
+  commands::Case judged;
 };
 
+// Has the record remember that each finding's property is violated.
+void note_findings(const Findings& findings, ShardRecord& record);
+
 // Reads the folder, which may be new. Throws InputError if this run does not belong in it.
-[[nodiscard]] Start resume(const Folder& folder, const judge::Subject& subject,
-                           const Criteria& criteria, const Options& options);
+[[nodiscard]] Start resume(const Folder& folder, const commands::Case& judged,
+                           const Options& options);
 
 }  // namespace cubicheck::campaign

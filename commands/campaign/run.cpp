@@ -1,8 +1,6 @@
 // The one process that writes to a campaign: it hands slices to workers and saves what they send.
 
 #include <fmt/core.h>
-#include <poll.h>
-#include <sched.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -12,13 +10,11 @@
 #include <random>
 
 #include "base/errors.hpp"
+#include "base/stopwatch.hpp"
 #include "commands/campaign/campaign.hpp"
 #include "commands/campaign/corpus_merge.hpp"
-#include "commands/campaign/libfuzzer.hpp"
 #include "commands/campaign/resume.hpp"
 #include "commands/campaign/slice.hpp"
-#include "fuzz/child_log.hpp"
-#include "fuzz/search.hpp"
 
 namespace cubicheck::campaign {
 namespace {
@@ -28,11 +24,6 @@ constexpr double seconds_between_saves = 1;
 constexpr double max_final_merge_seconds = 5;
 // The corpus is merged whenever it has grown by half, and by this many entries.
 constexpr std::int64_t least_growth_merged = 100;
-
-std::int64_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 std::uint64_t next_slice_seed(const ShardRecord& record) {
   std::seed_seq mixer{record.seed, record.seed >> 32U, record.shard.index, record.shard.count,
@@ -48,36 +39,35 @@ struct Job {
   std::optional<CorpusMerge> merge;
   std::int64_t runs_left = 0;
   bool may_be_cut = false;
-  std::optional<Worker> worker;
+  std::optional<commands::Worker> worker;
 };
 
 class Supervisor {
  public:
-  Supervisor(const judge::Subject& subject, const Criteria& criteria, const Options& options)
-      : subject_(subject),
-        options_(options),
-        max_jobs_(options.jobs > 0 ? options.jobs : usable_cores()),
+  Supervisor(const commands::Case& judged, const Options& options)
+      : options_(options),
+        max_jobs_(options.jobs > 0 ? options.jobs : os::usable_cores()),
         folder_(options.folder),
-        state_(resume(folder_, subject, criteria, options)),
+        state_(resume(folder_, judged, options)),
         record_(state_.ledger.record(options.shard, options.seed)),
         at_start_(record_),
-        unassigned_runs_(state_.criteria.properties.empty() ? 0 : record_.left.runs),
+        unassigned_runs_(state_.judged.criteria.properties.empty() ? 0 : record_.left.runs),
         deadline_(static_cast<double>(record_.left.milliseconds) / 1000) {}
 
   Summary run() {
     folder_.begin(state_.ledger);
     count_corpus();
-    while (!options_.should_stop() && start_jobs()) {
+    while (!options_.hooks.should_stop() && start_jobs()) {
       attend();
     }
-    if (!options_.should_stop() && uses_libfuzzer() && corpus_ > record_.corpus_after_merge) {
+    if (!options_.hooks.should_stop() && uses_libfuzzer() && corpus_ > record_.corpus_after_merge) {
       deadline_ = clock_.seconds() + max_final_merge_seconds;
       start_merge();
     }
     while (!jobs_.empty()) {
       attend();
     }
-    if (!options_.should_stop()) {
+    if (!options_.hooks.should_stop()) {
       record_.left = {};
     }
     folder_.collect_all();
@@ -117,8 +107,8 @@ class Supervisor {
   void start_merge() {
     Job& job = new_job();
     job.may_be_cut = true;
-    job.merge.emplace(folder_, job.scratch, options_.measure_command);
-    job.worker.emplace([&](const Outbox& /*outbox*/) { job.merge->run(); });
+    job.merge.emplace(folder_, job.scratch);
+    job.worker.emplace(state_.judged, commands::Task::corpus_merge, job.merge->details());
   }
 
   // Even a small budget is cut so that each engine has a turn.
@@ -128,55 +118,55 @@ class Supervisor {
     Job& job = new_job();
     job.runs_left = std::min(unassigned_runs_, record_.budget.runs / (2 * max_jobs_) + 1);
     unassigned_runs_ -= job.runs_left;
-    Slice slice{.engine = options_.engines[slices_started_++ % options_.engines.size()],
-                .seed = next_slice_seed(record_),
-                .max_runs = job.runs_left,
-                .seconds = std::min(max_slice_seconds,
-                                    static_cast<double>(record_.budget.milliseconds) / 4000),
-                .seconds_to_deadline = deadline_ - now,
-                .polishing_debt = std::max(0.0, polishing_seconds_ / jobs - now * polishing_share),
-                .corpus = std::filesystem::absolute(folder_.corpus()),
-                .corpus_entries = corpus_,
-                .scratch = job.scratch};
+    Slice slice{
+        .engine = std::string{options_.engines[slices_started_++ % options_.engines.size()]},
+        .seed = next_slice_seed(record_),
+        .max_runs = job.runs_left,
+        .seconds =
+            std::min(max_slice_seconds, static_cast<double>(record_.budget.milliseconds) / 4000),
+        .seconds_to_deadline = deadline_ - now,
+        .polishing_debt = std::max(0.0, polishing_seconds_ / jobs - now * polishing_share),
+        .corpus = std::filesystem::absolute(folder_.corpus()),
+        .corpus_entries = corpus_,
+        .scratch = job.scratch};
     for (const auto& [name, finding] : state_.findings) {
-      slice.violated.insert(finding.trace.property);
+      slice.violated.insert(finding.key());
     }
     ++record_.slices;
-    job.worker.emplace(
-        [&](const Outbox& outbox) { search_slice(subject_, state_.criteria, slice, outbox); });
+    job.worker.emplace(state_.judged, commands::Task::campaign_slice, slice);
   }
 
   // Waits briefly for the workers, and takes what they have to give.
   void attend() {
-    std::vector<pollfd> inboxes;
+    std::vector<const os::Child*> workers;
     for (const Job& job : jobs_) {
-      inboxes.push_back({job.worker->inbox(), POLLIN});
+      workers.push_back(&*job.worker);
     }
-    poll(inboxes.data(), inboxes.size(), 100);
-    // An inbox closes just before its process ends, and a chatty one should not keep this busy.
-    poll(nullptr, 0, 5);
+    os::Child::await(workers, 100);
+    // A chatty worker should not keep this process busy.
+    os::Child::await({}, 5);
     jobs_.remove_if([&](Job& job) { return has_ended(job); });
     keep_accounts();
   }
 
   bool has_ended(Job& job) {
-    Worker& worker = *job.worker;
+    commands::Worker& worker = *job.worker;
     receive(job);
-    if (options_.should_stop() || (job.may_be_cut && clock_.seconds() >= deadline_)) {
+    if (options_.hooks.should_stop() || (job.may_be_cut && clock_.seconds() >= deadline_)) {
       worker.stop();
     }
     const std::optional<int> status = worker.status();
+    receive(job);
     record_.coverage = std::max(record_.coverage, number_after(" ft: ", worker.log_tail()));
     if (!status) {
       return false;
     }
-    receive(job);
     // Such as by the kernel, for want of memory. The next slice takes over.
     const bool was_killed = WIFSIGNALED(*status) && WTERMSIG(*status) == SIGKILL;
     if (job.merge) {
       end_merge(*job.merge, worker, was_killed);
-    } else if (*status != 0 && !was_killed && !options_.should_stop()) {
-      throw InputError{death_of("a search", *status, worker.log_tail()).cause};
+    } else if (*status != 0 && !was_killed && !options_.hooks.should_stop()) {
+      throw InputError{worker.cause_of_death("a search")};
     }
     unassigned_runs_ += job.runs_left;
     folder_.collect(job.scratch);
@@ -184,25 +174,23 @@ class Supervisor {
     return true;
   }
 
-  void end_merge(const CorpusMerge& merge, const Worker& worker, bool was_killed) {
+  void end_merge(const CorpusMerge& merge, const commands::Worker& worker, bool was_killed) {
     if (was_killed) {
       return;
     }
     if (!merge.finish(worker.log_tail())) {
-      options_.notice("libFuzzer's merge did not finish, so the corpus stays as it is");
+      options_.hooks.notice("libFuzzer's merge did not finish, so the corpus stays as it is");
     }
     count_corpus();
     record_.corpus_after_merge = corpus_;
   }
 
   void receive(Job& job) {
-    for (const auto& [kind, text] : job.worker->messages()) {
-      if (kind == Message::Kind::progress) {
-        count_runs(job, SliceProgress::parse(text));
-      } else if (kind == Message::Kind::finding) {
-        keep(text.substr(0, text.find('\n')), text.substr(text.find('\n') + 1));
-      } else if (!job.merge && !options_.should_stop()) {
-        throw InputError{text};
+    for (const commands::Message& message : job.worker->messages()) {
+      if (message.contains("trace")) {
+        keep(message.at("name"), message.at("trace"));
+      } else {
+        count_runs(job, message);
       }
     }
   }
@@ -212,8 +200,9 @@ class Supervisor {
     job.may_be_cut = progress.may_be_cut;
     record_.total.runs += progress.runs;
     polishing_seconds_ += progress.polishing_seconds;
-    for (std::size_t i = 0; i < progress.evidence.size(); ++i) {
-      record_.properties[std::string{state_.criteria.properties[i].name}].add(progress.evidence[i]);
+    for (std::size_t i = 0; i < progress.tallies.size(); ++i) {
+      record_.properties[judge::key_of(state_.judged.criteria.properties[i])].tally.add(
+          progress.tallies[i]);
     }
   }
 
@@ -228,8 +217,9 @@ class Supervisor {
           is_new ? fmt::format("{}\nThis is the trace that it would hold:\n{}", error.what(), text)
                  : error.what()};
     }
+    note_findings(state_.findings, record_);
     if (is_new) {
-      options_.notice("found " + path);
+      options_.hooks.notice("found " + path);
     }
   }
 
@@ -248,11 +238,10 @@ class Supervisor {
       saved_at_ = now;
       saved_runs_ = record_.total.runs;
     }
-    options_.progress({record_.total, record_.left, record_.runs_per_second, record_.coverage,
-                       corpus_, std::ssize(state_.findings)});
+    options_.hooks.progress({record_.total, record_.left, record_.runs_per_second, record_.coverage,
+                             corpus_, std::ssize(state_.findings)});
   }
 
-  const judge::Subject& subject_;
   const Options& options_;
   const std::int64_t max_jobs_;
   const OpenFolder folder_;
@@ -273,8 +262,8 @@ class Supervisor {
 
 }  // namespace
 
-Summary run(const judge::Subject& subject, const Criteria& criteria, const Options& options) {
-  return Supervisor{subject, criteria, options}.run();
+Summary run(const commands::Case& judged, const Options& options) {
+  return Supervisor{judged, options}.run();
 }
 
 }  // namespace cubicheck::campaign

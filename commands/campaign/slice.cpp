@@ -10,16 +10,12 @@
 #include <tuple>
 #include <utility>
 
-#include "base/os/supervisor.hpp"
 #include "commands/campaign/findings.hpp"
-#include "commands/campaign/libfuzzer.hpp"
-#include "commands/check/check.hpp"
+#include "commands/counterexamples.hpp"
 #include "formats/trace_file.hpp"
-#include "fuzz/libfuzzer/driver.hpp"
-#include "fuzz/libfuzzer/window_coverage.hpp"
-#include "fuzz/rapidcheck_search.hpp"
-#include "judge/examiner.hpp"
-#include "network/schedule_bytes.hpp"
+#include "fuzz/libfuzzer/covered_model.hpp"
+#include "fuzz/minimize.hpp"
+#include "judge/deadline.hpp"
 
 namespace cubicheck::campaign {
 namespace {
@@ -68,76 +64,59 @@ class Backlog {
   std::map<std::pair<std::size_t, std::string>, Queue> queues_;
 };
 
+// The trial of a campaign, which goes on after a violation.
 class SliceSearch {
  public:
-  SliceSearch(const judge::Subject& subject, const Criteria& criteria, const Slice& slice,
-              const Outbox& outbox)
-      : subject_(subject),
-        slice_(slice),
-        outbox_(outbox),
-        controller_(slice.engine == engine::libfuzzer ? covered_controller(subject)
-                                                      : subject.make()),
-        examiner_(*controller_, criteria),
-        progress_{.evidence = std::vector<Evidence>(criteria.properties.size())},
-        polishing_seconds_(slice.polishing_debt) {
-    for (const Property& property : criteria.properties) {
-      has_finding_.push_back(slice.violated.contains(std::string{property.name}));
+  SliceSearch(const commands::Case& judged, Slice slice)
+      : judged_(judged),
+        slice_(std::move(slice)),
+        controller_(make_controller()),
+        examiner_(*controller_, judged.criteria),
+        progress_{.tallies = std::vector<judge::Tally>(judged.criteria.properties.size())},
+        to_load_(slice_.engine == engine::libfuzzer ? slice_.corpus_entries : 0),
+        polishing_seconds_(slice_.polishing_debt) {}
+
+  [[noreturn]] void run() {
+    const SearchOptions options{
+        .seed = slice_.seed, .seconds = slice_.seconds_to_deadline, .corpus = slice_.corpus};
+    const auto trial = [this](const Schedule& schedule) { return step(schedule); };
+    if (slice_.engine == engine::libfuzzer) {
+      fuzz::search_with_libfuzzer(
+          options, trial,
+          {.flags = {slice_.scratch},
+           .finish = [this](const std::exception* error) { finish(error); }});
     }
-  }
-
-  [[noreturn]] void with_rapidcheck() {
-    try_schedules({.seed = slice_.seed, .seconds = HUGE_VAL}, [&](const Schedule& schedule) {
-      judge(schedule, true);
-      carry_on();
-      return true;
-    });
-    os::exit_at_once(1);
-  }
-
-  [[noreturn]] void with_libfuzzer() {
-    std::int64_t to_load = slice_.corpus_entries;
-    const auto test = [&](std::span<const std::uint8_t> bytes) {
-      const Schedule schedule = decode_schedule(bytes);
-      // The corpus has been counted before.
-      judge(schedule, to_load-- <= 0);
-      cover_windows(examiner_.history(), schedule.connection.mss);
-      carry_on();
-    };
-    const std::string seed = libfuzzer_seed_flag(slice_.seed);
-    drive_libfuzzer(libfuzzer_flags({seed, slice_.scratch, slice_.corpus}),
-                    [&](auto bytes) { outbox_.guard([&] { test(bytes); }); });
+    fuzz::search_with_rapidcheck(options, trial);
+    finish(nullptr);
   }
 
  private:
-  void judge(const Schedule& schedule, bool counts) {
-    const std::vector<RunResult>& findings = examiner_.run(schedule);
-    for (std::size_t i = 0; i < findings.size(); ++i) {
-      if (findings[i].violation && has_finding_[i]) {
-        backlog_.offer(i, schedule, examiner_.history(), *findings[i].violation);
-      } else if (findings[i].violation) {
+  [[nodiscard]] std::unique_ptr<Controller> make_controller() const {
+    const judge::Subject subject = judge::within(judged_.subject, slice_.seconds_to_deadline);
+    return slice_.engine == engine::libfuzzer ? covered_controller(subject) : subject.make();
+  }
+
+  const History* step(const Schedule& schedule) {
+    // The corpus has been counted before.
+    const bool counts = to_load_-- <= 0;
+    const std::vector<RunResult>& results = examiner_.run(schedule);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (results[i].violation &&
+          slice_.violated.contains(judge::key_of(judged_.criteria.properties[i]))) {
+        backlog_.offer(i, schedule, examiner_.history(), *results[i].violation);
+      } else if (results[i].violation) {
         send_minimized(i, schedule);
       }
       if (counts) {
-        Evidence& evidence = progress_.evidence[i];
-        evidence.premise_met += findings[i].premise_met ? 1 : 0;
-        evidence.rounds = std::max(evidence.rounds, findings[i].rounds_needed);
+        progress_.tallies[i].add(results[i]);
       }
     }
-    if (counts) {
-      ++runs_;
-      ++progress_.runs;
-    } else {
-      loaded_at_ = clock_.seconds();
-    }
-  }
-
-  void carry_on() {
     const double now = clock_.seconds();
-    if (runs_ >= slice_.max_runs || now >= loaded_at_ + slice_.seconds ||
-        now >= slice_.seconds_to_deadline) {
-      report();
-      controller_.reset();
-      os::exit_at_once(0);
+    runs_ += counts ? 1 : 0;
+    progress_.runs += counts ? 1 : 0;
+    loaded_at_ = counts ? loaded_at_ : now;
+    if (runs_ >= slice_.max_runs || now >= loaded_at_ + slice_.seconds) {
+      return nullptr;
     }
     if (polishing_seconds_ < now * polishing_share) {
       polish();
@@ -145,6 +124,15 @@ class SliceSearch {
     if (now >= reported_at_ + seconds_between_reports) {
       report();
     }
+    return &examiner_.history();
+  }
+
+  [[noreturn]] void finish(const std::exception* error) {
+    if (error == nullptr) {
+      report();
+      controller_.reset();
+    }
+    commands::end_work(error);
   }
 
   void polish() {
@@ -159,34 +147,34 @@ class SliceSearch {
     }
   }
 
-  void send_minimized(std::size_t property, const Schedule& schedule) {
-    const Criteria& all = examiner_.criteria();
-    Result result = result_of_search(subject_, all.only(all.properties[property]), slice_.engine,
-                                     slice_.seed, {.violation = schedule});
+  void send_minimized(std::size_t index, const Schedule& schedule) {
+    const Property& property = judged_.criteria.properties[index];
+    Result result =
+        commands::conclude_search(judged_, property, engine::campaign, {.violation = schedule},
+                                  seconds_to_minimize(slice_.seconds_to_deadline));
     Counterexample& found = *result.counterexample;
     Trace& trace = found.trace;
     trace.note = fmt::format("{}", fmt::join(found.explanation, " "));
     const std::string cause = cause_of(trace.connection, trace.history, found.event);
-    outbox_.send(Message::Kind::finding,
-                 finding_name(trace.property, cause) + '\n' + formats::to_jsonl(trace));
-    has_finding_[property] = true;
+    commands::send_message({{"name", finding_name(judge::key_of(property), cause)},
+                            {"trace", formats::to_jsonl(trace)}});
+    slice_.violated.insert(judge::key_of(property));
   }
 
   void report() {
-    outbox_.send(Message::Kind::progress, progress_.text());
-    progress_ = {.evidence = std::vector<Evidence>(progress_.evidence.size())};
+    commands::send_message(progress_);
+    progress_ = {.tallies = std::vector<judge::Tally>(progress_.tallies.size())};
     reported_at_ = clock_.seconds();
   }
 
   const Stopwatch clock_;
-  const judge::Subject& subject_;
-  const Slice& slice_;
-  const Outbox& outbox_;
+  const commands::Case& judged_;
+  Slice slice_;
   std::unique_ptr<Controller> controller_;
   Examiner examiner_;
   SliceProgress progress_;
   Backlog backlog_;
-  std::vector<bool> has_finding_;
+  std::int64_t to_load_;
   std::int64_t runs_ = 0;
   double polishing_seconds_;
   double loaded_at_ = 0;
@@ -195,31 +183,8 @@ class SliceSearch {
 
 }  // namespace
 
-std::string SliceProgress::text() const {
-  std::string text = fmt::format("{} {:f} {:d}", runs, polishing_seconds, may_be_cut);
-  for (const Evidence& shown : evidence) {
-    text += fmt::format(" {} {}", shown.premise_met, shown.rounds);
-  }
-  return text;
-}
-
-SliceProgress SliceProgress::parse(const std::string& text) {
-  SliceProgress progress;
-  std::istringstream in{text};
-  in >> progress.runs >> progress.polishing_seconds >> progress.may_be_cut;
-  for (Evidence shown{progress.runs}; in >> shown.premise_met >> shown.rounds;) {
-    progress.evidence.push_back(shown);
-  }
-  return progress;
-}
-
-void search_slice(const judge::Subject& subject, const Criteria& criteria, const Slice& slice,
-                  const Outbox& outbox) {
-  SliceSearch search{subject, criteria, slice, outbox};
-  if (slice.engine == engine::libfuzzer) {
-    search.with_libfuzzer();
-  }
-  search.with_rapidcheck();
+void serve_slice(const commands::Assignment& assignment) {
+  SliceSearch{assignment.judged, assignment.details}.run();
 }
 
 }  // namespace cubicheck::campaign

@@ -1,15 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <set>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "commands/campaign/ledger.hpp"
-#include "commands/campaign/worker.hpp"
-#include "judge/subject.hpp"
-#include "properties/property.hpp"
+#include "commands/worker.hpp"
 
 namespace cubicheck::campaign {
 
@@ -18,7 +11,7 @@ inline constexpr double polishing_share = 0.2;
 
 // A few seconds of one engine, in a process of its own, so that memory cannot build up.
 struct Slice {
-  std::string_view engine;
+  std::string engine;
   std::uint64_t seed = 0;
   std::int64_t max_runs = 0;
   // Counted from when the corpus is loaded, and from the start.
@@ -26,13 +19,15 @@ struct Slice {
   double seconds_to_deadline = 0;
   // How far earlier slices went over the polishing share.
   double polishing_debt = 0;
-  // The properties that have a finding.
+  // The keys of the properties that have a finding.
   std::set<std::string> violated;
   // libFuzzer starts from the entries of `corpus` and writes new ones to `scratch`.
   std::string corpus;
   std::int64_t corpus_entries = 0;
   std::string scratch;
 };
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slice, engine, seed, max_runs, seconds, seconds_to_deadline,
+                                   polishing_debt, violated, corpus, corpus_entries, scratch)
 
 // Since the last one. A run counts only once its new findings have been sent.
 struct SliceProgress {
@@ -41,14 +36,11 @@ struct SliceProgress {
   // Whether it is about to polish, so that nothing is lost by stopping it.
   bool may_be_cut = false;
   // In the criteria's order.
-  std::vector<Evidence> evidence;
-
-  [[nodiscard]] std::string text() const;
-  [[nodiscard]] static SliceProgress parse(const std::string& text);
+  std::vector<judge::Tally> tallies;
 };
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SliceProgress, runs, polishing_seconds, may_be_cut, tallies)
 
-// Sends progress, and each finding as its file name, a newline and its trace. Ends the process.
-[[noreturn]] void search_slice(const judge::Subject& subject, const Criteria& criteria,
-                               const Slice& slice, const Outbox& outbox);
+// Sends its progress, and each finding as a `name` and a `trace`.
+[[noreturn]] void serve_slice(const commands::Assignment& assignment);
 
 }  // namespace cubicheck::campaign

@@ -5,65 +5,73 @@
 #include <algorithm>
 #include <array>
 
-#include "commands/store.hpp"
+#include "commands/counterexamples.hpp"
 
 namespace cubicheck::campaign {
 namespace {
 
 // Where shards ran under different profiles, the strictest decides.
-std::map<std::string, Evidence> pooled_evidence(const Ledger& ledger) {
-  std::map<std::string, Evidence> pooled;
+std::map<std::string, PropertyRecord> pooled_records(const Ledger& ledger) {
+  std::map<std::string, PropertyRecord> pooled;
   for (const ShardRecord& record : ledger.records) {
-    for (const auto& [name, shown] : record.properties) {
-      if (const auto [entry, is_first] = pooled.try_emplace(name, shown); !is_first) {
-        entry->second.add(shown);
+    for (const auto& [key, shown] : record.properties) {
+      if (const auto [entry, is_first] = pooled.try_emplace(key, shown); !is_first) {
+        entry->second.tally.add(shown.tally);
         entry->second.excuse = std::min(entry->second.excuse, shown.excuse);
         entry->second.is_waived &= shown.is_waived;
+      } else {
+        entry->second.tally.seed = static_cast<std::uint64_t>(record.seed);
       }
     }
   }
   return pooled;
 }
 
-Result result_of_evidence(Property property, const Ledger& ledger, const Evidence& evidence) {
-  if (!evidence.excuse.empty()) {
+Result result_of_record(Property property, const PropertyRecord& record) {
+  if (!record.excuse.empty()) {
     property.severity = Severity::warning;
-    property.excuse = evidence.excuse;
-    property.is_waived = evidence.is_waived;
+    property.excuse = record.excuse;
+    property.is_waived = record.is_waived;
   }
-  Result result{property, both_engines, Status::nothing_found};
-  for (const ShardRecord& record : ledger.records) {
-    result.seconds += static_cast<double>(record.total.milliseconds) / 1000;
+  if (!record.inapplicable.empty() && record.tally.runs == 0) {
+    return {property, engine::campaign, Status::not_applicable, 0, record.inapplicable};
   }
-  if (!evidence.inapplicable.empty() && evidence.runs == 0) {
-    result.status = Status::not_applicable;
-    result.reason = evidence.inapplicable;
-    return result;
-  }
-  result.budget = {evidence.runs, static_cast<std::uint64_t>(ledger.records[0].seed),
-                   evidence.premise_met};
-  result.rounds = evidence.rounds;
-  if (evidence.premise_met == 0) {
-    result.status = Status::inconclusive;
-    result.reason = fmt::format("none of {} runs met its premise", evidence.runs);
+  Result result = judge::result_of_search(property, engine::campaign, record.tally);
+  if (result.status == Status::violated) {
+    result.reason =
+        "A run violated it, but its trace is no longer in findings/. Resume the campaign to find "
+        "it again.";
   }
   return result;
 }
 
+void add_gaps(Summary& summary) {
+  const auto add = [&](const std::string& gap) {
+    summary.report.checks.push_back({"campaign", Status::inconclusive, gap});
+  };
+  const auto listed = [](std::string_view kind, const std::vector<Shard>& shards) {
+    return fmt::format("{} shard{}: {}", kind, shards.size() > 1 ? "s" : "",
+                       fmt::join(labels(shards), ", "));
+  };
+  if (!summary.missing_shards.empty()) {
+    add(listed("Missing", summary.missing_shards));
+  }
+  if (summary.state == Summary::State::stopped) {
+    add(summary.shards.size() > 1 ? listed("Unfinished", summary.unfinished_shards)
+                                  : "It was cut short. The same command resumes it.");
+  }
+}
+
 std::vector<Group> groups_of(Result result, const Ledger& ledger, const Findings& findings) {
-  const judge::Subject named{.arguments = ledger.arguments};
   result.status = Status::violated;
   result.reason.clear();
   std::vector<Group> groups;
   for (const auto& [name, finding] : findings) {
     const Trace& trace = finding.trace;
-    if (trace.property == result.property.name) {
+    if (finding.key() == judge::key_of(result.property)) {
       result.counterexample = {
-          .trace = trace,
-          .event = finding.bad_event(),
-          .explanation = {trace.note},
-          .path = finding.path,
-          .command = replay_command(finding.path, result.property, trace.model ? nullptr : &named)};
+          .trace = trace, .event = finding.bad_event(), .explanation = {trace.note}};
+      commands::note_saved({.arguments = ledger.arguments}, result, finding.path);
       groups.push_back({finding.cause(), result});
     }
   }
@@ -90,12 +98,6 @@ void add_record(Summary& summary, const ShardRecord& record) {
 
 }  // namespace
 
-Verdict Summary::verdict() const {
-  const Verdict so_far = report.verdict();
-  const bool is_partial = state == State::stopped || !missing_shards.empty();
-  return so_far == Verdict::holds && is_partial ? Verdict::inconclusive : so_far;
-}
-
 std::string_view name_of(Summary::State state) {
   constexpr std::array names{"running", "stopped", "finished"};
   return names.at(static_cast<std::size_t>(state));
@@ -106,6 +108,7 @@ Summary summarize(const Ledger& ledger, const Findings& findings, std::size_t co
   Summary summary{.progress = {.corpus = static_cast<std::int64_t>(corpus_entries),
                                .findings = std::ssize(findings)},
                   .missing_shards = ledger.missing_shards(),
+                  .earlier_runs = ledger.earlier_runs,
                   .report = {ledger.subject}};
   for (const ShardRecord& record : ledger.records) {
     add_record(summary, record);
@@ -120,14 +123,16 @@ Summary summarize(const Ledger& ledger, const Findings& findings, std::size_t co
         static_cast<double>(std::max<std::int64_t>(total.milliseconds, 1)));
   }
 
-  const std::map<std::string, Evidence> evidence = pooled_evidence(ledger);
+  add_gaps(summary);
+
+  const std::map<std::string, PropertyRecord> records = pooled_records(ledger);
   for (const Property& property : catalogue()) {
-    const auto shown = evidence.find(std::string{property.name});
-    const Result searched = shown == evidence.end()
-                                ? Result{property, both_engines}
-                                : result_of_evidence(property, ledger, shown->second);
+    const auto record = records.find(judge::key_of(property));
+    Result searched =
+        result_of_record(property, record == records.end() ? PropertyRecord{} : record->second);
+    searched.seconds = static_cast<double>(summary.progress.total.milliseconds) / 1000;
     const std::vector<Group> groups = groups_of(searched, ledger, findings);
-    if (!groups.empty() || shown != evidence.end()) {
+    if (!groups.empty() || record != records.end()) {
       summary.report.results.push_back(groups.empty() ? searched : groups[0].smallest);
     }
     summary.groups.insert(summary.groups.end(), groups.begin(), groups.end());

@@ -10,9 +10,6 @@
 
 namespace cubicheck::campaign {
 
-// In place of an engine's name: a campaign pools their runs.
-inline constexpr std::string_view both_engines = "campaign";
-
 // The figures that move while a campaign runs.
 struct Progress {
   Effort total;
@@ -37,13 +34,11 @@ struct Summary {
   std::vector<Shard> shards;
   std::vector<Shard> unfinished_shards;
   std::vector<Shard> missing_shards;
-  // One result for each property.
+  std::int64_t earlier_runs = 0;
+  // One result for each property, and an open check for work that was cut short or is missing.
   Report report;
   // In the order of the properties, then by size.
   std::vector<Group> groups;
-
-  // Inconclusive, short of a violation, if work was cut short or is missing.
-  [[nodiscard]] Verdict verdict() const;
 };
 
 [[nodiscard]] std::string_view name_of(Summary::State state);

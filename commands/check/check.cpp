@@ -1,31 +1,31 @@
 #include "commands/check/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <atomic>
 #include <future>
 
-#include "base/errors.hpp"
 #include "base/os/files.hpp"
+#include "commands/check/libfuzzer_search.hpp"
 #include "commands/check/proofs.hpp"
+#include "commands/counterexamples.hpp"
 #include "commands/replay/replay.hpp"
-#include "commands/store.hpp"
+#include "formats/corpus.hpp"
 #include "formats/trace_file.hpp"
-#include "fuzz/libfuzzer/search.hpp"
-#include "fuzz/rapidcheck_search.hpp"
+#include "fuzz/minimize.hpp"
 
-namespace cubicheck {
+namespace cubicheck::commands {
 namespace {
 
 class Checker {
  public:
-  Checker(const judge::Subject& subject, const Criteria& criteria, const CheckOptions& options)
-      : subject_(subject),
-        all_(criteria),
-        applicable_(criteria),
+  Checker(const Case& judged, const CheckOptions& options)
+      : all_(judged),
+        applicable_(judged),
         options_(options),
-        report_{subject.name, {}, options.strict} {}
+        report_{
+            .subject = judged.subject.name, .strict = options.strict, .warnings = judged.warnings} {
+  }
 
   Report run() {
     os::require_writable_folder(options_.out);
@@ -34,23 +34,29 @@ class Checker {
     search();
     if (options_.z3) {
       say("z3: proving");
-      for (Result& result : prove_all(subject_, all_, options_)) {
+      for (Result& result : prove_all(all_, options_)) {
         add(std::move(result));
       }
     }
-    const auto place = [&](const Result& result) {
-      return std::find_if(all_.properties.begin(), all_.properties.end(),
-                          [&](const Property& p) { return p.name == result.property.name; });
-    };
-    std::stable_sort(report_.results.begin(), report_.results.end(),
-                     [&](const Result& a, const Result& b) { return place(a) < place(b); });
+    std::vector<Result> ordered;
+    for (const Property& property : all_.criteria.properties) {
+      const std::vector<const Result*> results = report_.results_for(property);
+      for (const Result* result : results) {
+        ordered.push_back(*result);
+      }
+      if (results.empty()) {
+        report_.not_tried.push_back(property.name);
+      }
+    }
+    report_.results = std::move(ordered);
+    require_agreement(report_);
     return std::move(report_);
   }
 
  private:
   void say(std::string_view what) const {
     if (options_.progress) {
-      options_.progress(fmt::format("{}: {}", subject_.name, what));
+      options_.progress(fmt::format("{}: {}", all_.subject.name, what));
     }
   }
 
@@ -58,11 +64,11 @@ class Checker {
     if (!options_.rapidcheck && !options_.libfuzzer && options_.saved_traces.empty()) {
       return;
     }
-    const std::unique_ptr<Controller> controller = subject_.make();
+    const std::unique_ptr<Controller> controller = all_.subject.make();
     controller->start({});
-    std::erase_if(applicable_.properties, [&](const Property& property) {
+    std::erase_if(applicable_.criteria.properties, [&](const Property& property) {
       const std::string missing =
-          missing_for(property, controller->features(), applicable_.parameters);
+          missing_for(property, controller->features(), all_.criteria.parameters);
       for (const auto& [is_on, engine] : {std::pair{options_.rapidcheck, engine::rapidcheck},
                                           {options_.libfuzzer, engine::libfuzzer}}) {
         if (is_on && !missing.empty()) {
@@ -73,89 +79,97 @@ class Checker {
     });
   }
 
-  // A saved trace that no longer fails says little, so only violations are reported.
+  // A saved trace that no longer fails says little, unless it could not be judged in full.
   void replay_saved_traces() {
     if (options_.saved_traces.empty()) {
       return;
     }
-    for (const std::string& path : traces_under(options_.saved_traces)) {
+    for (const std::string& path : formats::traces_under(options_.saved_traces)) {
       say("replaying " + path);
-      for (Result& result :
-           replay(formats::read_trace_file(path), path, subject_, applicable_).report.results) {
+      Report replayed = replay(formats::read_trace_file(path), path, applicable_).report;
+      report_.warnings.insert(report_.warnings.end(), replayed.warnings.begin(),
+                              replayed.warnings.end());
+      for (Result& result : replayed.results) {
         if (result.status == Status::violated) {
           add(std::move(result));
+        } else if (result.status == Status::inconclusive) {
+          report_.warnings.push_back(fmt::format("{}: it does not decide {}: {}", path,
+                                                 result.property.name, result.reason));
         }
       }
     }
   }
 
-  [[nodiscard]] SearchOptions search_options(std::string_view engine) const {
-    SearchOptions search = options_.search;
-    if (options_.progress) {
-      search.progress = [this, engine](std::int64_t runs, double seconds) {
-        say(fmt::format("{}: {} runs, {:.1f} of {:g} s", engine, runs, seconds,
-                        options_.search.seconds));
-      };
-    }
-    return search;
+  [[nodiscard]] std::function<void(std::int64_t, double)> progress_of(
+      std::string_view engine) const {
+    return [this, engine](std::int64_t runs, double seconds) {
+      if (options_.search.progress) {
+        options_.search.progress(runs, seconds);
+      }
+      if (options_.progress) {
+        say(fmt::format("{}: {} runs, {:.1f} s", engine, runs, seconds));
+      }
+    };
   }
 
   // The two engines run side by side, libFuzzer in a process of its own.
   void search() {
-    if (applicable_.properties.empty()) {
+    if (applicable_.criteria.properties.empty()) {
       return;
     }
+    SearchOptions options = options_.search;
     std::optional<LibFuzzerSearch> libfuzzer;
     if (options_.libfuzzer) {
-      libfuzzer.emplace(subject_, applicable_, search_options(engine::libfuzzer));
+      options.progress = progress_of(engine::libfuzzer);
+      libfuzzer.emplace(applicable_, options, options_.out);
     }
     if (options_.rapidcheck) {
+      options.progress = [&, show = progress_of(engine::rapidcheck)](std::int64_t runs,
+                                                                     double seconds) {
+        show(runs, seconds);
+        if (libfuzzer) {
+          libfuzzer->attend();
+        }
+      };
       add_search(engine::rapidcheck,
-                 search_with_rapidcheck(subject_, applicable_, search_options(engine::rapidcheck)));
+                 fuzz::search_properties(all_.subject, applicable_.criteria, options));
     }
     if (libfuzzer) {
       add_search(engine::libfuzzer, libfuzzer->finish());
     }
   }
 
-  // Minimizing a user's controller takes seconds, so the two engines share one counterexample.
-  [[nodiscard]] const Result* minimized_already(const Property& property) const {
-    const auto known =
-        std::find_if(report_.results.begin(), report_.results.end(), [&](const Result& result) {
-          return result.engine == engine::rapidcheck && result.property.name == property.name &&
-                 result.counterexample;
-        });
-    return subject_.model || known == report_.results.end() ? nullptr : &*known;
-  }
-
   [[nodiscard]] Result result_for(std::string_view engine, const Property& property,
-                                  const SearchResult& found) const {
-    const Result* known = found.violation ? minimized_already(property) : nullptr;
-    if (known == nullptr) {
-      return result_of_search(subject_, applicable_.only(property), engine, options_.search.seed,
-                              found);
+                                  fuzz::Found found, double seconds) const {
+    found.tally.seed = options_.search.seed;
+    // Minimizing for a slow subject takes seconds, so the two engines share one counterexample.
+    for (const Result* earlier : report_.results_for(property)) {
+      if (found.violation && all_.subject.is_slow && earlier->engine == engine::rapidcheck &&
+          earlier->counterexample) {
+        Result result = judge::result_of_search(property, engine, found.tally);
+        result.seconds = found.seconds;
+        result.counterexample = earlier->counterexample;
+        return result;
+      }
     }
-    return {.property = property,
-            .engine = engine,
-            .status = Status::violated,
-            .seconds = found.tally.seconds,
-            .budget = Budget{found.tally.runs, options_.search.seed, found.tally.premise_met},
-            .counterexample = known->counterexample};
+    return conclude_search(applicable_, property, engine, found, seconds);
   }
 
-  // One bug breaks several properties, and minimizing each for a process takes seconds. So a second
-  // copy of the process shares the work.
-  void add_search(std::string_view engine, const std::vector<SearchResult>& found) {
+  // One bug breaks several properties, so a second copy of a slow subject shares the work.
+  void add_search(std::string_view engine, const std::vector<fuzz::Found>& found) {
     say(fmt::format("{}: minimizing", engine));
+    const Stopwatch clock;
+    const double seconds = seconds_to_minimize(options_.search.seconds);
     std::vector<Result> results(found.size());
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
       for (std::size_t i = next++; i < found.size(); i = next++) {
-        results[i] = result_for(engine, applicable_.properties[i], found[i]);
+        results[i] = result_for(engine, applicable_.criteria.properties[i], found[i],
+                                seconds - clock.seconds());
       }
     };
     std::future<void> second =
-        std::async(subject_.is_slow ? std::launch::async : std::launch::deferred, work);
+        std::async(all_.subject.is_slow ? std::launch::async : std::launch::deferred, work);
     work();
     second.get();
     for (Result& result : results) {
@@ -165,47 +179,35 @@ class Checker {
 
   void add(Result result) {
     if (result.counterexample && result.counterexample->path.empty()) {
-      Counterexample& found = *result.counterexample;
-      found.path = save_trace(options_.out, found.trace);
-      found.command =
-          replay_command(found.path, result.property, subject_.model ? nullptr : &subject_);
+      note_saved(all_, result, save_trace(options_.out, result.counterexample->trace));
     }
     report_.results.push_back(std::move(result));
   }
 
-  const judge::Subject& subject_;
-  const Criteria& all_;
-  Criteria applicable_;
+  const Case& all_;
+  Case applicable_;
   const CheckOptions& options_;
   Report report_;
 };
 
 }  // namespace
 
-Result result_of_search(const judge::Subject& subject, const Criteria& criteria,
-                        std::string_view engine, std::uint64_t seed, const SearchResult& found) {
-  const Stopwatch clock;
-  const Tally& tally = found.tally;
-  Result result{criteria.properties[0], engine, Status::nothing_found};
-  result.budget = {tally.runs, seed, tally.premise_met};
-  result.rounds = tally.rounds_needed;
-  if (found.violation) {
-    result.counterexample = minimize_and_confirm(subject, criteria, *found.violation);
-    if (!result.counterexample) {
-      throw InputError{fmt::format("{} is not deterministic: a violation of {} did not recur",
-                                   subject.name, result.property.name)};
+void require_agreement(const Report& report) {
+  for (const Result& proof : report.results) {
+    for (const Result* result : report.results_for(proof.property)) {
+      // A user's own trace may lie outside the proof's assumptions, but no search does.
+      if (proof.status == Status::proved && result->counterexample &&
+          result->engine != engine::replay) {
+        throw std::logic_error{fmt::format(
+            "internal error: {} was proved, yet {} violates it. Please report this, with that file",
+            proof.property.name, result->counterexample->path)};
+      }
     }
-    result.status = Status::violated;
-  } else if (tally.premise_met == 0) {
-    result.status = Status::inconclusive;
-    result.reason = fmt::format("none of {} runs met its premise", tally.runs);
   }
-  result.seconds = tally.seconds + clock.seconds();
-  return result;
 }
 
-Report check(const judge::Subject& subject, const Criteria& criteria, const CheckOptions& options) {
-  return Checker{subject, criteria, options}.run();
+Report check(const Case& judged, const CheckOptions& options) {
+  return Checker{judged, options}.run();
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::commands

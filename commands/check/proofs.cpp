@@ -6,27 +6,27 @@
 #include <filesystem>
 
 #include "base/os/files.hpp"
-#include "commands/replay/replay.hpp"
-#include "fuzz/search.hpp"
+#include "commands/counterexamples.hpp"
+#include "fuzz/minimize.hpp"
 #include "model/quiche/model_controller.hpp"
 #include "smt/prove.hpp"
 
-namespace cubicheck {
+namespace cubicheck::commands {
 namespace {
 
-Result result_of_proof(const judge::Subject& subject, const Criteria& criteria,
-                       const Proof& proof) {
+Result result_of_proof(const Case& judged, const smt::Proof& proof) {
   const Stopwatch clock;
   Result result{proof.property, engine::z3,       Status::inconclusive, 0,
                 proof.reason,   proof.assumptions};
   result.rounds = proof.rounds;
-  if (proof.outcome == Proof::Outcome::proved) {
+  if (proof.outcome == smt::Proof::Outcome::proved) {
     result.status = Status::proved;
-  } else if (proof.outcome == Proof::Outcome::vacuous) {
+  } else if (proof.outcome == smt::Proof::Outcome::vacuous) {
     result.status = Status::not_applicable;
   } else if (proof.counterexample) {
-    result.counterexample =
-        minimize_and_confirm(subject, criteria.only(proof.property), *proof.counterexample);
+    result.counterexample = confirm(
+        judged, proof.property,
+        minimize(judged.subject, judged.criteria.only(proof.property), *proof.counterexample));
     result.status = result.counterexample ? Status::violated : Status::inconclusive;
     result.reason = result.counterexample ? "" : "the solver's counterexample does not replay";
   }
@@ -36,7 +36,7 @@ Result result_of_proof(const judge::Subject& subject, const Criteria& criteria,
 
 // The files of several subjects can share a folder.
 void write_obligations(const std::string& folder, const judge::Subject& subject,
-                       const Proofs& proofs) {
+                       const smt::Proofs& proofs) {
   std::string prefix = subject.name;
   std::replace_if(
       prefix.begin(), prefix.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
@@ -53,8 +53,9 @@ void write_obligations(const std::string& folder, const judge::Subject& subject,
 
 }  // namespace
 
-std::vector<Result> prove_all(const judge::Subject& subject, const Criteria& criteria,
-                              const CheckOptions& options) {
+std::vector<Result> prove_all(const Case& judged, const CheckOptions& options) {
+  const judge::Subject& subject = judged.subject;
+  const Criteria& criteria = judged.criteria;
   const bool is_only_engine = !options.rapidcheck && !options.libfuzzer;
   std::vector<Result> results;
   Criteria provable{.parameters = criteria.parameters};
@@ -63,9 +64,9 @@ std::vector<Result> prove_all(const judge::Subject& subject, const Criteria& cri
         subject.model
             ? missing_for(property, features_of(variant_of(*subject.model)), criteria.parameters)
             : "proofs cover the built-in model only";
-    if (is_provable(property) && missing.empty()) {
+    if (smt::is_provable(property) && missing.empty()) {
       provable.properties.push_back(property);
-    } else if (is_only_engine && is_provable(property)) {
+    } else if (is_only_engine && smt::is_provable(property)) {
       results.push_back({property, engine::z3,
                          subject.model ? Status::not_applicable : Status::inconclusive, 0,
                          missing});
@@ -81,14 +82,17 @@ std::vector<Result> prove_all(const judge::Subject& subject, const Criteria& cri
   if (emits) {
     os::require_writable_folder(options.emit_smt2);
   }
-  const Proofs proofs = prove(*subject.model, provable, options.proof_seconds, emits);
+  const smt::Budget budget = std::isfinite(options.proof_seconds)
+                                 ? smt::Budget{INT64_MAX, options.proof_seconds}
+                                 : smt::Budget{};
+  const smt::Proofs proofs = smt::prove(*subject.model, provable, budget, emits);
   if (emits) {
     write_obligations(options.emit_smt2, subject, proofs);
   }
-  for (const Proof& proof : proofs.proofs) {
-    results.push_back(result_of_proof(subject, provable, proof));
+  for (const smt::Proof& proof : proofs.proofs) {
+    results.push_back(result_of_proof(judged, proof));
   }
   return results;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::commands

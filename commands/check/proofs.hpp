@@ -1,13 +1,10 @@
 #pragma once
 
-#include <vector>
-
 #include "commands/check/check.hpp"
 
-namespace cubicheck {
+namespace cubicheck::commands {
 
 // Z3's results, with counterexamples minimized and explained, but not saved.
-[[nodiscard]] std::vector<Result> prove_all(const judge::Subject& subject, const Criteria& criteria,
-                                            const CheckOptions& options);
+[[nodiscard]] std::vector<Result> prove_all(const Case& judged, const CheckOptions& options);
 
-}  // namespace cubicheck
+}  // namespace cubicheck::commands

@@ -4,7 +4,7 @@
 
 #include "properties/words.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 namespace {
 
 using Conclusion = std::pair<Condition, std::string>;
@@ -149,4 +149,4 @@ std::string roughly(Time time) {
   return to_string(Time{(time.value + grain / 2) / grain * grain});
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

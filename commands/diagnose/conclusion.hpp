@@ -6,7 +6,7 @@
 #include "commands/diagnose/diagnosis.hpp"
 #include "commands/diagnose/rounds.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 // How a path stood at the end of its log.
 struct PathEnding {
@@ -27,4 +27,4 @@ void conclude(const PathEnding& ending, const Rounds& rounds, Diagnosis& diagnos
 // To three or four digits: "28 us", "10.3 ms", "2.951 s".
 [[nodiscard]] std::string roughly(Time time);
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

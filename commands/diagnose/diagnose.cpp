@@ -9,7 +9,7 @@
 #include "commands/diagnose/log_analysis.hpp"
 #include "formats/qlog/reader.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 namespace {
 
 // Hidden files and folders are passed over.
@@ -73,27 +73,7 @@ std::vector<const Diagnosis*> Diagnoses::ranked() const {
   return order;
 }
 
-bool Diagnoses::is_undecided(const Diagnosis& connection) const {
-  const auto is_its_sender = [&](const Diagnosis& other) {
-    return other.file == connection.file && !other.is_receiver && other.max_cwnd;
-  };
-  return connection.verdict(options.strict) == Verdict::inconclusive &&
-         !(connection.is_receiver &&
-           std::any_of(connections.begin(), connections.end(), is_its_sender));
-}
-
-Verdict Diagnoses::verdict() const {
-  const auto any = [&](const auto& test) {
-    return std::any_of(connections.begin(), connections.end(), test);
-  };
-  if (any([&](const Diagnosis& one) { return one.verdict(options.strict) == Verdict::violated; })) {
-    return Verdict::violated;
-  }
-  const bool is_open = any([&](const Diagnosis& one) { return is_undecided(one); });
-  return is_open || !unreadable.empty() ? Verdict::inconclusive : Verdict::holds;
-}
-
-Diagnoses diagnose(const std::vector<std::string>& paths, const DiagnoseOptions& options) {
+Diagnoses diagnose_logs(const std::vector<std::string>& paths, const DiagnoseOptions& options) {
   Diagnoses results{options};
   for (const std::string& path : paths) {
     if (std::error_code ignored; path == "-" || !std::filesystem::is_directory(path, ignored)) {
@@ -115,4 +95,4 @@ Diagnoses diagnose(const std::vector<std::string>& paths, const DiagnoseOptions&
   return results;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

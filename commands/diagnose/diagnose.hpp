@@ -7,7 +7,7 @@
 
 #include "commands/diagnose/diagnosis.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 inline constexpr std::size_t max_connections_in_trace = 4'096;
 inline constexpr std::size_t max_connections_in_file = 100'000;
@@ -38,16 +38,11 @@ struct Diagnoses {
 
   // Worst first.
   [[nodiscard]] std::vector<const Diagnosis*> ranked() const;
-  // An unreadable file makes it inconclusive at best.
-  [[nodiscard]] Verdict verdict() const;
-  // Whether it is inconclusive in a way that decides the verdict. A receiver's trace with no
-  // metrics is not, if its file has the sender's too.
-  [[nodiscard]] bool is_undecided(const Diagnosis& connection) const;
 };
 
 // `paths` are files, folders to search, or "-". A file that cannot be read does not stop the rest,
 // but if no connection is found at all this throws InputError.
-[[nodiscard]] Diagnoses diagnose(const std::vector<std::string>& paths,
-                                 const DiagnoseOptions& options);
+[[nodiscard]] Diagnoses diagnose_logs(const std::vector<std::string>& paths,
+                                      const DiagnoseOptions& options);
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

@@ -4,7 +4,7 @@
 #include <array>
 #include <tuple>
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 namespace {
 
 double per_second(Bytes bytes, Time time) {
@@ -31,19 +31,12 @@ double LoggedStall::bytes_forgone() const {
 
 std::vector<std::string_view> Cause::explaining() const {
   std::vector<std::string_view> names;
-  for (const Suspect& suspect : suspects) {
-    if (!suspect.divergence) {
-      names.push_back(suspect.name);
+  for (const Candidate& candidate : candidates) {
+    if (!candidate.divergence) {
+      names.push_back(candidate.name);
     }
   }
   return names;
-}
-
-Verdict Diagnosis::verdict(bool strict) const {
-  if (has_finding(*this, Severity::error) || (strict && !findings.empty())) {
-    return Verdict::violated;
-  }
-  return condition == Condition::unknown ? Verdict::inconclusive : Verdict::holds;
 }
 
 bool is_worse(const Diagnosis& a, const Diagnosis& b) {
@@ -67,4 +60,4 @@ std::string_view name_of(Condition condition) {
   return names.at(static_cast<std::size_t>(condition));
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

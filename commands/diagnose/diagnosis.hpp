@@ -7,10 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "judge/divergence.hpp"
 #include "judge/result.hpp"
 
 // What a log shows of one connection. Times run from its trace's first event.
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 // A stall is a window of at most so many packets, kept full for so many round trips without loss.
 inline constexpr std::int64_t stall_packets = 4;
@@ -28,6 +29,8 @@ enum class Condition : std::uint8_t {
   receiving,
 };
 
+// Not a `judge::Pinned`: a log shows neither the stack's minimum nor exactly when it had data, so
+// this is measured in round trips, with gaps allowed.
 struct LoggedStall {
   enum class End : std::uint8_t { log, growth, loss, unused };
 
@@ -52,29 +55,20 @@ struct LoggedStall {
   [[nodiscard]] double bytes_forgone() const;
 };
 
-// The first point at which a model's window is not the logged one.
-struct Departure {
-  // Counted from 1, in the rebuilt trace.
-  std::int64_t event = 0;
-  Time at;
-  Bytes logged;
-  Bytes modelled;
-};
-
-struct Suspect {
+struct Candidate {
   // An idle rule, or "reno".
   std::string_view name;
   ModelOptions model;
   bool hystart = false;
-  // Unset if it explains the whole log.
-  std::optional<Departure> divergence;
+  // Of its window from the logged one, in the rebuilt trace. Unset if it explains the whole log.
+  std::optional<judge::Divergence> divergence;
 };
 
 struct Cause {
   // Empty if the log could not be replayed.
-  std::vector<Suspect> suspects;
-  // Up to the last divergence, if every suspect has one.
-  std::int64_t events = 0;
+  std::vector<Candidate> candidates;
+  // Up to the last divergence, if every candidate has one.
+  std::size_t events = 0;
 
   [[nodiscard]] std::vector<std::string_view> explaining() const;
 };
@@ -125,8 +119,6 @@ struct Diagnosis {
   // These two only on request.
   std::optional<Trace> trace;
   std::vector<WindowPoint> plot;
-
-  [[nodiscard]] Verdict verdict(bool strict) const;
 };
 
 // Stalls first, the longest in front; then other errors, warnings, and so on.
@@ -134,4 +126,4 @@ struct Diagnosis {
 
 [[nodiscard]] std::string_view name_of(Condition condition);
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 bool FlowCredit::observe(const qlog::Record& record) {
   using Kind = qlog::Record::Kind;
@@ -42,4 +42,4 @@ bool FlowCredit::use(const qlog::Offset& end) {
   return is_at_stream_limit || (connection_.limit && connection_.used == *connection_.limit);
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

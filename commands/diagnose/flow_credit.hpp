@@ -7,7 +7,7 @@
 
 #include "formats/qlog/record.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 // Whether the sender has run into the peer's flow control (RFC 9000 §4.1). Sending DATA_BLOCKED is
 // optional, so data that ends exactly at a limit counts too.
@@ -31,4 +31,4 @@ class FlowCredit {
   std::array<Bytes, 3> initial_limits_{};
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

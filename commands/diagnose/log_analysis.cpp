@@ -8,7 +8,7 @@
 #include "commands/diagnose/flow_credit.hpp"
 #include "commands/diagnose/path_analysis.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 namespace {
 
 // Keeps the memory flat, however many connections there are.
@@ -173,4 +173,4 @@ void LogAnalysis::finish_trace() {
   }
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

@@ -9,7 +9,7 @@
 #include "commands/diagnose/diagnose.hpp"
 #include "formats/qlog/record.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 class ConnectionAnalysis;
 
@@ -37,4 +37,4 @@ class LogAnalysis final : public qlog::Sink {
   std::map<std::string, ConnectionAnalysis*, std::less<>> groups_;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

@@ -1,6 +1,6 @@
 #include "commands/diagnose/log_judge.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 // A log shows only roughly whether the sender had data, so a slow escape is an error only once it
 // amounts to a stall.
@@ -11,7 +11,7 @@ LogJudge::LogJudge(const Parameters& parameters)
 void LogJudge::on_window(Time now, Bytes cwnd, Bytes least_mss) {
   // The property reads only the window, so any event will carry it.
   const Packet packet{.sent_at = now};
-  hear(floor_, {.now = now, .packets = {&packet, 1}, .oldest_sent_at = now}, cwnd, least_mss);
+  observe(floor_, {.now = now, .packets = {&packet, 1}, .oldest_sent_at = now}, cwnd, least_mss);
 }
 
 void LogJudge::on_event(const Event& event, Bytes cwnd, Bytes mss) {
@@ -22,23 +22,23 @@ void LogJudge::on_event(const Event& event, Bytes cwnd, Bytes mss) {
   // that filled its window drains.
   Event judged = event;
   judged.blocked = event.bytes_in_flight > Bytes{} && event.oldest_sent_at <= last_full_;
-  hear(escape_, judged, cwnd, mss);
+  observe(escape_, judged, cwnd, mss);
 }
 
-void LogJudge::hear(Bench& bench, const Event& event, Bytes cwnd, Bytes mss) {
-  if (bench.has_ruled) {
+void LogJudge::observe(Watch& watch, const Event& event, Bytes cwnd, Bytes mss) {
+  if (watch.is_violated) {
     return;
   }
-  if (bench.mss != mss) {
-    bench.mss = mss;
-    bench.judge.start({mss, cwnd}, {.cwnd = cwnd}, 0);
+  if (watch.mss != mss) {
+    watch.mss = mss;
+    watch.monitors.start({mss, cwnd}, {.cwnd = cwnd}, 0);
   }
-  bench.judge.observe(event, {.cwnd = cwnd});
-  if (!bench.judge.is_watching() && bench.judge.findings()[0].violation) {
-    bench.has_ruled = true;
-    findings_.push_back({bench.judge.criteria().properties[0].name, bench.severity, event.now,
-                         bench.judge.findings()[0].cause});
+  watch.monitors.observe(event, {.cwnd = cwnd});
+  if (!watch.monitors.is_watching() && watch.monitors.findings()[0].violation) {
+    watch.is_violated = true;
+    findings_.push_back({watch.monitors.criteria().properties[0].name, watch.severity, event.now,
+                         watch.monitors.findings()[0].cause});
   }
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

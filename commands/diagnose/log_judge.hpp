@@ -5,7 +5,7 @@
 #include "commands/diagnose/diagnosis.hpp"
 #include "properties/monitor_set.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 // Runs the monitors whose inputs a log has. The others read the recovery start or the curve's
 // origin, which no stack logs, or need the exact window after each loss and ACK.
@@ -22,19 +22,19 @@ class LogJudge {
 
  private:
   // A judge that starts afresh when the packet size changes.
-  struct Bench {
-    MonitorSet judge;
+  struct Watch {
+    MonitorSet monitors;
     Severity severity;
     Bytes mss;
-    bool has_ruled = false;
+    bool is_violated = false;
   };
 
-  void hear(Bench& bench, const Event& event, Bytes cwnd, Bytes mss);
+  void observe(Watch& watch, const Event& event, Bytes cwnd, Bytes mss);
 
-  Bench floor_;
-  Bench escape_;
+  Watch floor_;
+  Watch escape_;
   Time last_full_{-1};
   std::vector<LogFinding> findings_;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

@@ -5,7 +5,7 @@
 
 #include "formats/qlog/record.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 // RFC 9000 §14: every path carries datagrams of this size.
 inline constexpr Bytes smallest_max_datagram = 1'200_bytes;
@@ -59,4 +59,4 @@ class PacketSizes {
   bool trims_packets_ = false;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

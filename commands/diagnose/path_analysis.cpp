@@ -6,7 +6,7 @@
 #include "base/words.hpp"
 #include "commands/diagnose/conclusion.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 namespace {
 
 constexpr std::size_t max_plot_points = 20'000;
@@ -32,7 +32,7 @@ PathAnalysis::PathAnalysis(qlog::PathId id, const DiagnoseOptions& options)
     : keeps_plot_(options.keeps_plots),
       diagnosis_{.path = id},
       judge_(options.parameters),
-      lineup_(sizes_, options.keeps_trace) {}
+      rule_replay_(sizes_, options.keeps_trace) {}
 
 void PathAnalysis::observe(Time now, const qlog::Record& record) {
   using enum qlog::Record::Kind;
@@ -128,7 +128,7 @@ void PathAnalysis::on_metrics(Time now, const qlog::Metrics& metrics) {
 void PathAnalysis::on_window(Time now, Bytes cwnd) {
   if (!logged_.cwnd) {
     sizes_.on_first_window(cwnd);
-    lineup_.on_first_window(cwnd);
+    rule_replay_.on_first_window(cwnd);
   } else if (cwnd < *logged_.cwnd) {
     on_congestion(now);
   }
@@ -188,7 +188,7 @@ void PathAnalysis::on_event(const Event& event, Bytes cwnd) {
   if (logged_.cwnd) {
     judge_.on_event(event, cwnd > Bytes{} ? cwnd : *logged_.cwnd, sizes_.mss());
   }
-  lineup_.on_event(event, cwnd);
+  rule_replay_.on_event(event, cwnd);
 }
 
 Rounds::Use PathAnalysis::use_of(Bytes in_flight) const {
@@ -236,7 +236,7 @@ Diagnosis PathAnalysis::finish(Time now) {
   diagnosis_.losses_inferred = rebuilder_.losses_inferred();
   diagnosis_.findings = judge_.findings();
   if (rebuilder_.has_acks()) {
-    lineup_.finish(diagnosis_);
+    rule_replay_.finish(diagnosis_);
   }
   const Bytes in_flight = logged_.bytes_in_flight.value_or(rebuilder_.bytes_in_flight());
   conclude({.cwnd = logged_.cwnd,
@@ -249,4 +249,4 @@ Diagnosis PathAnalysis::finish(Time now) {
   return std::move(diagnosis_);
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "commands/diagnose/diagnose.hpp"
-#include "commands/diagnose/lineup.hpp"
 #include "commands/diagnose/log_judge.hpp"
 #include "commands/diagnose/packet_sizes.hpp"
 #include "commands/diagnose/rebuilder.hpp"
 #include "commands/diagnose/rounds.hpp"
+#include "commands/diagnose/rule_replay.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 // Follows one congestion window through a log of any length, in bounded memory.
 class PathAnalysis final : private Rebuilder::Output {
@@ -28,7 +28,7 @@ class PathAnalysis final : private Rebuilder::Output {
 
  private:
   void on_event(const Event& event, Bytes cwnd) override;
-  void on_discard(PacketNumber number) override { lineup_.on_discard(number); }
+  void on_discard(PacketNumber number) override { rule_replay_.on_discard(number); }
 
   void on_send(Time now, const qlog::Record& packet);
   void on_loss(Time now, const qlog::Record& record);
@@ -47,7 +47,7 @@ class PathAnalysis final : private Rebuilder::Output {
   Rebuilder rebuilder_{*this};
   Rounds rounds_;
   LogJudge judge_;
-  Lineup lineup_;
+  RuleReplay rule_replay_;
 
   // The latest of each metric.
   qlog::Metrics logged_;
@@ -66,4 +66,4 @@ class PathAnalysis final : private Rebuilder::Output {
   Time plot_spacing_;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

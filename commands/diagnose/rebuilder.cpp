@@ -4,7 +4,7 @@
 
 #include "network/sender.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 namespace {
 
 // The records of one ACK are at most this far apart.
@@ -194,4 +194,4 @@ void Rebuilder::close_step() {
   step_.awaits_ack = step_.has_metrics = false;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

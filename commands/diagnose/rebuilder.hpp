@@ -9,7 +9,7 @@
 #include "formats/qlog/record.hpp"
 #include "network/flight.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 // Turns one path's log into the events that its congestion controller saw.
 //
@@ -95,4 +95,4 @@ class Rebuilder {
   std::int64_t losses_inferred_ = 0;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

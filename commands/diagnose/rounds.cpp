@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 namespace {
 
 // An application's hiccup does not end a stall.
@@ -126,4 +126,4 @@ void Rounds::end_stretch(LoggedStall::End end) {
   gap_rounds_ = 0;
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

@@ -6,7 +6,7 @@
 
 #include "commands/diagnose/diagnosis.hpp"
 
-namespace cubicheck {
+namespace cubicheck::diagnose {
 
 // How many round trips ended in each way.
 struct RoundTally {
@@ -95,4 +95,4 @@ class Rounds {
   Plateau longest_plateau_;
 };
 
-}  // namespace cubicheck
+}  // namespace cubicheck::diagnose

@@ -1,77 +1,142 @@
 #include "commands/diff/diff.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/errors.hpp"
 #include "base/os/evidence.hpp"
 #include "base/os/files.hpp"
+#include "base/stopwatch.hpp"
 #include "formats/trace_file.hpp"
+#include "fuzz/loop.hpp"
+#include "fuzz/minimize.hpp"
+#include "judge/deadline.hpp"
 
-namespace cubicheck {
+namespace cubicheck::commands {
 namespace {
 
-std::vector<std::string> diff_command(const std::string& path, const judge::Subject& subject,
-                                      const judge::Subject& other, const Tolerance& tolerance) {
-  std::vector<std::string> words{"diff", path};
-  words.insert(words.end(), subject.arguments.begin(), subject.arguments.end());
-  // A subject's words are one option with its value, and then flags.
-  for (std::size_t i = 0; i < other.arguments.size(); ++i) {
-    words.push_back(i == 1 ? other.arguments[i] : "--against" + other.arguments[i].substr(1));
-  }
-  if (tolerance.amount > 0) {
-    words.emplace_back("--tolerance");
-    words.push_back(fmt::format("{}{}", tolerance.amount, tolerance.is_percentage ? "%" : ""));
-  }
-  return words;
+// Two controllers, with what runs them side by side.
+struct Pair {
+  Pair(const judge::Subject& subject, const judge::Subject& other, Tolerance tolerance,
+       double seconds)
+      : first(judge::within(subject, seconds).make()),
+        second(judge::within(other, seconds).make()),
+        both(*first, *second, tolerance) {}
+
+  std::unique_ptr<Controller> first;
+  std::unique_ptr<Controller> second;
+  SideBySide both;
+};
+
+std::optional<Schedule> search_for_parting(const judge::Subject& subject,
+                                           const judge::Subject& other, const DiffOptions& options,
+                                           Diff& result) {
+  Pair pair{subject, other, options.tolerance, options.search.seconds};
+  std::optional<Schedule> parting;
+  result.seed = options.search.seed;
+  result.runs = fuzz::search_with_rapidcheck(options.search, [&](Schedule schedule) {
+    schedule.connection.hystart &= options.may_use_hystart;
+    parting = pair.both.run(schedule) ? std::optional{schedule} : std::nullopt;
+    result.events += pair.both.history().size();
+    return parting ? nullptr : &pair.both.history();
+  });
+  return parting;
+}
+
+Schedule shrink_parting(const judge::Subject& subject, const judge::Subject& other,
+                        const DiffOptions& options, const Schedule& parting) {
+  Pair pair{subject, other, options.tolerance, seconds_to_minimize(options.search.seconds)};
+  return shrink_schedule(parting, [&](const Schedule& tried) -> std::optional<std::size_t> {
+    try {
+      const std::optional<judge::Divergence> divergence = pair.both.run(tried);
+      return divergence ? std::optional{divergence->events} : std::nullopt;
+    } catch (const judge::OutOfTime&) {
+      return {};
+    }
+  });
 }
 
 }  // namespace
 
 Diff diff(const judge::Subject& subject, const judge::Subject& other, const DiffOptions& options) {
   const Stopwatch clock;
-  Diff result{subject.name, other.name, options.tolerance};
-  result.path = options.trace_path;
+  Diff result{.subject = subject.name,
+              .other = other.name,
+              .tolerance = options.tolerance,
+              .path = options.trace_path};
   Trace events;
   if (result.path.empty()) {
     os::require_writable_folder(options.out);
+    const std::optional<Schedule> parting = search_for_parting(subject, other, options, result);
+    if (!parting) {
+      result.seconds = clock.seconds();
+      return result;
+    }
+    events.schedule = shrink_parting(subject, other, options, *parting);
   } else {
     events = formats::read_trace_file(result.path);
-  }
-  const std::unique_ptr<Controller> first = subject.make();
-  const std::unique_ptr<Controller> second = other.make();
-  SideBySide pair{*first, *second, options.tolerance};
-
-  if (result.path.empty()) {
-    const DiffSearch search = search_for_divergence(pair, options.search, options.may_use_hystart);
-    result.seed = options.search.seed;
-    result.runs = search.runs;
-    if (search.parting && pair.run(*search.parting)) {
-      events = {.connection = search.parting->connection, .schedule = search.parting};
-      events.history = pair.history();
-      result.divergence = pair.replay(events);
-    }
-    if (search.parting && !result.divergence) {
-      throw InputError{fmt::format("{} or {} is not deterministic: a difference did not recur",
-                                   subject.name, other.name)};
-    }
-  } else {
     result.runs = 1;
-    result.divergence = pair.replay(events);
+    result.events = events.history.size();
+    result.warnings = events.warnings;
   }
 
+  Pair pair{subject, other, options.tolerance, HUGE_VAL};
+  if (result.seed && pair.both.run(*events.schedule)) {
+    events.connection = events.schedule->connection;
+    events.history = pair.both.history();
+  }
+  result.divergence = pair.both.replay(events);
   if (result.divergence) {
-    result.trace = trace_of(subject, first->features(), events.connection);
+    result.trace = trace_of(subject, pair.first->features(), events.connection);
     result.trace.schedule = events.schedule;
-    result.trace.history = pair.history();
+    result.trace.history = pair.both.history();
     result.trace.note = fmt::format("The window differs under {}.", other.name);
-    if (result.path.empty()) {
+    if (result.seed) {
       result.path =
           os::save_evidence(options.out, "diff", ".jsonl", formats::to_jsonl(result.trace));
     }
-    result.command = diff_command(result.path, subject, other, options.tolerance);
+  } else if (result.seed) {
+    throw InputError{fmt::format("{} or {} is not deterministic: a difference did not recur",
+                                 subject.name, other.name)};
   }
   result.seconds = clock.seconds();
   return result;
 }
 
-}  // namespace cubicheck
+report::Document run_diff(const DiffRequest& request, const Progress& progress) {
+  if (!request.subject.is_given() && !request.other.is_given()) {
+    throw InputError{
+        "diff needs two subjects, and only one of them may be the default: name one, as in "
+        "--controller-cmd COMMAND or --against-idle-rule last-sent"};
+  }
+  DiffOptions options = request.options;
+  options.tolerance = parse_tolerance(request.tolerance);
+  options.may_use_hystart = !request.no_hystart;
+  options.search = request.budget.search_options();
+  if (progress) {
+    options.search.progress = [&](std::int64_t runs, double seconds) {
+      progress(fmt::format("diff: {} runs, {:.1f} s", runs, seconds));
+    };
+  }
+  const SubjectChoice against = request.other.choice();
+  for (const SubjectChoice& choice : {request.subject.choice(), against}) {
+    require_safe(request.output, {}, {options.trace_path}, {choice});
+  }
+  const Case first = open_subject(request.subject.choice(), options.out);
+  const Case second = open_subject(against, options.out);
+
+  Diff result = diff(first.subject, second.subject, options);
+  result.command = {"diff", as_argument(result.path)};
+  for (const std::vector<std::string>& words :
+       {first.arguments, against.arguments(request.other.prefix)}) {
+    result.command.insert(result.command.end(), words.begin(), words.end());
+  }
+  if (options.tolerance.amount > 0) {
+    result.command.insert(result.command.end(), {"--tolerance", request.tolerance});
+  }
+  for (const Case* opened : {&first, &second}) {
+    result.warnings.insert(result.warnings.end(), opened->warnings.begin(), opened->warnings.end());
+  }
+  return view(result);
+}
+
+}  // namespace cubicheck::commands

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include "commands/diff/side_by_side.hpp"
+#include "commands/outputs.hpp"
+#include "judge/result.hpp"
+#include "report/document.hpp"
 
-#include "fuzz/diff_search.hpp"
-
-namespace cubicheck {
+namespace cubicheck::commands {
 
 struct DiffOptions {
   Tolerance tolerance;
@@ -24,10 +23,13 @@ struct Diff {
   // No seed if a trace was given.
   std::optional<std::uint64_t> seed;
   std::int64_t runs = 0;
+  // Those that were compared.
+  std::size_t events = 0;
   double seconds = 0;
+  std::vector<std::string> warnings;
 
   // The rest is set only if the two part. The trace holds what the subject showed.
-  std::optional<Divergence> divergence;
+  std::optional<judge::Divergence> divergence;
   Trace trace;
   std::string path;
   // The words after `cubicheck` of the command that reproduces it.
@@ -39,4 +41,17 @@ struct Diff {
 [[nodiscard]] Diff diff(const judge::Subject& subject, const judge::Subject& other,
                         const DiffOptions& options);
 
-}  // namespace cubicheck
+struct DiffRequest {
+  SubjectFlags subject;
+  SubjectFlags other{.prefix = "--against-"};
+  BudgetFlags budget;
+  OutputFlags output;
+  DiffOptions options;
+  std::string tolerance = "0";
+  bool no_hystart = false;
+};
+
+[[nodiscard]] report::Document run_diff(const DiffRequest& request, const Progress& progress);
+[[nodiscard]] report::Document view(const Diff& diff);
+
+}  // namespace cubicheck::commands

@@ -6,14 +6,13 @@
 #include <tuple>
 
 #include "base/errors.hpp"
-#include "commands/store.hpp"
-#include "fuzz/frugal_controller.hpp"
+#include "commands/counterexamples.hpp"
 #include "fuzz/minimize.hpp"
-#include "fuzz/search.hpp"
 #include "judge/examiner.hpp"
 #include "judge/explain.hpp"
+#include "judge/findings.hpp"
 
-namespace cubicheck {
+namespace cubicheck::commands {
 namespace {
 
 // A user's controller may have been patched since it was recorded, so it gets the schedule if
@@ -46,8 +45,8 @@ std::optional<std::int64_t> actual_value(const History& history, const Expectati
   return history.event(expected.event).bytes_in_flight.value;
 }
 
-void check_expectations(const Trace& stored, Replay& replay) {
-  for (const Expectation& expected : stored.expectations) {
+void check_expectations(const auto& expectations, const Trace& stored, Replay& replay) {
+  for (const Expectation& expected : expectations) {
     const std::optional<std::int64_t> actual = actual_value(replay.trace.history, expected);
     ++replay.values_checked;
     if (actual != expected.value) {
@@ -56,103 +55,106 @@ void check_expectations(const Trace& stored, Replay& replay) {
   }
 }
 
-std::optional<Counterexample> confirmed_minimum(const judge::Subject& subject,
-                                                const Criteria& criteria, const auto& violation) {
-  const std::unique_ptr<Controller> controller = subject.make();
-  FrugalController frugal{*controller};
-  std::optional<Trace> trace =
-      minimize(subject, subject.model ? *controller : frugal, criteria, violation);
-  if (!trace) {
-    return {};
+Result result_of_replay(const Examiner& examiner, Controller& controller, const Trace& header,
+                        std::size_t index, const RunResult& run) {
+  const Criteria& criteria = examiner.criteria();
+  const Property& property = criteria.properties[index];
+  if (const std::string missing = missing_for(property, header.features, criteria.parameters);
+      !missing.empty()) {
+    return {property, engine::replay, Status::not_applicable, 0, missing};
   }
-  Examiner examiner{*controller, criteria};
-  const RunResult& finding = examiner.replay(*trace)[0];
-  if (!finding.violation) {
-    return {};
+  judge::Tally tally;
+  tally.add(run);
+  Result result = judge::result_of_given_runs(property, engine::replay, tally);
+  // One trace is no budget.
+  result.budget.reset();
+  result.rounds = 0;
+  if (run.violation) {
+    result.counterexample = judge::explain(controller, examiner.counterexample(index, header),
+                                           property, criteria.parameters, run);
   }
-  return explain(*controller, std::move(*trace), criteria.properties[0], criteria.parameters,
-                 finding);
+  return result;
 }
 
 }  // namespace
 
-Replay replay(const Trace& stored, const std::string& path, const judge::Subject& subject,
-              const Criteria& criteria) {
+Replay replay(const Trace& stored, const std::string& path, const Case& judged) {
   const Stopwatch clock;
+  const judge::Subject& subject = judged.subject;
   const std::unique_ptr<Controller> controller = subject.make();
-  Examiner examiner{*controller, criteria};
-  Replay replay{.path = path, .mode = mode_for(stored, subject), .report = {subject.name}};
-  const std::vector<RunResult> findings =
-      stored.schedule && replay.mode == Replay::Mode::closed_loop ? examiner.run(*stored.schedule)
-                                                                  : examiner.replay(stored);
-  replay.trace = trace_of(subject, controller->features(), stored.connection);
+  Examiner examiner{*controller, judged.criteria};
+  Replay replay{.path = path,
+                .mode = mode_for(stored, subject),
+                .report = {.subject = subject.name, .warnings = stored.warnings}};
+  const std::vector<RunResult> runs = stored.schedule && replay.mode == Replay::Mode::closed_loop
+                                          ? examiner.run(*stored.schedule)
+                                          : examiner.replay(stored);
+  const Trace header = trace_of(subject, controller->features(), stored.connection);
+  replay.trace = header;
   replay.trace.note = stored.note;
   replay.trace.history = examiner.history();
+
+  const std::vector<std::string> words =
+      replay_words(judged, path, !subject.model || replay.mode != Replay::Mode::as_recorded);
   if (replay.mode == Replay::Mode::as_recorded) {
-    check_expectations(stored, replay);
+    check_expectations(stored.read_expectations, stored, replay);
+    check_expectations(stored.expectations, stored, replay);
+  }
+  if (!replay.mismatches.empty()) {
+    replay.report.checks.push_back({"expect values", Status::violated,
+                                    describe(path, replay.mismatches[0]), Severity::error, words});
+  } else if (replay.values_checked > 0) {
+    replay.report.checks.push_back({"expect values", Status::nothing_found,
+                                    fmt::format("all {} match", replay.values_checked)});
   }
 
-  const bool header_selects_subject = subject.model && replay.mode == Replay::Mode::as_recorded;
-  for (std::size_t i = 0; i < findings.size(); ++i) {
-    const Property& property = criteria.properties[i];
-    Result result{property, engine::replay, Status::nothing_found, clock.seconds()};
-    result.reason = missing_for(property, controller->features(), criteria.parameters);
-    if (result.reason.empty() && !findings[i].premise_met) {
-      result.reason = "the trace never meets its premise";
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    Result& result = replay.report.results.emplace_back(
+        result_of_replay(examiner, *controller, header, i, runs[i]));
+    result.seconds = clock.seconds();
+    if (result.counterexample) {
+      result.counterexample->path = path;
+      result.counterexample->command = words;
+      if (result.property.severity == Severity::warning) {
+        result.counterexample->command.emplace_back("--strict");
+      }
     }
-    if (!result.reason.empty()) {
-      result.status = Status::not_applicable;
-    } else if (findings[i].violation) {
-      const Trace header = trace_of(subject, controller->features(), stored.connection);
-      Counterexample found = explain(*controller, examiner.counterexample(i, header), property,
-                                     criteria.parameters, findings[i]);
-      found.path = path;
-      found.command = replay_command(path, property, header_selects_subject ? nullptr : &subject);
-      result.status = Status::violated;
-      result.counterexample = std::move(found);
-    }
-    replay.report.results.push_back(std::move(result));
   }
   return replay;
 }
 
-Result minimize_trace(const Trace& stored, const std::string& path, const judge::Subject& subject,
-                      const Criteria& criteria) {
+Result minimize_trace(const Trace& stored, const std::string& path, const Case& judged) {
   const Stopwatch clock;
-  std::vector<Result> violated = replay(stored, path, subject, criteria).report.results;
+  std::vector<Result> violated = replay(stored, path, judged).report.results;
   std::erase_if(violated, [](const Result& result) { return !result.counterexample; });
   if (violated.empty()) {
-    throw InputError{fmt::format(
-        "{}: nothing to minimize: under {} it violates no selected property", path, subject.name)};
+    throw InputError{
+        fmt::format("{}: nothing to minimize: under {} it violates no selected property", path,
+                    judged.subject.name)};
   }
-  // A stall is the harm; a broken invariant on the way to it is only a symptom.
-  const auto rank = [&](const Result& result) {
-    return std::tuple{result.property.name != stored.property, result.property.severity,
-                      !(result.counterexample && result.counterexample->stall)};
-  };
-  Result result =
-      *std::min_element(violated.begin(), violated.end(),
-                        [&](const Result& a, const Result& b) { return rank(a) < rank(b); });
-
-  result.counterexample = minimize_and_confirm(subject, criteria.only(result.property), stored);
+  std::stable_sort(violated.begin(), violated.end(), judge::is_graver);
+  const auto named = std::find_if(violated.begin(), violated.end(), [&](const Result& result) {
+    return result.property.name == stored.property;
+  });
+  Result result = named != violated.end() ? *named : violated[0];
+  result.counterexample =
+      confirm(judged, result.property,
+              minimize(judged.subject, judged.criteria.only(result.property), stored));
   if (!result.counterexample) {
     throw InputError{fmt::format("{}: the violation did not recur: {} is not deterministic", path,
-                                 subject.name)};
+                                 judged.subject.name)};
   }
   result.seconds = clock.seconds();
   return result;
 }
 
-std::optional<Counterexample> minimize_and_confirm(const judge::Subject& subject,
-                                                   const Criteria& criteria,
-                                                   const Schedule& violation) {
-  return confirmed_minimum(subject, criteria, violation);
+std::string describe(const std::string& path, const Mismatch& mismatch) {
+  const auto or_null = [](const std::optional<std::int64_t>& value) {
+    return value ? fmt::to_string(*value) : "null";
+  };
+  return fmt::format("{}:{}: mismatch: {} is {}, but the trace expects {}", path, mismatch.line,
+                     name_of(mismatch.expected.field), or_null(mismatch.actual),
+                     or_null(mismatch.expected.value));
 }
 
-std::optional<Counterexample> minimize_and_confirm(const judge::Subject& subject,
-                                                   const Criteria& criteria,
-                                                   const Trace& violation) {
-  return confirmed_minimum(subject, criteria, violation);
-}
-
-}  // namespace cubicheck
+}  // namespace cubicheck::commands

@@ -1,28 +1,26 @@
 #include "commands/simulate/simulation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <atomic>
 #include <future>
 #include <mutex>
 #include <numeric>
-#include <thread>
 
 #include "base/errors.hpp"
+#include "base/os/child.hpp"
+#include "commands/counterexamples.hpp"
 #include "commands/simulate/run_watch.hpp"
-#include "commands/store.hpp"
-#include "judge/examiner.hpp"
+#include "commands/views/timeline.hpp"
 #include "network/simulator/download.hpp"
 
-namespace cubicheck {
+namespace cubicheck::commands {
 namespace {
 
 constexpr std::int64_t max_simulated_runs = 1'000'000;
-// A property of two runs needs the events of one.
-constexpr std::int64_t max_events_compared = 100'000;
 // Few enough that the file is always within the reader's limit on bytes.
 constexpr std::size_t max_events_saved = 1'000'000;
+constexpr std::int64_t close_up_rounds = 8;
 
 class TraceRecorder final : public Listener {
  public:
@@ -41,108 +39,128 @@ class TraceRecorder final : public Listener {
   Trace& trace_;
 };
 
-void count_finding(RunTally& tally, std::int64_t run, const RunResult& finding) {
-  ++tally.runs_judged;
-  tally.premise_met += finding.premise_met ? 1 : 0;
-  if (finding.violation) {
-    ++tally.runs_violated;
-    if (!tally.first || run < tally.first->run) {
-      tally.first = {run, *finding.violation, finding.cause};
-    }
-  }
-}
-
 // Shares the runs of one series among threads.
 class SeriesRunner {
  public:
-  SeriesRunner(Series& series, const Criteria& criteria, const SimulationOptions& options)
-      : series_(series), criteria_(criteria), options_(options) {}
+  SeriesRunner(Series& series, const SimulationOptions& options)
+      : series_(series),
+        criteria_(series.judged.criteria),
+        options_(options),
+        tallies_(criteria_.properties.size(), {.seed = options.seed}),
+        first_violations_(tallies_.size()) {
+    series.runs.resize(static_cast<std::size_t>(options.runs));
+    series.first_bad_runs.resize(tallies_.size());
+  }
 
   void run() {
-    const std::int64_t cores = std::max(std::thread::hardware_concurrency(), 1U);
+    const std::int64_t threads = options_.threads > 0 ? options_.threads : os::usable_cores();
     std::vector<std::future<void>> helpers;
-    for (std::int64_t i = 1;
-         i < std::min(options_.threads > 0 ? options_.threads : cores, options_.runs); ++i) {
+    for (std::int64_t i = 1; i < std::min(threads, options_.runs); ++i) {
       helpers.push_back(std::async(std::launch::async, [this] { work(); }));
     }
     work();
     for (std::future<void>& helper : helpers) {
       helper.get();
     }
+    compare_pauses();
+    for (std::size_t i = 0; i < tallies_.size(); ++i) {
+      series_.report.results.push_back(result_for(i));
+    }
   }
 
  private:
   void work() try {
     const Scenario& scenario = series_.point.scenario;
-    const std::unique_ptr<Controller> controller = series_.subject.make();
-    MonitorSet judge{criteria_};
+    const std::unique_ptr<Controller> controller = series_.judged.subject.make();
+    MonitorSet monitors{RunWatch::with_stalls(criteria_)};
     for (std::int64_t run = next_++; run <= options_.runs; run = next_++) {
-      RunWatch watch{scenario, *controller, judge};
+      RunWatch watch{scenario, *controller, monitors};
       const std::optional<Time> completion =
           download(scenario, {options_.seed, run}, *controller, watch);
       series_.runs[static_cast<std::size_t>(run - 1)] = watch.summary(completion);
-      note(run, judge, controller->features());
+
+      const std::scoped_lock lock{mutex_};
+      features_ = controller->features();
+      count(run, monitors.findings(), false);
+      if (options_.progress) {
+        options_.progress(fmt::format("run {} of {}", ++finished_, options_.runs));
+      }
     }
   } catch (...) {
     next_ = options_.runs + 1;
     throw;
   }
 
-  void note(std::int64_t run, MonitorSet& judge, Features features) {
-    const std::vector<RunResult>& findings = judge.findings();
-    const std::scoped_lock lock{mutex_};
-    for (std::size_t i = 0; i < findings.size(); ++i) {
-      RunTally& tally = series_.tallies[i];
-      tally.reason = missing_for(tally.property, features);
-      if (tally.reason.empty() && tally.property.compare == nullptr) {
-        count_finding(tally, run, findings[i]);
+  // Either the properties of one run, or those that compare two.
+  void count(std::int64_t run, const std::vector<RunResult>& results, bool of_two_runs) {
+    for (std::size_t i = 0; i < tallies_.size(); ++i) {
+      if ((criteria_.properties[i].make_monitor == nullptr) != of_two_runs) {
+        continue;
+      }
+      tallies_[i].add(results[i]);
+      std::int64_t& first = series_.first_bad_runs[i];
+      if (results[i].violation && (first == 0 || run < first)) {
+        first = run;
+        first_violations_[i] = results[i];
       }
     }
-    if (options_.progress) {
-      options_.progress(fmt::format("run {} of {}", ++finished_, options_.runs));
+  }
+
+  // The properties that compare two runs are judged on the first run that has a pause to lengthen.
+  void compare_pauses() {
+    const auto paused = std::find_if(series_.runs.begin(), series_.runs.end(),
+                                     [](const RunSummary& run) { return run.has_long_pause; });
+    if (paused == series_.runs.end() ||
+        std::all_of(criteria_.properties.begin(), criteria_.properties.end(),
+                    [](const Property& property) { return property.make_monitor != nullptr; })) {
+      return;
     }
+    const std::int64_t run = paused - series_.runs.begin() + 1;
+    const Trace trace = trace_of_run(series_, options_.seed, run);
+    const std::unique_ptr<Controller> controller = series_.judged.subject.make();
+    std::vector<RunResult> results = Examiner{*controller, criteria_}.replay(trace);
+    if (std::cmp_less(trace.history.size(), paused->events)) {
+      for (RunResult& result : results) {
+        result.undecided = "the run has too many events to be compared with another in full";
+      }
+    }
+    count(run, results, true);
+  }
+
+  [[nodiscard]] Result result_for(std::size_t index) const {
+    const Property& property = criteria_.properties[index];
+    if (const std::string missing = missing_for(property, features_, criteria_.parameters);
+        !missing.empty()) {
+      return {property, engine::simulate, Status::not_applicable, 0, missing, {}, judge::Tally{}};
+    }
+    const judge::Tally& tally = tallies_[index];
+    Result result = judge::result_of_given_runs(property, engine::simulate, tally);
+    if (const RunResult& first = first_violations_[index]; first.violation) {
+      result.counterexample = {
+          .trace = trace_of(series_.judged.subject, features_, series_.point.scenario.connection()),
+          .event = *first.violation,
+          .explanation = {first.cause,
+                          fmt::format("That is in {} of {} judged, first in run {} at event {}.",
+                                      tally.violated, counted(tally.runs, "run"),
+                                      series_.first_bad_runs[index], *first.violation + 1)}};
+    }
+    return result;
   }
 
   Series& series_;
   const Criteria& criteria_;
   const SimulationOptions& options_;
   std::atomic<std::int64_t> next_ = 1;
+
   std::mutex mutex_;
+  std::vector<judge::Tally> tallies_;
+  std::vector<RunResult> first_violations_;
+  Features features_ = 0;
   std::int64_t finished_ = 0;
 };
 
-// The properties that compare two runs are judged on the first run that has a pause to lengthen.
-void compare_pauses(Series& series, std::uint64_t seed) {
-  const auto paused = std::find_if(series.runs.begin(), series.runs.end(),
-                                   [](const RunSummary& run) { return run.has_long_pause; });
-  Criteria criteria{.parameters = series.parameters};
-  std::vector<RunTally*> tallies;
-  for (RunTally& tally : series.tallies) {
-    if (paused == series.runs.end() || tally.property.compare == nullptr || !tally.reason.empty()) {
-      continue;
-    }
-    if (paused->events > max_events_compared) {
-      tally.reason = "the run is too long to compare here; save its trace and replay that";
-    } else {
-      criteria.properties.push_back(tally.property);
-      tallies.push_back(&tally);
-    }
-  }
-  if (tallies.empty()) {
-    return;
-  }
-  const std::int64_t run = paused - series.runs.begin() + 1;
-  const Trace trace = trace_of_run(series, seed, run);
-  const std::unique_ptr<Controller> controller = series.subject.make();
-  Examiner examiner{*controller, criteria};
-  const std::vector<RunResult>& findings = examiner.replay(trace);
-  for (std::size_t i = 0; i < tallies.size(); ++i) {
-    count_finding(*tallies[i], run, findings[i]);
-  }
-}
-
 // The first run that timed out, stalled or broke a property that gates, or else the median.
-std::int64_t run_worth_showing(const Simulation& simulation, const Series& series) {
+std::int64_t run_worth_showing(const Series& series) {
   const std::vector<RunSummary>& runs = series.runs;
   const auto harm = [](const RunSummary& run) {
     return std::pair{!run.completion, run.is_stalled};
@@ -153,9 +171,10 @@ std::int64_t run_worth_showing(const Simulation& simulation, const Series& serie
   if (!worst->completion || worst->is_stalled) {
     return worst - runs.begin() + 1;
   }
-  for (const RunTally& tally : series.tallies) {
-    if (simulation.fails_on(tally)) {
-      return tally.first->run;
+  for (std::size_t i = 0; i < series.first_bad_runs.size(); ++i) {
+    if (series.first_bad_runs[i] > 0 &&
+        series.report.is_gating(series.report.results[i].property)) {
+      return series.first_bad_runs[i];
     }
   }
   std::vector<std::size_t> order(runs.size());
@@ -166,45 +185,28 @@ std::int64_t run_worth_showing(const Simulation& simulation, const Series& serie
   return static_cast<std::int64_t>(order[(order.size() - 1) / 2]) + 1;
 }
 
-Series run_series(const formats::Sweep::Point& point, const JudgedSubject& judged,
-                  const SimulationOptions& options) {
-  Series series{judged.subject, point, judged.criteria.parameters};
-  series.runs.resize(static_cast<std::size_t>(options.runs));
-  for (const Property& property : judged.criteria.properties) {
-    series.tallies.push_back({property});
+Series run_series(const formats::Sweep& sweep, const formats::Sweep::Point& point,
+                  const Case& judged, const SimulationOptions& options) {
+  Series series{
+      .judged = judged, .point = point, .report = {judged.subject.name, {}, options.strict}};
+  for (std::size_t i = 0; i < sweep.keys.size(); ++i) {
+    series.report.subject += fmt::format(", {}={}", sweep.keys[i], point.values[i]);
   }
-  SeriesRunner{series, judged.criteria, options}.run();
-  compare_pauses(series, options.seed);
-  for (RunTally& tally : series.tallies) {
-    if (tally.reason.empty() && tally.premise_met == 0) {
-      tally.reason = "no run meets its premise";
-    }
-  }
+  SeriesRunner{series, options}.run();
+  const auto timed_out = std::count_if(series.runs.begin(), series.runs.end(),
+                                       [](const RunSummary& run) { return !run.completion; });
+  series.report.checks = {{"every run finishes",
+                           timed_out > 0 ? Status::violated : Status::nothing_found,
+                           fmt::format("{} of {} timed out", timed_out, options.runs)}};
+  series.shown = options.shown.value_or(run_worth_showing(series));
   return series;
 }
 
 }  // namespace
 
-Status RunTally::status() const {
-  if (first) {
-    return Status::violated;
-  }
-  return reason.empty() ? Status::nothing_found : Status::not_applicable;
-}
-
-Verdict Simulation::verdict() const {
-  const auto fails = [&](const Series& one) {
-    return std::any_of(one.runs.begin(), one.runs.end(),
-                       [](const RunSummary& run) { return !run.completion; }) ||
-           std::any_of(one.tallies.begin(), one.tallies.end(),
-                       [&](const RunTally& tally) { return fails_on(tally); });
-  };
-  return std::any_of(series.begin(), series.end(), fails) ? Verdict::violated : Verdict::holds;
-}
-
-Simulation simulate(const formats::Sweep& sweep, const std::vector<JudgedSubject>& subjects,
+Simulation simulate(const formats::Sweep& sweep, const std::vector<Case>& cases,
                     const SimulationOptions& options) {
-  if (options.runs > max_simulated_runs / (std::ssize(sweep.points) * std::ssize(subjects))) {
+  if (options.runs > max_simulated_runs / (std::ssize(sweep.points) * std::ssize(cases))) {
     throw InputError{
         fmt::format("a simulation may have {} runs at most, over all its subjects and sweeps",
                     max_simulated_runs)};
@@ -212,43 +214,48 @@ Simulation simulate(const formats::Sweep& sweep, const std::vector<JudgedSubject
   if (options.shown > options.runs) {
     throw InputError{fmt::format("--show {}: the last run is {}", *options.shown, options.runs)};
   }
-  Simulation simulation{sweep.name, sweep.keys, options.seed, options.strict};
+  Simulation simulation{sweep.name, sweep.keys, options.seed};
   for (const formats::Sweep::Point& point : sweep.points) {
-    for (const JudgedSubject& judged : subjects) {
-      Series& series = simulation.series.emplace_back(run_series(point, judged, options));
-      series.shown = options.shown.value_or(run_worth_showing(simulation, series));
+    for (const Case& judged : cases) {
+      simulation.series.push_back(run_series(sweep, point, judged, options));
     }
   }
   return simulation;
 }
 
-void rerun(const Series& series, std::uint64_t seed, std::int64_t run, Listener& listener) {
-  download(series.point.scenario, {seed, run}, *series.subject.make(), listener);
-}
-
 Trace trace_of_run(const Series& series, std::uint64_t seed, std::int64_t run) {
   const Scenario& scenario = series.point.scenario;
-  const std::unique_ptr<Controller> controller = series.subject.make();
-  Trace trace = trace_of(series.subject, 0, scenario.connection());
+  const std::unique_ptr<Controller> controller = series.judged.subject.make();
+  Trace trace = trace_of(series.judged.subject, 0, scenario.connection());
   trace.note = fmt::format("Simulated run {} of seed {}.{}{}", run, seed,
                            scenario.note.empty() ? "" : " ", scenario.note);
-  trace.parameters = to_named(series.parameters);
+  trace.parameters = to_named(series.judged.criteria.parameters);
   TraceRecorder recorder{trace};
   download(scenario, {seed, run}, *controller, recorder);
   trace.features = controller->features();
   return trace;
 }
 
-void save_violations(Simulation& simulation, const std::string& folder) {
-  for (Series& series : simulation.series) {
-    for (RunTally& tally : series.tallies) {
-      if (tally.first) {
-        Trace trace = trace_of_run(series, simulation.seed, tally.first->run);
-        trace.property = tally.property.name;
-        tally.path = save_trace(folder, trace);
-      }
+void draw(Series& series, std::uint64_t seed) {
+  if (const judge::Pinned& pinned = series.shown_run().pinned;
+      series.shown_run().is_stalled && pinned.rounds() > 0) {
+    const Time length = pinned.until - pinned.from;
+    const Time shown = std::min(length, length / pinned.rounds() * close_up_rounds);
+    const Time from = pinned.from + (length - shown) / 4;
+    series.timeline.close_up = {from.value, (from + shown).value};
+  }
+  TimelineRecorder recorder{series.timeline};
+  download(series.point.scenario, {seed, series.shown}, *series.judged.subject.make(), recorder);
+}
+
+void save_violations(Series& series, std::uint64_t seed, const std::string& folder) {
+  for (std::size_t i = 0; i < series.first_bad_runs.size(); ++i) {
+    if (Result& result = series.report.results[i]; result.counterexample) {
+      Trace trace = trace_of_run(series, seed, series.first_bad_runs[i]);
+      trace.property = result.property.name;
+      note_saved(series.judged, result, save_trace(folder, trace));
     }
   }
 }
 
-}  // namespace cubicheck
+}  // namespace cubicheck::commands

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/os/child.hpp"
 #include "base/os/supervisor.hpp"
 
 #ifdef CUBICHECK_HAS_LIBFUZZER
@@ -15,8 +16,10 @@ extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
 
 namespace cubicheck {
 
-std::vector<std::string> libfuzzer_flags(const std::vector<std::string>& more) {
-  std::vector<std::string> flags{fmt::format("-max_len={}", max_fuzz_input_bytes),
+std::vector<std::string> libfuzzer_flags(std::uint64_t seed, const std::vector<std::string>& more) {
+  // To libFuzzer, seed 0 means the clock.
+  std::vector<std::string> flags{fmt::format("-seed={}", seed % 0x7FFF'FFFE + 1),
+                                 fmt::format("-max_len={}", max_fuzz_input_bytes),
                                  "-len_control=0",
                                  "-reload=0",
                                  "-print_funcs=0",
@@ -30,11 +33,6 @@ std::vector<std::string> libfuzzer_flags(const std::vector<std::string>& more) {
   return flags;
 }
 
-std::string libfuzzer_seed_flag(std::uint64_t seed) {
-  // To libFuzzer, seed 0 means the clock.
-  return fmt::format("-seed={}", seed % 0x7FFF'FFFE + 1);
-}
-
 #ifdef CUBICHECK_HAS_LIBFUZZER
 
 std::string why_libfuzzer_is_missing() { return {}; }
@@ -45,7 +43,8 @@ void drive_libfuzzer(std::vector<std::string> flags,
   static std::function<void(std::span<const std::uint8_t>)> test;
   test = std::move(test_one_input);
 
-  flags.insert(flags.begin(), "cubicheck");
+  // Its merge starts the program again by this name.
+  flags.insert(flags.begin(), os::this_program());
   std::vector<char*> words;
   words.reserve(flags.size() + 1);
   for (std::string& flag : flags) {

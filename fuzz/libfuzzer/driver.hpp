@@ -14,9 +14,8 @@ inline constexpr std::size_t max_fuzz_input_bytes = 256;
 [[nodiscard]] std::string why_libfuzzer_is_missing();
 
 // `more`, after the flags that leave signals, limits and crash files to the caller.
-[[nodiscard]] std::vector<std::string> libfuzzer_flags(const std::vector<std::string>& more);
-
-[[nodiscard]] std::string libfuzzer_seed_flag(std::uint64_t seed);
+[[nodiscard]] std::vector<std::string> libfuzzer_flags(std::uint64_t seed,
+                                                       const std::vector<std::string>& more);
 
 // Hands the process over to libFuzzer, with its own flags and corpus folders. It never returns, so
 // call it in a child process.

@@ -17,14 +17,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) != static_cast<ssize_t>(size)) {
     std::abort();
   }
-  Diagnoses found;
+  diagnose::Diagnoses found;
   try {
-    found = diagnose({"/proc/self/fd/" + std::to_string(file)},
-                     {.keeps_trace = true, .keeps_plots = true});
+    found = diagnose::diagnose_logs({"/proc/self/fd/" + std::to_string(file)},
+                                    {.keeps_trace = true, .keeps_plots = true});
   } catch (const InputError&) {
     return 0;
   }
-  for (const Diagnosis& connection : found.connections) {
+  for (const diagnose::Diagnosis& connection : found.connections) {
     if (connection.trace) {
       std::istringstream written{formats::to_jsonl(*connection.trace)};
       static_cast<void>(formats::read_trace(written, "rebuilt"));

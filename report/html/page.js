@@ -1,4 +1,4 @@
-// Draws the page's charts with dygraphs, from the numbers that chart_data.cpp writes.
+// Draws the page's charts with dygraphs, from the numbers that html_writer.cpp writes.
 "use strict";
 
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();

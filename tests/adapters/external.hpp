@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "commands/store.hpp"
+#include "formats/corpus.hpp"
 #include "formats/trace_file.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
 #include "tests/support/program.hpp"
@@ -38,7 +38,7 @@ inline std::string example_command(const std::string& script) {
 }
 
 inline Trace saved_crash(const Scratch& scratch, const std::string& folder = "counterexamples") {
-  return formats::read_trace_file(traces_under(scratch.path(folder)).at(0));
+  return formats::read_trace_file(formats::traces_under(scratch.path(folder)).at(0));
 }
 
 inline EventKind last_kind(const Trace& trace) {

@@ -73,7 +73,7 @@ TEST_F(ControllerProcess, ACrashIsReportedByEveryCommandWithItsErrorsAndItsTrace
 TEST_F(ControllerProcess, TheSavedTraceCrashesItAgain) {
   write_controller("exit 7");
   ASSERT_EQ(run("fuzz --runs 9999 --out found --property minimum-window").status, 2);
-  const Output again = run("replay " + traces_under(scratch_.path("found")).at(0));
+  const Output again = run("replay " + formats::traces_under(scratch_.path("found")).at(0));
   EXPECT_THAT(again.err, HasSubstr("exited with status 7"));
 }
 

@@ -91,7 +91,8 @@ TEST_P(Stack, ItTakesTheEventsThatTheStackHas) {
 
 TEST_P(Stack, ItSurvivesASearchAndKeepsTheMinimumWindow) {
   std::vector<std::string> words{"fuzz", "--runs", "20", "--property", "minimum-window"};
-  words.insert(words.end(), subject_.arguments.begin(), subject_.arguments.end());
+  words.insert(words.end(),
+               {subject_.is_slow ? "--controller-cmd" : "--controller-lib", subject_.name});
   const Output output = scratch_.cubicheck(words);
   EXPECT_EQ(output.status, 0) << output.out << output.err;
 }

@@ -8,6 +8,7 @@ function(cubicheck_test_controller name source)
 endfunction()
 
 cubicheck_test_controller(faulty faulty_controller.cpp)
+cubicheck_test_controller(threaded threaded_controller.cpp)
 cubicheck_test_controller(branchy branchy_controller.cpp)
 if(CUBICHECK_LIBFUZZER)
   cubicheck_test_controller(branchy-covered branchy_controller.cpp -fsanitize=fuzzer-no-link)

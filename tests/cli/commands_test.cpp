@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "commands/store.hpp"
+#include "commands/counterexamples.hpp"
+#include "formats/corpus.hpp"
 #include "formats/trace_file.hpp"
 #include "tests/support/program.hpp"
 
@@ -16,7 +17,8 @@ const std::string recorded_spiral =
 
 TEST(Corpus, EachCounterexampleBreaksItsRuleAndNotTheFix) {
   const Scratch scratch;
-  const std::vector<std::string> paths = traces_under(source_path("corpus/counterexamples"));
+  const std::vector<std::string> paths =
+      formats::traces_under(source_path("corpus/counterexamples"));
   ASSERT_GE(paths.size(), 10);
   for (const std::string& path : paths) {
     const std::string property = formats::read_trace_file(path).property;
@@ -130,10 +132,10 @@ TEST(MinimizeCommand, NeverReplacesADifferentCounterexample) {
 TEST(CounterexampleStore, AnEditedFileIsLeftAlone) {
   const Scratch scratch;
   const Trace trace = formats::read_trace_file(recorded_spiral);
-  const std::string path = save_trace(scratch.path(), trace);
-  EXPECT_EQ(save_trace(scratch.path(), trace), path);
+  const std::string path = commands::save_trace(scratch.path(), trace);
+  EXPECT_EQ(commands::save_trace(scratch.path(), trace), path);
   scratch.write(path, "mine");
-  EXPECT_NE(save_trace(scratch.path(), trace), path);
+  EXPECT_NE(commands::save_trace(scratch.path(), trace), path);
   EXPECT_EQ(read_text(path), "mine");
 }
 

@@ -32,12 +32,13 @@ judge::Subject two_windows(Bytes first, Bytes later) {
           .make = [=] { return std::make_unique<TwoWindows>(first, later); }};
 }
 
-Diff diff_within(std::string_view tolerance, const judge::Subject& a, const judge::Subject& b) {
+commands::Diff diff_within(std::string_view tolerance, const judge::Subject& a,
+                           const judge::Subject& b) {
   const Scratch scratch;
-  return diff(a, b,
-              {.tolerance = parse_tolerance(tolerance),
-               .search = {.seconds = 600, .max_runs = 50},
-               .out = scratch.path()});
+  return commands::diff(a, b,
+                        {.tolerance = commands::parse_tolerance(tolerance),
+                         .search = {.max_runs = 50},
+                         .out = scratch.path()});
 }
 
 TEST(DiffSearch, ADifferenceCountsOnlyBeyondTheTolerance) {
@@ -53,8 +54,8 @@ TEST(DiffSearch, ADifferenceCountsOnlyBeyondTheTolerance) {
 }
 
 TEST(DiffSearch, ItIsMinimizedToTwoSendsALossAndItsAck) {
-  const Diff found = diff_within("0", two_windows(10'000_bytes, 5'000_bytes),
-                                 two_windows(10'000_bytes, 7'000_bytes));
+  const commands::Diff found = diff_within("0", two_windows(10'000_bytes, 5'000_bytes),
+                                           two_windows(10'000_bytes, 7'000_bytes));
   ASSERT_TRUE(found.divergence);
   EXPECT_EQ(found.divergence->events, 3U);
   EXPECT_EQ(found.divergence->cwnd.value, 5'000);
@@ -63,7 +64,7 @@ TEST(DiffSearch, ItIsMinimizedToTwoSendsALossAndItsAck) {
 }
 
 TEST(DiffSearch, WindowsMayDifferBeforeAnyEvent) {
-  const Diff found =
+  const commands::Diff found =
       diff_within("0", two_windows(1'000_bytes, 1_bytes), two_windows(2'000_bytes, 1_bytes));
   ASSERT_TRUE(found.divergence);
   EXPECT_EQ(found.divergence->events, 0U);
@@ -71,7 +72,7 @@ TEST(DiffSearch, WindowsMayDifferBeforeAnyEvent) {
 
 TEST(DiffSearch, ABadToleranceIsRefused) {
   for (const char* text : {"", "%", "-1", "nan", "inf", "100%", "2 packets", "1%%"}) {
-    EXPECT_THROW(static_cast<void>(parse_tolerance(text)), InputError) << text;
+    EXPECT_THROW(static_cast<void>(commands::parse_tolerance(text)), InputError) << text;
   }
 }
 

@@ -13,34 +13,39 @@ namespace {
 // The model, with a count of its events.
 class CountedModel final : public Controller {
  public:
+  explicit CountedModel(std::int64_t& events) : events_(events) {}
+
   const Observation<>& start(const Connection<>& connection) override {
     return model_.start(connection);
   }
   const Observation<>& on(const Event& event) override {
-    ++events;
+    ++events_;
     return model_.on(event);
   }
   [[nodiscard]] Features features() const override { return model_.features(); }
 
-  std::int64_t events = 0;
-
  private:
+  std::int64_t& events_;
   ModelController<> model_{variant_of({.idle_rule = "last-sent"})};
 };
 
 TEST(FrugalController, MinimizingGivesTheSameTraceForFewerEvents) {
   const Criteria criteria{{*find_property("no-future-boundary")}};
   const Schedule schedule{.steps = {{.repeat = 2}, {.lost = 3, .rtt = 12'345_us}, {.repeat = 3}}};
-  const judge::Subject subject{.name = "counted"};
-  CountedModel direct;
-  CountedModel spared;
-  FrugalController frugal{spared};
+  const auto minimized = [&](std::int64_t& events, bool is_slow) {
+    return minimize({.name = "counted",
+                     .make = [&] { return std::make_unique<CountedModel>(events); },
+                     .is_slow = is_slow},
+                    criteria, schedule);
+  };
+  std::int64_t direct = 0;
+  std::int64_t spared = 0;
 
-  const std::optional<Trace> expected = minimize(subject, direct, criteria, schedule);
-  const std::optional<Trace> actual = minimize(subject, frugal, criteria, schedule);
+  const std::optional<Trace> expected = minimized(direct, false);
+  const std::optional<Trace> actual = minimized(spared, true);
   ASSERT_TRUE(expected && actual);
   EXPECT_EQ(formats::to_jsonl(*actual), formats::to_jsonl(*expected));
-  EXPECT_LT(spared.events, direct.events * 3 / 4);
+  EXPECT_LT(spared, direct * 3 / 4);
 }
 
 TEST(Examiner, APropertyIsJudgedTheSameAloneAsAmongAllOthers) {

@@ -29,12 +29,12 @@ class EachEngine : public ::testing::TestWithParam<std::string_view> {
   [[nodiscard]] std::vector<Result> search(const ModelOptions& model,
                                            const std::vector<std::string>& properties,
                                            std::int64_t runs, std::uint64_t seed = 1) const {
-    return check(judge::model_subject(model), criteria_of(properties),
-                 {.rapidcheck = GetParam() == engine::rapidcheck,
-                  .libfuzzer = GetParam() == engine::libfuzzer,
-                  .z3 = false,
-                  .search = {.seed = seed, .seconds = 600, .max_runs = runs},
-                  .out = scratch_.path()})
+    return commands::check({judge::model_subject(model), criteria_of(properties)},
+                           {.rapidcheck = GetParam() == engine::rapidcheck,
+                            .libfuzzer = GetParam() == engine::libfuzzer,
+                            .z3 = false,
+                            .search = {.seed = seed, .seconds = 600, .max_runs = runs},
+                            .out = scratch_.path()})
         .results;
   }
 

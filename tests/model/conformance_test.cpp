@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "commands/replay/replay.hpp"
-#include "commands/store.hpp"
+#include "formats/corpus.hpp"
 #include "formats/trace_file.hpp"
 #include "tests/support/program.hpp"
 
@@ -9,11 +9,12 @@ namespace cubicheck::test {
 namespace {
 
 void expect_every_value_to_match(const std::filesystem::path& folder) {
-  const std::vector<std::string> paths = traces_under(folder);
+  const std::vector<std::string> paths = formats::traces_under(folder);
   ASSERT_FALSE(paths.empty());
   for (const std::string& path : paths) {
     const Trace trace = formats::read_trace_file(path);
-    const Replay replayed = replay(trace, path, judge::model_subject(trace.model.value()), {});
+    const Replay replayed =
+        commands::replay(trace, path, {judge::model_subject(trace.model.value())});
     EXPECT_EQ(replayed.values_checked, 4 * trace.history.size()) << path;
     EXPECT_EQ(replayed.mismatches.size(), 0) << path;
   }
@@ -34,7 +35,8 @@ TEST(Conformance, TheWrongRuleDoesNotMatchARecording) {
   Trace trace =
       formats::read_trace_file(source_path("corpus/quiche/collapse-pingpong-28us-last-sent.jsonl"));
   trace.model = ModelOptions{.idle_rule = "last-activity"};
-  EXPECT_FALSE(replay(trace, "", judge::model_subject(*trace.model), {}).mismatches.empty());
+  EXPECT_FALSE(
+      commands::replay(trace, "", {judge::model_subject(*trace.model)}).mismatches.empty());
 }
 
 }  // namespace

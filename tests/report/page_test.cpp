@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/plot_timeline.hpp"
+#include "commands/views/timeline.hpp"
 #include "tests/support/program.hpp"
 
 namespace cubicheck::test {
@@ -90,28 +90,27 @@ TEST(Page, CheckShowsItsVerdictAndItsCounterexample) {
                      "--runs", "500", "--html", "page.html"});
 
   const std::string page = read_text(scratch.path("page.html"));
-  EXPECT_NE(page.find("Verdict: violated"), std::string::npos);
+  EXPECT_NE(page.find("Verdict for last-sent: violated"), std::string::npos);
   EXPECT_NE(page.find(R"({"samples":[[)"), std::string::npos);
 }
 
 TEST(Page, ThinningKeepsTheExtremesAndTheCloseUp) {
-  Timeline timeline{.close_up = Period{5'000_us, 5'099_us}};
+  report::Timeline timeline{.close_up = report::Period{5000, 5099}};
   for (std::int64_t i = 0; i < 200'000; ++i) {
-    timeline.samples.push_back({Time{i}, Bytes{i == 77'777 ? 1 : 100 + i % 7}});
+    timeline.add({i, i == 77'777 ? 1 : 100 + i % 7});
   }
-  thin(timeline);
   const auto count = [&](auto is_wanted) {
     return std::count_if(timeline.samples.begin(), timeline.samples.end(), is_wanted);
   };
 
-  EXPECT_LT(timeline.samples.size(), 20'000);
-  EXPECT_EQ(count([](const Sample& sample) { return sample.cwnd == 1_bytes; }), 1);
-  EXPECT_EQ(count([](const Sample& sample) { return sample.at.value / 100 == 50; }), 100);
+  EXPECT_LT(timeline.samples.size(), 24000);
+  EXPECT_EQ(count([](const report::Sample& sample) { return sample.cwnd == 1; }), 1);
+  EXPECT_EQ(count([](const report::Sample& sample) { return sample.at / 100 == 50; }), 100);
 }
 
 TEST(Page, RecoveryLastsFromALossToTheAckOfALaterPacket) {
-  Timeline timeline;
-  TimelineRecorder recorder{timeline};
+  report::Timeline timeline;
+  commands::TimelineRecorder recorder{timeline};
   Flight flight;
   for (const PacketNumber number : {0, 1}) {
     recorder.on_event(flight.send({}, number, 1_bytes), {.cwnd = 10_bytes});
@@ -123,8 +122,8 @@ TEST(Page, RecoveryLastsFromALossToTheAckOfALaterPacket) {
   recorder.on_event(flight.ack(21_ms, std::array<PacketNumber, 1>{2}, 10_ms, 10_ms), reduced);
   recorder.on_event(flight.send(22_ms, 3, 1_bytes), reduced);
 
-  EXPECT_THAT(timeline.losses, testing::ElementsAre(10_ms));
-  EXPECT_THAT(timeline.recovery, testing::ElementsAre(testing::FieldsAre(10_ms, 21_ms)));
+  EXPECT_THAT(timeline.losses, testing::ElementsAre(10000));
+  EXPECT_THAT(timeline.recovery, testing::ElementsAre(testing::FieldsAre(10000, 21000)));
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <future>
 #include <random>
 
+#include "commands/check/libfuzzer_search.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
-#include "fuzz/libfuzzer/search.hpp"
-#include "fuzz/rapidcheck_search.hpp"
+#include "fuzz/property_search.hpp"
 #include "smt/prove.hpp"
 #include "tests/support/story.hpp"
 
@@ -41,13 +41,15 @@ std::string random_rule(std::mt19937& random, int depth) {
 std::vector<std::string_view> broken_by_search(const ModelOptions& model,
                                                const Criteria& criteria) {
   const SearchOptions options{.seconds = 600, .max_runs = 400};
-  std::vector<std::vector<SearchResult>> searches{
-      search_with_rapidcheck(judge::model_subject(model), criteria, options)};
+  std::vector<std::vector<fuzz::Found>> searches{
+      fuzz::search_properties(judge::model_subject(model), criteria, options)};
   if (why_libfuzzer_is_missing().empty()) {
-    searches.push_back(LibFuzzerSearch{judge::model_subject(model), criteria, options}.finish());
+    searches.push_back(commands::LibFuzzerSearch{
+        {judge::model_subject(model), criteria}, options, testing::TempDir()}
+                           .finish());
   }
   std::vector<std::string_view> broken;
-  for (const std::vector<SearchResult>& results : searches) {
+  for (const std::vector<fuzz::Found>& results : searches) {
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].violation) {
         broken.push_back(criteria.properties[i].name);

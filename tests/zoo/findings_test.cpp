@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "commands/store.hpp"
+#include "formats/corpus.hpp"
 #include "formats/trace_file.hpp"
 #include "tests/support/program.hpp"
 
@@ -18,7 +18,8 @@ void expect_findings_recur(const std::string& stack, const std::string& adapter,
   const bool is_library = file.ends_with(".so");
   const std::string command = fmt::format(
       "'{}' {}", file, script.empty() ? "" : "-B '" + source_path(script).string() + "'");
-  const std::vector<std::string> paths = traces_under(source_path("corpus/findings/" + stack));
+  const std::vector<std::string> paths =
+      formats::traces_under(source_path("corpus/findings/" + stack));
   EXPECT_FALSE(paths.empty());
   for (const std::string& path : paths) {
     const Output output =
@@ -37,7 +38,7 @@ TEST(StackFindings, RecurInAioquic) {
 
 TEST(StackFindings, AreAllInTheManual) {
   const std::string manual = read_text(source_path("docs/findings.md"));
-  for (const std::string& path : traces_under(source_path("corpus/findings"))) {
+  for (const std::string& path : formats::traces_under(source_path("corpus/findings"))) {
     EXPECT_THAT(manual, testing::HasSubstr(path.substr(path.rfind("corpus/findings"))));
   }
 }

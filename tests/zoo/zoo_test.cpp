@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "fuzz/rapidcheck_search.hpp"
+#include "fuzz/property_search.hpp"
 #include "judge/examiner.hpp"
 #include "judge/profile.hpp"
 #include "properties/envelopes/idle_properties.hpp"
@@ -14,19 +14,17 @@ namespace cubicheck::test {
 namespace {
 
 // What each property came to in `runs` schedules, by name.
-std::map<std::string_view, Tally> zoo_tallies(std::string_view specimen, const Criteria& criteria,
-                                              std::int64_t runs) {
-  zoo::RfcController controller{*zoo::find_specimen(specimen)};
-  Examiner examiner{controller, criteria};
-  std::map<std::string_view, Tally> tallies;
-  std::size_t open = criteria.properties.size();
-  try_schedules({.seconds = 3600, .max_runs = runs}, [&](const Schedule& schedule) {
-    const std::vector<RunResult>& findings = examiner.run(schedule);
-    for (std::size_t i = 0; i < findings.size(); ++i) {
-      open -= tallies[criteria.properties[i].name].add(findings[i], 0) ? 1U : 0U;
-    }
-    return open > 0;
-  });
+std::map<std::string_view, judge::Tally> zoo_tallies(std::string_view specimen,
+                                                     const Criteria& criteria, std::int64_t runs) {
+  const auto make = [&] {
+    return std::make_unique<zoo::RfcController>(*zoo::find_specimen(specimen));
+  };
+  const std::vector<fuzz::Found> found =
+      fuzz::search_properties({.make = make}, criteria, {.seconds = HUGE_VAL, .max_runs = runs});
+  std::map<std::string_view, judge::Tally> tallies;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    tallies[criteria.properties[i].name] = found[i].tally;
+  }
   return tallies;
 }
 
@@ -72,7 +70,7 @@ constexpr std::array zoo_catches{
 
 TEST(Zoo, EveryBugBreaksTheExpectedProperty) {
   for (const auto& [specimen, property] : zoo_catches) {
-    EXPECT_TRUE(zoo_tallies(specimen, {{*find_property(property)}}, 3'000)[property].is_violated)
+    EXPECT_TRUE(zoo_tallies(specimen, {{*find_property(property)}}, 3'000)[property].violated)
         << specimen;
   }
 }
@@ -102,7 +100,7 @@ TEST(Zoo, SoundControllersBreakNothingAndOtherChoicesBreakNoError) {
     }
     for (const auto& [name, tally] : zoo_tallies(specimen.name, {catalogue()}, 1'000)) {
       const bool is_error = find_property(name)->severity == Severity::error;
-      EXPECT_FALSE(tally.is_violated && (is_error || specimen.name.starts_with("sound")))
+      EXPECT_FALSE(tally.violated && (is_error || specimen.name.starts_with("sound")))
           << specimen.name << ": " << name;
     }
   }
@@ -135,7 +133,7 @@ TEST(Zoo, DeclaredChoicesBreakNothing) {
       {"other-reno", {.beta = 0.5, .reno = true}}};
   for (const auto& [specimen, parameters] : declared) {
     for (const auto& [name, tally] : zoo_tallies(specimen, {catalogue(), parameters}, 500)) {
-      EXPECT_FALSE(tally.is_violated) << specimen << ": " << name;
+      EXPECT_FALSE(tally.violated) << specimen << ": " << name;
     }
   }
 }

@@ -1,4 +1,10 @@
 #pragma once
 
 #include "judge/result.hpp"
-#include "network/subject.hpp"
+#include "network/trace.hpp"
+
+namespace cubicheck {
+
+using Budget = judge::Tally;
+
+}  // namespace cubicheck

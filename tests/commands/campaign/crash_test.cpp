@@ -61,8 +61,7 @@ class CampaignAudit {
           "");
     }
     if (!std::includes(now.begin(), now.end(), corpus_.begin(), corpus_.end())) {
-      EXPECT_EQ(coverage_of(scratch_, folder, folder + "/corpus"),
-                coverage_of(scratch_, folder, "ever"));
+      EXPECT_EQ(coverage_of(scratch_, folder + "/corpus"), coverage_of(scratch_, "ever"));
     }
     corpus_ = now;
   }
@@ -93,7 +92,7 @@ TEST(CampaignCrash, FiftyKillsLoseNothing) {
   EXPECT_EQ(last.json()["state"], "finished");
   audit.inspect("c");
   EXPECT_GT(audit.findings(), 0);
-  EXPECT_EQ(scratch.shell("find c -name '.*'").out, "c/.lock\n");
+  EXPECT_EQ(scratch.shell("find c -name '.*' ! -name '.layout-*'").out, "c/.lock\n");
 }
 
 TEST(CampaignCrash, EntriesThatAKilledSearchHadFinishedAreKept) {

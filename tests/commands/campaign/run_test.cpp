@@ -156,16 +156,13 @@ TEST(Campaign, LibFuzzersMergeShrinksTheCorpusAndKeepsItsCoverage) {
   const std::string run =
       "cubicheck campaign run c --idle-rule last-sent --property minimum-window ";
   ASSERT_EQ(scratch.shell(run + "--runs 1").status, 0);
-  ASSERT_EQ(scratch
-                .shell("mkdir plenty && cubicheck campaign measure c --idle-rule last-sent -- "
-                       "-seed=1 -runs=3000 -len_control=0 -max_len=256 -reduce_inputs=0 plenty "
-                       "&& cp plenty/* c/corpus")
-                .status,
-            0);
+  scratch.shell("mkdir plenty");
+  measure(scratch, "-runs=3000 -reduce_inputs=0 plenty");
+  ASSERT_EQ(scratch.shell("cp plenty/* c/corpus").status, 0);
   ASSERT_EQ(scratch.shell(run + "--runs 1").status, 0);
   EXPECT_LT(contents_of(scratch.path("c/corpus")).size(),
             contents_of(scratch.path("plenty")).size());
-  EXPECT_GE(coverage_of(scratch, "c", "c/corpus"), coverage_of(scratch, "c", "plenty"));
+  EXPECT_GE(coverage_of(scratch, "c/corpus"), coverage_of(scratch, "plenty"));
 }
 
 TEST(Campaign, SaysWhyLibFuzzerIsMissing) {
@@ -214,7 +211,8 @@ TEST(Campaign, StopsAtABrokenController) {
                          R"(read -r _; echo '{"cwnd":13500}'; read -r _; echo garbage)"});
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, HasSubstr("--controller-cmd"));
-  EXPECT_EQ(scratch.shell("cubicheck campaign status c").status, 3);
+  EXPECT_EQ(contents_of(scratch.path("c/crashes")).size(), 1);
+  EXPECT_EQ(scratch.shell("cubicheck campaign run c --runs 50" + sound_campaign).status, 0);
 }
 
 TEST(CampaignFindings, OnlyASmallerTraceReplacesTheOneThatIsKept) {

@@ -11,6 +11,7 @@
 #include <string>
 #include <thread>
 
+#include "commands/worker.hpp"
 #include "tests/support/program.hpp"
 
 namespace cubicheck::test {
@@ -84,14 +85,18 @@ inline FolderContents contents_of(const std::filesystem::path& folder) {
   return files;
 }
 
-// libFuzzer's count of what the inputs in `inputs` cover, for the campaign in `folder`.
-inline int coverage_of(const Scratch& scratch, const std::string& folder,
-                       const std::string& inputs) {
-  const std::string log =
-      scratch
-          .shell(fmt::format("cubicheck campaign measure {} --idle-rule last-sent -- -runs=0 {}",
-                             folder, inputs))
-          .err;
+// Has libFuzzer run the old rule with these flags, as a campaign's merge does. Returns its log.
+inline std::string measure(const Scratch& scratch, const std::string& flags) {
+  const commands::Case old_rule =
+      commands::open_case({{ModelOptions{.idle_rule = "last-sent"}}, {{"minimum-window"}}});
+  scratch.write("../assignment", encode_assignment(old_rule, commands::Task::corpus_merge, {}));
+  return scratch.shell(fmt::format("cubicheck {}../assignment {}", commands::worker_flag, flags))
+      .err;
+}
+
+// libFuzzer's count of what the inputs in that folder cover.
+inline int coverage_of(const Scratch& scratch, const std::string& inputs) {
+  const std::string log = measure(scratch, "-runs=0 " + inputs);
   return std::stoi(log.substr(log.rfind(" ft: ") + 5));
 }
 

@@ -216,7 +216,7 @@ TEST(DiagnoseFolder, RanksTheWorstFirstAndGoesOnPastAnUnreadableFile) {
 
 TEST(DiagnoseOutputs, NeverReplaceTheLogAndSayWhenThereIsNoTrace) {
   EXPECT_THAT(diagnose_text(stalled_story().text(), "--html log").err,
-              HasSubstr("would replace the log"));
+              HasSubstr("would replace an input"));
   const Output output = diagnose_text(stalled_story({.has_frames = false}).text(), "--trace t");
   EXPECT_EQ(output.status, 2);
   EXPECT_THAT(output.err, HasSubstr("ACK ranges"));

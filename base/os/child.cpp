@@ -1,0 +1,165 @@
+#include "base/os/child.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+namespace cubicheck::os {
+namespace {
+
+constexpr const char* cannot_start_child = "cannot start a worker";
+constexpr std::size_t log_bytes_kept = 16'384;
+// Where the new process finds them: clear of the numbers that a shell command may use.
+constexpr int outbox_number = 10;
+constexpr int slate_number = 11;
+
+// Returns the end to write to.
+Descriptor open_pipe(std::optional<Descriptor>& reader) {
+  std::array ends{-1, -1};
+  reader.emplace(pipe2(ends.data(), O_CLOEXEC) == 0 ? ends[0] : -1, cannot_start_child);
+  fcntl(reader->get(), F_SETFL, O_NONBLOCK);
+  return {ends[1], cannot_start_child};
+}
+
+// Returns whether the stream has ended.
+bool drain(const Descriptor& pipe, std::string& text) {
+  std::array<char, 16'384> block;
+  // A child that writes without pause must not hold this process here.
+  for (int i = 0; i < 64; ++i) {
+    const ssize_t size = read(pipe.get(), block.data(), block.size());
+    if (size <= 0) {
+      return size == 0;
+    }
+    text.append(block.data(), static_cast<std::size_t>(size));
+  }
+  return false;
+}
+
+void write_or_end(int file, std::string_view rest) {
+  while (!rest.empty()) {
+    const ssize_t written = write(file, rest.data(), rest.size());
+    if (written < 0 && errno != EINTR) {
+      _exit(1);
+    }
+    rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
+  }
+}
+
+}  // namespace
+
+Child::Child(const std::function<void()>& start)
+    : slate_(memfd_create("slate", MFD_CLOEXEC), cannot_start_child) {
+  const Descriptor outbox = open_pipe(inbox_);
+  const Descriptor log = open_pipe(log_);
+  const pid_t parent = getpid();
+  pid_ = fork();
+  if (pid_ < 0) {
+    throw std::system_error{errno, std::generic_category(), cannot_start_child};
+  }
+  // In a group of its own, it does not hear Ctrl-C, and what it starts can be stopped with it.
+  setpgid(pid_, pid_);
+  if (pid_ > 0) {
+    return;
+  }
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() == parent) {
+    dup2(log.get(), STDOUT_FILENO);
+    dup2(log.get(), STDERR_FILENO);
+    // Out of the way first, in case one has the other's number.
+    const int slate = fcntl(slate_.get(), F_DUPFD_CLOEXEC, slate_number + 1);
+    dup2(fcntl(outbox.get(), F_DUPFD_CLOEXEC, slate_number + 1), outbox_number);
+    dup2(slate, slate_number);
+    start();
+  }
+  _exit(0);
+}
+
+void Child::await(std::span<const Child* const> children, int milliseconds) {
+  std::vector<pollfd> pipes;
+  for (const Child* child : children) {
+    if (child->is_inbox_closed_) {
+      // It is about to end.
+      milliseconds = std::min(milliseconds, 1);
+    } else {
+      pipes.insert(pipes.end(), {{child->inbox_->get(), POLLIN}, {child->log_->get(), POLLIN}});
+    }
+  }
+  poll(pipes.data(), pipes.size(), milliseconds);
+}
+
+std::vector<std::string> Child::receive() {
+  drain(*log_, log_tail_);
+  log_tail_.erase(0, log_tail_.size() - std::min(log_tail_.size(), log_bytes_kept));
+  is_inbox_closed_ = drain(*inbox_, received_);
+
+  std::vector<std::string> messages;
+  for (std::size_t size = 0; received_.size() >= sizeof size;) {
+    std::memcpy(&size, received_.data(), sizeof size);
+    if (received_.size() - sizeof size < size) {
+      break;
+    }
+    messages.push_back(received_.substr(sizeof size, size));
+    received_.erase(0, sizeof size + size);
+  }
+  return messages;
+}
+
+void Child::stop() {
+  if (!status_) {
+    kill(-pid_, SIGKILL);
+    waitpid(pid_, &status_.emplace(), 0);
+  }
+}
+
+std::optional<int> Child::status() {
+  if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) != 0) {
+    status_ = status;
+  }
+  return status_;
+}
+
+std::string Child::slate() const {
+  std::string text(static_cast<std::size_t>(lseek(slate_.get(), 0, SEEK_END)), '\0');
+  return pread(slate_.get(), text.data(), text.size(), 0) < 0 ? "" : text;
+}
+
+void Child::become_this_program(const std::string& flag, std::string_view input) {
+  const int file = memfd_create("input", 0);
+  write_or_end(file, input);
+  const std::string argument = fmt::format("{}/proc/self/fd/{}", flag, file);
+  execl("/proc/self/exe", "cubicheck", argument.c_str(), nullptr);
+  write_or_end(STDERR_FILENO, fmt::format("{}: {}\n", cannot_start_child, std::strerror(errno)));
+  _exit(1);
+}
+
+void Child::send(std::string_view message) {
+  const std::size_t size = message.size();
+  write_or_end(outbox_number,
+               std::string{reinterpret_cast<const char*>(&size), sizeof size}.append(message));
+}
+
+void Child::write_slate(std::string_view text) {
+  if (pwrite(slate_number, text.data(), text.size(), 0) < 0 ||
+      ftruncate(slate_number, std::ssize(text)) < 0) {
+    _exit(1);
+  }
+}
+
+std::string this_program() { return "/proc" / std::filesystem::read_symlink("/proc/self") / "exe"; }
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace cubicheck::os

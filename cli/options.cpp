@@ -1,0 +1,71 @@
+#include "cli/options.hpp"
+
+#include <fmt/format.h>
+
+namespace cubicheck {
+namespace {
+
+Command subject_group(const Command& command, const commands::SubjectFlags& flags) {
+  return command.group(flags.prefix == "--" ? "Subject" : "Second subject");
+}
+
+}  // namespace
+
+void add_options(const Command& command, commands::SubjectFlags& flags) {
+  const Command group = subject_group(command, flags);
+  group.choice(flags.prefix + "controller", flags.controller, {"cubic", "reno"},
+               "The built-in model (default: cubic)");
+  std::string names;
+  for (const NamedIdleRule& rule : named_idle_rules) {
+    names += fmt::format("{}, ", rule.name);
+  }
+  group.option(flags.prefix + "idle-rule", "RULE", flags.idle_rule,
+               fmt::format("{}\nor an expression (default: {})", names, default_idle_rule));
+  add_model_switches(command, flags);
+  group.option(flags.prefix + "controller-cmd", "COMMAND", flags.command,
+               "Your controller, as a program that answers trace lines");
+  group.option(flags.prefix + "controller-lib", "FILE", flags.library,
+               "Your controller, as a library that implements cubicheck_controller.h");
+}
+
+void add_model_switches(const Command& command, commands::SubjectFlags& flags) {
+  const Command group = subject_group(command, flags);
+  group.flag(flags.prefix + "shift-all-origins", flags.shift_all_origins,
+             "Apply the idle rule to the rollback's and HyStart++'s origins too");
+  group.flag(flags.prefix + "no-rollback", flags.no_rollback, "Never undo a congestion event");
+  group.flag(flags.prefix + "no-fast-convergence", flags.no_fast_convergence,
+             "Turn fast convergence off");
+}
+
+void add_options(const Command& command, commands::CriteriaFlags& flags) {
+  const Command group = command.group("Properties");
+  group.option("--property", "NAME", flags.properties, "Judge only this property; may be repeated");
+  group.number("--rounds", flags.rounds, 1, max_rounds,
+               "Rounds that the window may stay at its minimum (default: 8)");
+  group.option("--profile", "FILE", flags.profile, "A TOML file of parameters and waived findings");
+  group.flag("--strict", flags.strict, "Fail on warnings too");
+}
+
+void add_options(const Command& command, commands::BudgetFlags& flags) {
+  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
+  command.duration("--time", flags.seconds,
+                   "Each engine's budget, such as 10, 90s or 8h (default: 3 s a search)");
+  command.number("--seed", flags.seed, 0, most,
+                 "The same seed gives the same counterexample (default: 1)");
+  command.number("--runs", flags.runs, 1, most, "End each search after this many runs");
+}
+
+void add_options(const Command& command, commands::OutputFlags& flags) {
+  add_json_option(command, flags);
+  const Command group = command.group("Output");
+  group.flag("--verbose", flags.verbose, "Print the full report");
+  group.option("--junit", "FILE", flags.junit, "Also write JUnit XML");
+  group.option("--html", "FILE", flags.html,
+               "Also write one page with charts, which works offline");
+}
+
+void add_json_option(const Command& command, commands::OutputFlags& flags) {
+  command.group("Output").flag("--json", flags.json, "Print one JSON object instead of text");
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,110 @@
+#include "commands/check/command.hpp"
+
+#include "base/errors.hpp"
+#include "commands/check/check.hpp"
+#include "commands/check/view.hpp"
+#include "commands/views/timeline.hpp"
+#include "formats/corpus.hpp"
+#include "fuzz/libfuzzer/driver.hpp"
+#include "judge/findings.hpp"
+#include "network/lift.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+CheckOptions options_of(const CheckRequest& request, const Progress& progress) {
+  CheckOptions options = request.options;
+  const std::vector<std::string_view> engines = search_engines(request.engine);
+  options.rapidcheck &= engines.front() == engine::rapidcheck;
+  options.libfuzzer &= engines.back() == engine::libfuzzer;
+  options.search = request.budget.search_options();
+  if (const std::string& corpus = request.options.search.corpus; !corpus.empty()) {
+    formats::open_corpus(corpus);
+    options.search.corpus = options.saved_traces = corpus;
+  }
+  options.proof_seconds = request.budget.seconds.value_or(options.proof_seconds);
+  options.properties_were_named = !request.criteria.properties.empty();
+  options.strict = request.criteria.strict;
+  options.progress = progress;
+  return options;
+}
+
+// `subject` in the counterexample's world, for as long as the counterexample lasts.
+report::Timeline timeline_in_world(const judge::Subject& subject, const Trace& trace) {
+  constexpr std::int64_t max_calm_events = 20'000;
+  const Schedule schedule =
+      trace.schedule.value_or(lift_to_schedule(trace.connection, trace.history));
+  const Time end = trace.history.event(trace.history.size() - 1).now;
+
+  report::Timeline timeline{.name = subject.name, .caption = "in the same world"};
+  TimelineRecorder recorder{timeline};
+  const std::unique_ptr<Controller> controller = subject.make();
+  Sender sender{*controller, recorder};
+  sender.run(schedule, 0);
+  sender.stop_after(max_calm_events);
+  for (std::int64_t turn = 0; turn < max_calm_events && sender.now() < end; ++turn) {
+    sender.play(healed(schedule.calm));
+  }
+  std::erase_if(timeline.samples,
+                [&](const report::Sample& sample) { return sample.at > end.value; });
+  return timeline;
+}
+
+// Runs the other subjects in the world of each error, for the page.
+OtherWorlds other_worlds(const std::vector<Case>& cases, const std::vector<Report>& reports) {
+  OtherWorlds worlds;
+  for (std::size_t i = 0; i < reports.size(); ++i) {
+    for (const judge::Finding& finding : judge::findings_of(reports[i])) {
+      for (std::size_t other = 0; other < cases.size(); ++other) {
+        if (other != i && reports[i].is_gating(finding.harm->property)) {
+          worlds[finding.harm].push_back(
+              timeline_in_world(cases[other].subject, finding.harm->counterexample->trace));
+        }
+      }
+    }
+  }
+  return worlds;
+}
+
+}  // namespace
+
+std::vector<std::string_view> search_engines(const std::string& named) {
+  const std::string missing = why_libfuzzer_is_missing();
+  if (named == engine::libfuzzer && !missing.empty()) {
+    throw InputError{missing};
+  }
+  if (named.empty() && missing.empty()) {
+    return {engine::rapidcheck, engine::libfuzzer};
+  }
+  return {named == engine::libfuzzer ? engine::libfuzzer : engine::rapidcheck};
+}
+
+report::Document run_check(const CheckRequest& request, const Progress& progress) {
+  const Selection selection =
+      select(request.subject.choice(), request.criteria, request.options.out);
+  require_safe(request.output, {}, {}, selection);
+  const Case judged = open_case(selection);
+  return view(check(judged, options_of(request, progress)));
+}
+
+report::Document run_compare(const CheckRequest& request, const Progress& progress) {
+  std::vector<std::string> rules = request.rules;
+  for (std::size_t i = 0; request.rules.empty() && i < named_idle_rules.size(); ++i) {
+    rules.emplace_back(named_idle_rules.at(i).name);
+  }
+  Selection selection = select({}, request.criteria);
+  require_safe(request.output, {}, {}, selection);
+  std::vector<Case> cases;
+  for (const std::string& rule : rules) {
+    selection.subject = request.subject.choice(model_named(rule));
+    cases.push_back(open_case(selection));
+  }
+  std::vector<Report> reports;
+  reports.reserve(cases.size());
+  for (const Case& judged : cases) {
+    reports.push_back(check(judged, options_of(request, progress)));
+  }
+  return view(reports, request.output.html.empty() ? OtherWorlds{} : other_worlds(cases, reports));
+}
+
+}  // namespace cubicheck::commands

@@ -1,0 +1,81 @@
+#include "commands/check/view.hpp"
+
+#include <fmt/format.h>
+
+#include "commands/views/data.hpp"
+#include "commands/views/findings.hpp"
+#include "commands/views/results.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+using report::Shown;
+
+// The strongest status, with the initials of the engines that reached it.
+report::Toned matrix_cell(const Report& report, const Property& property) {
+  const std::vector<const Result*> results = report.results_for(property);
+  if (results.empty()) {
+    return {"-"};
+  }
+  const Result& best = strongest(results);
+  report::Toned cell{fmt::format("{} ", name_of(best.status)), tone_of(best)};
+  for (const Result* result : results) {
+    if (result->status == best.status && best.status != Status::not_applicable) {
+      cell.text += static_cast<char>(std::toupper(result->engine[0]));
+    }
+  }
+  cell.link = best.status == Status::violated ? anchor_of(report, property) : "";
+  return cell;
+}
+
+report::Table matrix_of(const std::vector<Report>& reports) {
+  report::Table table{std::string(reports.size() + 1, 'l'), {{}}};
+  report::Table::Row verdicts{{"verdict", Tone::strong}};
+  Report all;
+  for (const Report& report : reports) {
+    table.heading.push_back({report.subject, Tone::strong});
+    verdicts.push_back({std::string{name_of(report.verdict())}, tone_of(report.verdict())});
+    for (const Result& result : report.results) {
+      all.results.push_back({result.property});
+    }
+  }
+  for (const std::vector<const Result*>& group : all.by_property()) {
+    report::Table::Row& row =
+        table.rows.emplace_back(1, report::Toned{label_of(group[0]->property)});
+    for (const Report& report : reports) {
+      row.push_back(matrix_cell(report, group[0]->property));
+    }
+  }
+  table.rows.push_back(verdicts);
+  return table;
+}
+
+}  // namespace
+
+report::Document view(const Report& report) {
+  report::Document document = document_of("cubicheck: " + report.subject, report);
+  add_findings(document, report, {});
+  add_results(document, report);
+  return document;
+}
+
+report::Document view(const std::vector<Report>& reports, const OtherWorlds& worlds) {
+  report::Document document{.title = "cubicheck compare"};
+  document.add(matrix_of(reports));
+  document.add(
+      report::Heading{{"R is RapidCheck, L is libFuzzer, Z is Z3. The searches' budgets:"}});
+  for (const Report& report : reports) {
+    document.add(report::Paragraph{{fmt::format("{}: {}", report.subject, budget_of(report))}});
+  }
+  add_assumptions(document, reports);
+  for (const Report& report : reports) {
+    add_findings(document, report, {.worlds = &worlds, .has_brief_warnings = false});
+    document.data["subjects"].push_back(data_of(report));
+    document.suites.push_back(suite_of(report, false));
+    document.warnings.insert(document.warnings.end(), report.warnings.begin(),
+                             report.warnings.end());
+  }
+  return document;
+}
+
+}  // namespace cubicheck::commands

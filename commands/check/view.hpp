@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+
+#include "judge/result.hpp"
+#include "report/document.hpp"
+
+namespace cubicheck::commands {
+
+[[nodiscard]] report::Document view(const Report& report);
+
+// What the other subjects do in the world of a result's counterexample.
+using OtherWorlds = std::map<const Result*, std::vector<report::Timeline>>;
+
+// Several subjects as one matrix. It passes no verdict of its own, so nothing in it fails.
+[[nodiscard]] report::Document view(const std::vector<Report>& reports,
+                                    const OtherWorlds& worlds = {});
+
+}  // namespace cubicheck::commands

@@ -1,0 +1,88 @@
+#include "commands/counterexamples.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/errors.hpp"
+#include "base/os/evidence.hpp"
+#include "base/words.hpp"
+#include "formats/trace_file.hpp"
+#include "fuzz/minimize.hpp"
+#include "judge/explain.hpp"
+
+namespace cubicheck::commands {
+
+std::optional<Counterexample> confirm(const Case& judged, const Property& property,
+                                      std::optional<Trace> minimized) {
+  if (!minimized) {
+    return {};
+  }
+  const std::unique_ptr<Controller> controller = judged.subject.make();
+  Examiner examiner{*controller, judged.criteria.only(property)};
+  const RunResult& run = examiner.replay(*minimized)[0];
+  if (!run.violation) {
+    return {};
+  }
+  return judge::explain(*controller, std::move(*minimized), property, judged.criteria.parameters,
+                        run);
+}
+
+Result conclude_search(const Case& judged, const Property& property, std::string_view engine,
+                       const fuzz::Found& found, double seconds) {
+  const Stopwatch clock;
+  Result result = judge::result_of_search(property, engine, found.tally);
+  if (found.violation) {
+    result.counterexample = confirm(
+        judged, property,
+        minimize(judged.subject, judged.criteria.only(property), *found.violation, seconds));
+    if (!result.counterexample) {
+      throw InputError{fmt::format("{} is not deterministic: a violation of {} did not recur",
+                                   judged.subject.name, property.name)};
+    }
+  }
+  result.seconds = found.seconds + clock.seconds();
+  return result;
+}
+
+std::string save_trace(const std::string& folder, const Trace& trace) {
+  return os::save_evidence(folder, trace.property.empty() ? "trace" : trace.property, ".jsonl",
+                           formats::to_jsonl(trace));
+}
+
+std::vector<std::string> replay_words(const Case& judged, const std::string& path,
+                                      bool names_subject) {
+  std::vector<std::string> words{"replay", as_argument(path)};
+  if (names_subject) {
+    words.insert(words.end(), judged.arguments.begin(), judged.arguments.end());
+  }
+  const CriteriaFlags flags = judged.selection.value_or(Selection{}).flags;
+  if (!flags.profile.empty()) {
+    words.insert(words.end(), {"--profile", as_argument(flags.profile)});
+  }
+  if (flags.rounds) {
+    words.insert(words.end(), {"--rounds", fmt::to_string(*flags.rounds)});
+  }
+  return words;
+}
+
+void note_saved(const Case& judged, Result& result, const std::string& path) {
+  // The header holds the parameters, so the profile is left out where it could not be read again,
+  // or would keep the replay from failing.
+  Case told{.arguments = judged.arguments, .selection = judged.selection};
+  if (told.selection) {
+    CriteriaFlags& flags = told.selection->flags;
+    std::error_code absent;
+    const bool is_useful =
+        !result.property.is_waived && std::filesystem::is_regular_file(flags.profile, absent);
+    flags = is_useful ? flags : CriteriaFlags{};
+  }
+  Counterexample& found = result.counterexample.value();
+  found.path = path;
+  found.command = replay_words(told, path, !found.trace.model);
+  if (result.property.severity == Severity::warning) {
+    found.command.emplace_back("--strict");
+  }
+}
+
+}  // namespace cubicheck::commands

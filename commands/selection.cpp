@@ -1,0 +1,162 @@
+#include "commands/selection.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <regex>
+
+#include "adapters/external.hpp"
+#include "base/errors.hpp"
+
+#include "base/words.hpp"
+#include "formats/profile_file.hpp"
+#include "formats/text_file.hpp"
+#include "judge/criteria.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+// `last_sent` is a fine expression, and not the rule `last-sent`.
+std::vector<std::string> near_misses(const ModelOptions& model) {
+  std::vector<std::string_view> names;
+  names.reserve(named_idle_rules.size());
+  for (const NamedIdleRule& rule : named_idle_rules) {
+    names.push_back(rule.name);
+  }
+  const std::string_view name = nearest_word(model.idle_rule, names, 2);
+  if (model.algorithm == Algorithm::reno || name.empty() || same_word(model.idle_rule, name) ||
+      model.idle_rule.size() < name.size()) {
+    return {};
+  }
+  return {fmt::format(R"(the idle rule "{}" is read as an expression; did you mean the rule {}?)",
+                      model.idle_rule, name)};
+}
+
+Case with_criteria(Case opened, const Selection& selection) {
+  const CriteriaFlags& flags = selection.flags;
+  opened.criteria = judge::criteria_for(
+      opened.subject,
+      {flags.properties, flags.rounds,
+       formats::parse_profile(selection.profile_text, flags.profile), selection.recorded});
+  opened.selection = selection;
+  opened.selection->recorded = to_named(opened.criteria.parameters);
+  return opened;
+}
+
+}  // namespace
+
+std::vector<std::string> SubjectChoice::arguments(const std::string& prefix) const {
+  std::vector<std::string> words =
+      model ? judge::arguments_of(*model)
+            : std::vector<std::string>{library.empty() ? "--controller-cmd" : "--controller-lib",
+                                       command + library};
+  // They are one option with its value, and then flags.
+  for (std::size_t i = 0; i < words.size(); i += i == 0 ? 2 : 1) {
+    words[i].replace(0, 2, prefix);
+  }
+  return words;
+}
+
+std::vector<std::string> SubjectChoice::files() const {
+  if (!library.empty()) {
+    return {library};
+  }
+  // Programs and scripts, but not what a command may write, such as a log.
+  static const std::regex word{R"re([^\s"';|&<>()]+)re"};
+  static const std::regex script{R"re(.*\.(py|sh|[cm]?js|ts|rb|pl|lua|jar|go|so|wasm))re"};
+  std::vector<std::string> paths;
+  for (std::sregex_iterator at{command.begin(), command.end(), word}, end; at != end; ++at) {
+    std::error_code absent;
+    const std::filesystem::file_status file = std::filesystem::status(at->str(), absent);
+    const bool is_program =
+        (file.permissions() & std::filesystem::perms::owner_exec) != std::filesystem::perms::none;
+    if (is_regular_file(file) && (is_program || std::regex_match(at->str(), script))) {
+      paths.push_back(at->str());
+    }
+  }
+  return paths;
+}
+
+bool SubjectFlags::names_model() const {
+  return !controller.empty() || idle_rule || shift_all_origins || no_rollback ||
+         no_fast_convergence;
+}
+
+SubjectChoice SubjectFlags::choice(ModelOptions base) const {
+  if (!command.empty() && !library.empty()) {
+    throw InputError{fmt::format("give {0}controller-cmd or {0}controller-lib, not both", prefix)};
+  }
+  if (names_external() && names_model()) {
+    throw InputError{fmt::format(
+        "{0}controller-{1} cannot be combined with {0}controller, {0}idle-rule or the other "
+        "switches of the built-in model",
+        prefix, library.empty() ? "cmd" : "lib")};
+  }
+  if (names_external()) {
+    return {{}, command, library};
+  }
+  if (!controller.empty() || idle_rule) {
+    base.algorithm = controller == "reno" ? Algorithm::reno : Algorithm::cubic;
+  }
+  base.idle_rule = idle_rule.value_or(base.idle_rule);
+  base.shift_all_origins |= shift_all_origins;
+  base.rollback &= !no_rollback;
+  base.fast_convergence &= !no_fast_convergence;
+  return {base};
+}
+
+SubjectChoice SubjectFlags::choice_for(const Trace& trace, const std::string& path) const {
+  if (!trace.model && controller.empty() && !idle_rule && !names_external()) {
+    throw InputError{fmt::format(
+        "{}: this is a trace of an external controller, and a trace never starts a program: name "
+        "it with --controller-cmd or --controller-lib",
+        path)};
+  }
+  // Reno's header names a rule that it never uses.
+  const bool is_cubic = trace.model && trace.model->algorithm == Algorithm::cubic;
+  return choice(is_cubic ? *trace.model : model_named("reno"));
+}
+
+ModelOptions model_named(const std::string& rule, ModelOptions base) {
+  const bool is_reno = same_word(rule, "reno");
+  base.algorithm = is_reno ? Algorithm::reno : Algorithm::cubic;
+  base.idle_rule = is_reno ? default_idle_rule : rule;
+  return base;
+}
+
+Selection select(const SubjectChoice& subject, const CriteriaFlags& flags,
+                 const std::string& crash_folder) {
+  return {subject, flags, crash_folder,
+          flags.profile.empty()
+              ? ""
+              : formats::read_text_start(flags.profile, formats::max_profile_bytes + 1)};
+}
+
+Case open_subject(const SubjectChoice& choice, const std::string& crash_folder) {
+  if (choice.model) {
+    return {.subject = judge::model_subject(*choice.model),
+            .arguments = choice.arguments(),
+            .warnings = near_misses(*choice.model)};
+  }
+  return {.subject = choice.library.empty()
+                         ? adapters::process_subject(choice.command, crash_folder)
+                         : adapters::library_subject(choice.library, crash_folder),
+          .arguments = choice.arguments()};
+}
+
+Case open_case(const Selection& selection) {
+  return with_criteria(open_subject(selection.subject, selection.crash_folder), selection);
+}
+
+Case open_case_for(const Selection& selection, const Trace& trace, const std::string& path) {
+  const Case opened = open_subject(selection.subject, selection.crash_folder);
+  Selection recorded = selection;
+  recorded.recorded = judge::recorded_for(opened.subject, trace);
+  try {
+    return with_criteria(opened, recorded);
+  } catch (const std::out_of_range& error) {
+    throw InputError{fmt::format("{}:1: {}", path, error.what())};
+  }
+}
+
+}  // namespace cubicheck::commands

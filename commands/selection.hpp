@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/trace.hpp"
+#include "properties/property.hpp"
+
+// From what a user says, to a subject and its criteria.
+namespace cubicheck::commands {
+
+// One of these is set.
+struct SubjectChoice {
+  std::optional<ModelOptions> model;
+  std::string command;
+  std::string library;
+
+  // The command-line words that select it, each flag starting with `prefix`.
+  [[nodiscard]] std::vector<std::string> arguments(const std::string& prefix = "--") const;
+  // The files that it may be made of.
+  [[nodiscard]] std::vector<std::string> files() const;
+};
+
+struct SubjectFlags {
+  // What each flag starts with, for a command that has a second subject.
+  std::string prefix = "--";
+  std::string controller;
+  std::optional<std::string> idle_rule;
+  std::string command;
+  std::string library;
+  bool shift_all_origins = false;
+  bool no_rollback = false;
+  bool no_fast_convergence = false;
+
+  [[nodiscard]] bool is_given() const { return names_model() || names_external(); }
+  // The flags, applied over `base`.
+  [[nodiscard]] SubjectChoice choice(ModelOptions base = {}) const;
+  // The flags, applied over the header of `trace`, which was read from `path`.
+  [[nodiscard]] SubjectChoice choice_for(const Trace& trace, const std::string& path) const;
+
+ private:
+  [[nodiscard]] bool names_model() const;
+  [[nodiscard]] bool names_external() const { return !command.empty() || !library.empty(); }
+};
+
+// `base` under an idle rule, or as Reno if that is the word.
+[[nodiscard]] ModelOptions model_named(const std::string& rule, ModelOptions base = {});
+
+struct CriteriaFlags {
+  std::vector<std::string> properties;
+  std::optional<std::int64_t> rounds;
+  std::string profile;
+  bool strict = false;
+};
+
+// All that another process needs to make the same case.
+struct Selection {
+  SubjectChoice subject;
+  CriteriaFlags flags;
+  // Where a user's controller that breaks leaves its input.
+  std::string crash_folder = "counterexamples";
+  std::string profile_text;
+  std::map<std::string, double> recorded;
+};
+
+// A subject, and what it is judged by.
+struct Case {
+  judge::Subject subject;
+  Criteria criteria;
+  // The words that select the subject in a printed command.
+  std::vector<std::string> arguments;
+  // Unset for a subject that only this process can make.
+  std::optional<Selection> selection;
+  // What was odd about the input.
+  std::vector<std::string> warnings;
+};
+
+// Reads the profile, once: it may be a pipe.
+[[nodiscard]] Selection select(const SubjectChoice& subject, const CriteriaFlags& flags,
+                               const std::string& crash_folder = "counterexamples");
+// A case with no criteria yet.
+[[nodiscard]] Case open_subject(const SubjectChoice& choice, const std::string& crash_folder);
+[[nodiscard]] Case open_case(const Selection& selection);
+// With the parameters in the header of `trace`, which was read from `path`.
+[[nodiscard]] Case open_case_for(const Selection& selection, const Trace& trace,
+                                 const std::string& path);
+
+}  // namespace cubicheck::commands

@@ -1,0 +1,78 @@
+#include "commands/simulate/command.hpp"
+
+#include "base/errors.hpp"
+#include "base/os/files.hpp"
+#include "formats/qlog/writer.hpp"
+#include "formats/trace_file.hpp"
+#include "report/writers.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+// As many as a page has colours.
+constexpr std::size_t max_series_drawn = 6;
+
+std::vector<Case> cases_of(const SimulateRequest& request) {
+  Selection selection = select(request.subject.choice(), request.criteria);
+  if (!request.out.empty()) {
+    os::require_writable_folder(request.out);
+    selection.crash_folder = request.out;
+  }
+  require_safe(request.output,
+               {{request.csv}, {request.trace, FileKind::trace}, {request.qlog, FileKind::qlog}},
+               {request.scenario}, selection);
+  std::vector<Case> cases{open_case(selection)};
+  const ModelOptions base = selection.subject.model.value_or(ModelOptions{});
+  for (const std::string& rule : request.against) {
+    selection.subject = {model_named(rule, base)};
+    cases.push_back(open_case(selection));
+  }
+  return cases;
+}
+
+}  // namespace
+
+report::Document run_simulate(const SimulateRequest& request, const Progress& progress) {
+  const formats::Sweep sweep =
+      request.scenario.empty()
+          ? formats::parse_sweep(formats::built_in_scenario_text("incident"), "incident",
+                                 request.sets, request.sweeps)
+          : formats::parse_sweep(formats::scenario_text(request.scenario), request.scenario,
+                                 request.sets, request.sweeps);
+  if (sweep.points.size() > 1 && !(request.trace.empty() && request.qlog.empty())) {
+    throw InputError{"--trace and --qlog save one run: choose its point with --set, not --sweep"};
+  }
+  SimulationOptions options{.seed = static_cast<std::uint64_t>(request.seed.value_or(1)),
+                            .threads = request.jobs.value_or(0),
+                            .shown = request.shown,
+                            .strict = request.criteria.strict,
+                            .progress = progress};
+  options.runs = request.runs.value_or(std::max(options.runs, request.shown.value_or(0)));
+  Simulation simulation = simulate(sweep, cases_of(request), options);
+
+  // A sweep's table stands for its plots, except on the page.
+  const bool has_plots =
+      !request.output.html.empty() || (!request.output.json && sweep.keys.empty());
+  for (std::size_t i = 0; i < simulation.series.size(); ++i) {
+    if (has_plots && i < max_series_drawn) {
+      draw(simulation.series[i], simulation.seed);
+    }
+    if (!request.out.empty()) {
+      save_violations(simulation.series[i], simulation.seed, request.out);
+    }
+  }
+
+  report::Document document = view(simulation);
+  if (!request.csv.empty()) {
+    document.attachments[request.csv] = report::to_csv(spreadsheet_of(simulation));
+  }
+  for (const auto& [path, format] :
+       {std::pair{request.trace, &formats::to_jsonl}, {request.qlog, &formats::to_qlog}}) {
+    if (const Series& first = simulation.series[0]; !path.empty()) {
+      document.attachments[path] = format(trace_of_run(first, simulation.seed, first.shown));
+    }
+  }
+  return document;
+}
+
+}  // namespace cubicheck::commands

@@ -1,0 +1,232 @@
+#include <fmt/format.h>
+
+#include <numeric>
+#include <set>
+
+#include "commands/simulate/command.hpp"
+#include "commands/views/data.hpp"
+#include "commands/views/findings.hpp"
+#include "commands/views/results.hpp"
+#include "judge/gate.hpp"
+#include "properties/words.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+using report::Json;
+using report::Shown;
+
+double in_seconds(Time time) { return static_cast<double>(time.value) / 1e6; }
+
+// Seconds are those of completed runs.
+Json figures_of(std::span<const Series> all) {
+  std::int64_t runs = 0;
+  std::int64_t stalled = 0;
+  std::vector<double> times;
+  std::vector<double> windows;
+  for (const Series& series : all) {
+    for (const RunSummary& run : series.runs) {
+      ++runs;
+      stalled += run.is_stalled ? 1 : 0;
+      if (run.completion) {
+        times.push_back(in_seconds(*run.completion));
+      }
+      if (run.mean_window) {
+        windows.push_back(*run.mean_window);
+      }
+    }
+  }
+  std::sort(times.begin(), times.end());
+  const auto midway = [&](std::size_t a, std::size_t b) {
+    return times.empty() ? Json() : Json(rounded((times[a] + times[b]) / 2));
+  };
+  const std::size_t last = times.size() - 1;
+  const double total = std::accumulate(windows.begin(), windows.end(), 0.0);
+  return {{"runs", runs},
+          {"completed", times.size()},
+          {"timed_out", runs - std::ssize(times)},
+          {"stalled", stalled},
+          {"min_seconds", midway(0, 0)},
+          {"median_seconds", midway(last / 2, times.size() / 2)},
+          {"max_seconds", midway(last, last)},
+          {"mean_window_packets",
+           windows.empty() ? Json() : Json(rounded(total / static_cast<double>(windows.size())))}};
+}
+
+Json series_data(const Simulation& simulation, const Series& series) {
+  Json json = data_of(series.report);
+  json["subject"] = series.judged.subject.name;
+  json["settings"] = Json::object();
+  for (std::size_t i = 0; i < simulation.swept_keys.size(); ++i) {
+    json["settings"][simulation.swept_keys[i]] = series.point.values[i];
+  }
+  json.update(figures_of({&series, 1}));
+  json["shown_run"] = series.shown;
+  if (const judge::Pinned& pinned = series.shown_run().pinned; series.shown_run().is_stalled) {
+    json["stall"] = {{"cwnd", pinned.cwnd.value},
+                     {"duration_us", (pinned.until - pinned.from).value},
+                     {"rounds", pinned.rounds()},
+                     {"flips", pinned.flips}};
+  }
+  for (std::size_t i = 0; i < series.first_bad_runs.size(); ++i) {
+    if (series.first_bad_runs[i] > 0) {
+      json["results"][i].update({{"runs_violated", series.report.results[i].budget->violated},
+                                 {"first_bad_run", series.first_bad_runs[i]}});
+    }
+  }
+  return json;
+}
+
+// The swept values, and then the subject.
+report::Table::Row row_starting(const std::vector<std::string>& swept, const std::string& subject) {
+  report::Table::Row row;
+  for (const std::string& value : swept) {
+    row.push_back({value});
+  }
+  row.push_back({subject});
+  return row;
+}
+
+report::Table figures_table(const Simulation& simulation) {
+  report::Table table{.heading = row_starting(simulation.swept_keys, "subject")};
+  table.heading.insert(table.heading.end(), {{"completed"},
+                                             {"timed out"},
+                                             {"stalled"},
+                                             {"fastest"},
+                                             {"median"},
+                                             {"slowest"},
+                                             {"mean window"}});
+  table.alignment.assign(table.heading.size(), 'r');
+  const auto harm = [](const Json& runs) {
+    return report::Toned{runs.dump(), runs > 0 ? Tone::bad : Tone::plain};
+  };
+  const auto cell = [](const Json& value, int decimals, std::string_view unit) {
+    return report::Toned{
+        value.is_null() ? "-" : fmt::format("{:.{}f} {}", value.get<double>(), decimals, unit)};
+  };
+  for (const Series& series : simulation.series) {
+    const Json figures = figures_of({&series, 1});
+    report::Table::Row& row =
+        table.rows.emplace_back(row_starting(series.point.values, series.judged.subject.name));
+    row.insert(row.end(), {{figures["completed"].dump()},
+                           harm(figures["timed_out"]),
+                           harm(figures["stalled"]),
+                           cell(figures["min_seconds"], 2, "s"),
+                           cell(figures["median_seconds"], 2, "s"),
+                           cell(figures["max_seconds"], 2, "s"),
+                           cell(figures["mean_window_packets"], 1, "packets")});
+  }
+  return table;
+}
+
+std::string how_it_went(const Series& series) {
+  const RunSummary& run = series.shown_run();
+  std::string text =
+      run.completion
+          ? fmt::format("Run {} finished in {:.3f} s.", series.shown, in_seconds(*run.completion))
+          : fmt::format("Run {} timed out at {}.", series.shown,
+                        to_string(series.point.scenario.transfer.timeout));
+  if (const judge::Pinned& pinned = run.pinned; run.is_stalled) {
+    text += fmt::format(
+        " Its window stayed at {} bytes from {:.2f} s to {:.2f} s: {} with no loss{}.",
+        pinned.cwnd.value, in_seconds(pinned.from), in_seconds(pinned.until),
+        counted(pinned.rounds(), "round"),
+        pinned.flips > 0 ? fmt::format(" and {} into recovery", counted(pinned.flips, "flip"))
+                         : "");
+  }
+  return text;
+}
+
+void add_charts(report::Document& document, const Simulation& simulation) {
+  report::Timelines plots;
+  report::Spreads times;
+  for (const Series& series : simulation.series) {
+    if (series.timeline.samples.empty()) {
+      continue;
+    }
+    const Time timeout = series.point.scenario.transfer.timeout;
+    report::Timeline& timeline = plots.timelines.emplace_back(series.timeline);
+    timeline.name = series.report.subject;
+    timeline.caption = how_it_went(series);
+    if (simulation.swept_keys.empty()) {
+      timeline.sketched_until = series.shown_run().completion.value_or(timeout).value;
+    }
+    report::Spread& spread = times.spreads.emplace_back(
+        report::Spread{timeline.name, {}, std::ssize(series.runs), timeout.value});
+    for (const RunSummary& run : series.runs) {
+      if (run.completion) {
+        spread.completions.push_back(run.completion->value);
+      }
+    }
+  }
+  document.add(report::Heading{});
+  if (plots.timelines.size() < simulation.series.size()) {
+    document.add(report::Paragraph{{fmt::format("The charts show the first {} rows.",
+                                                plots.timelines.size())}},
+                 Shown::on_page);
+  }
+  document.add(plots);
+  document.add(report::Heading{{"Completion times"}}, Shown::on_page);
+  document.add(times, Shown::on_page);
+}
+
+}  // namespace
+
+report::Document view(const Simulation& simulation) {
+  const std::string heading = fmt::format(
+      "{}: {}{}, seed {}", simulation.name, counted(std::ssize(simulation.series[0].runs), "run"),
+      simulation.series.size() > 1 ? " a row" : "", simulation.seed);
+  report::Document document{.title = "cubicheck simulate " + heading,
+                            .data = {{"scenario", simulation.name}, {"seed", simulation.seed}}};
+  document.add(report::Heading{{heading}});
+  document.add(report::Paragraph{{simulation.series[0].point.scenario.note}});
+  document.add(figures_table(simulation));
+  add_charts(document, simulation);
+
+  const Json figures = figures_of(simulation.series);
+  document.data.update(figures);
+  std::vector<Verdict> verdicts;
+  std::set<std::string_view> failing;
+  std::set<std::string> warnings;
+  for (const Series& series : simulation.series) {
+    const Report& report = series.report;
+    add_findings(document, report,
+                 {.has_traces = false, .has_brief_warnings = simulation.swept_keys.empty()});
+    document.add(report::Heading{{"Properties under " + report.subject}}, Shown::verbose);
+    document.add(table_of(report), Shown::verbose);
+    add_open_questions(document, report);
+    document.data["rows"].push_back(series_data(simulation, series));
+    document.suites.push_back(suite_of(report));
+    verdicts.push_back(report.verdict());
+    warnings.insert(series.judged.warnings.begin(), series.judged.warnings.end());
+    for (const judge::Finding& finding : judge::findings_of(report)) {
+      if (report.is_gating(finding.harm->property)) {
+        failing.insert(finding.harm->property.name);
+      }
+    }
+  }
+  document.warnings.assign(warnings.begin(), warnings.end());
+  set_verdict(document, judge::verdict_of(verdicts), "",
+              fmt::format("{} of {} timed out, {}", figures["timed_out"].dump(),
+                          counted(figures["runs"], "run"),
+                          counted(std::ssize(failing),
+                                  simulation.series[0].report.strict ? "violation" : "error")));
+  return document;
+}
+
+report::Table spreadsheet_of(const Simulation& simulation) {
+  report::Table table;
+  for (const Series& series : simulation.series) {
+    table.heading = row_starting(simulation.swept_keys, "subject");
+    report::Table::Row& row =
+        table.rows.emplace_back(row_starting(series.point.values, series.judged.subject.name));
+    const Json figures = figures_of({&series, 1});
+    for (const auto& figure : figures.items()) {
+      table.heading.push_back({figure.key()});
+      row.push_back({figure.value().is_null() ? "" : figure.value().dump()});
+    }
+  }
+  return table;
+}
+
+}  // namespace cubicheck::commands

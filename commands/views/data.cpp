@@ -1,0 +1,167 @@
+#include "commands/views/data.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "commands/views/findings.hpp"
+#include "commands/views/results.hpp"
+#include "judge/gate.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+using report::Json;
+using report::TestCase;
+
+Json stall_data(const Stall& stall) {
+  Json json{{"lead_in_events", stall.lead_in}, {"forever", stall.lasso.has_value()}};
+  if (stall.lasso) {
+    json["lasso"] = {{"stem_events", stall.lasso->stem_events},
+                     {"loop_events", stall.lasso->loop_events},
+                     {"period_us", stall.lasso->period.value}};
+  } else {
+    json.update(
+        {{"ends", stall.ends}, {"rounds", stall.rounds}, {"duration_us", stall.duration.value}});
+  }
+  return json;
+}
+
+void add_counterexample(Json& json, const Result& result) {
+  const Counterexample& found = *result.counterexample;
+  json["first_bad_event"] = found.event + 1;
+  json["explanation"] = explanation_of(result);
+  // A simulation saves its runs only on request.
+  if (!found.path.empty()) {
+    json["counterexample"] = found.path;
+    json["reproduce"] = command_line(found.command);
+  }
+  if (found.stall) {
+    json["stall"] = stall_data(*found.stall);
+  }
+}
+
+TestCase::Outcome outcome_of(judge::Effect effect, bool gates) {
+  using enum TestCase::Outcome;
+  switch (effect) {
+    case judge::Effect::fails:
+      return gates ? failure : passed;
+    case judge::Effect::leaves_open:
+      return gates ? error : skipped;
+    case judge::Effect::none:
+      return skipped;
+    case judge::Effect::passes:
+      break;
+  }
+  return passed;
+}
+
+TestCase case_of(const Report& report, const Result& result, bool gates) {
+  TestCase test{fmt::format("{} [{}]", judge::key_of(result.property), result.engine),
+                outcome_of(judge::effect_of(report, result), gates),
+                fmt::format("{}: {}", name_of(result.status), detail_of(result)),
+                {{report::List{result.assumptions}}},
+                result.seconds};
+  if (result.counterexample) {
+    test.message = result.counterexample->explanation.at(0);
+    test.details = blocks_of(report.subject, result,
+                             result.engine != engine::replay && result.engine != engine::simulate);
+  }
+  return test;
+}
+
+}  // namespace
+
+double rounded(double value) { return std::round(value * 1e6) / 1e6; }
+
+void add_excuse(Json& json, const Property& property) {
+  if (!property.excuse.empty()) {
+    json["excuse"] = property.excuse;
+    json["waived"] = property.is_waived;
+  }
+}
+
+Json data_of(const Result& result) {
+  Json json{{"property", result.property.name},
+            {"engine", result.engine},
+            {"severity", name_of(result.property.severity)},
+            {"status", name_of(result.status)},
+            {"seconds", rounded(result.seconds)}};
+  add_excuse(json, result.property);
+  if (!result.reason.empty()) {
+    json["reason"] = result.reason;
+  }
+  if (result.status == Status::proved) {
+    json["assumptions"] = result.assumptions;
+  }
+  if (const std::optional<judge::Tally>& tally = result.budget) {
+    json.update({{"runs", tally->runs},
+                 {"seed", tally->seed},
+                 {"premise_met", tally->premise_met},
+                 {"undecided", tally->undecided}});
+  }
+  if (result.counterexample) {
+    add_counterexample(json, result);
+  } else if (result.rounds > 0) {
+    json[result.status == Status::proved ? "rounds_proved" : "rounds_seen"] = result.rounds;
+  }
+  return json;
+}
+
+Json data_of(const judge::Finding& finding) {
+  const Result& harm = *finding.harm;
+  Json json{{"property", harm.property.name}, {"severity", name_of(harm.property.severity)},
+            {"also", Json::array()},          {"counterexample", nullptr},
+            {"explanation", harm.reason},     {"reproduce", nullptr}};
+  for (const Result* other : finding.also) {
+    json["also"].push_back(other->property.name);
+  }
+  add_excuse(json, harm.property);
+  if (harm.counterexample) {
+    add_counterexample(json, harm);
+  }
+  return json;
+}
+
+Json data_of(const Report& report) {
+  Json json{{"subject", report.subject},
+            {"verdict", name_of(report.verdict())},
+            {"results", Json::array()},
+            {"findings", Json::array()}};
+  for (const Result& result : report.results) {
+    json["results"].push_back(data_of(result));
+  }
+  for (const judge::Finding& finding : judge::findings_of(report)) {
+    json["findings"].push_back(data_of(finding));
+  }
+  if (!report.not_tried.empty()) {
+    json["not_tried"] = report.not_tried;
+  }
+  if (const std::vector<std::string> reasons = judge::why_inconclusive(report); !reasons.empty()) {
+    json["left_open"] = reasons;
+  }
+  return json;
+}
+
+report::TestSuite suite_of(const Report& report, bool gates) {
+  report::TestSuite suite{report.subject};
+  for (const Result& result : report.results) {
+    suite.cases.push_back(case_of(report, result, gates));
+  }
+  for (const Check& check : report.checks) {
+    TestCase& test = suite.cases.emplace_back(
+        TestCase{check.name, outcome_of(judge::effect_of(report, check), gates), check.message});
+    if (!check.command.empty()) {
+      test.details.push_back({report::Command{"Reproduce", check.command}});
+    }
+  }
+  const auto errs = [](const TestCase& test) { return test.outcome == TestCase::Outcome::error; };
+  if (gates && report.verdict() == Verdict::inconclusive &&
+      std::none_of(suite.cases.begin(), suite.cases.end(), errs)) {
+    suite.cases.push_back(
+        {"something is judged", TestCase::Outcome::error, judge::why_inconclusive(report).at(0)});
+  }
+  return suite;
+}
+
+}  // namespace cubicheck::commands

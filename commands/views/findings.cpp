@@ -1,0 +1,130 @@
+#include "commands/views/findings.hpp"
+
+#include <fmt/format.h>
+
+#include "commands/views/results.hpp"
+#include "commands/views/timeline.hpp"
+#include "commands/views/trace_table.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+using report::Shown;
+
+// A screenful, with the explanation.
+constexpr std::size_t brief_trace_rows = 30;
+
+std::string anchor_for(const std::string& subject, const Result& result) {
+  std::string anchor = fmt::format("{}.{}", subject, judge::key_of(result.property));
+  std::erase(anchor, ' ');
+  return anchor;
+}
+
+report::Heading heading_of(const std::string& subject, const Result& result) {
+  return {{fmt::format("{}: {} is violated under {}", standing_of(result.property),
+                       result.property.name, subject),
+           tone_of(result)},
+          anchor_for(subject, result)};
+}
+
+std::string also_broken(const judge::Finding& finding) {
+  std::vector<std::string_view> names;
+  names.reserve(finding.also.size());
+  for (const Result* other : finding.also) {
+    names.push_back(other->property.name);
+  }
+  return names.empty() ? "" : fmt::format("The same cause breaks {}.", fmt::join(names, ", "));
+}
+
+void add_trace(report::Document& document, const Result& result, const FindingStyle& style,
+               Shown shown) {
+  const Counterexample& found = *result.counterexample;
+  report::Timelines charts{{timeline_of(found.trace, &found)}};
+  if (style.worlds != nullptr && style.worlds->contains(&result)) {
+    const std::vector<report::Timeline>& others = style.worlds->at(&result);
+    charts.timelines.insert(charts.timelines.end(), others.begin(), others.end());
+  }
+  document.add(charts, Shown::on_page);
+  document.add(trace_table(found.trace, found.event), Shown::verbose);
+  if (shown == Shown::always) {
+    document.add(trace_table(found.trace, found.event, brief_trace_rows), Shown::brief);
+  }
+}
+
+// `shown` is for the whole. What fails the command has its trace in short text too.
+void add_finding(report::Document& document, const std::string& subject,
+                 const judge::Finding& finding, const FindingStyle& style, bool is_gating,
+                 Shown shown) {
+  const Result& harm = *finding.harm;
+  const std::optional<Counterexample>& found = harm.counterexample;
+  document.add(heading_of(subject, harm), shown);
+  document.add(report::Paragraph{{std::string{harm.property.statement}, Tone::strong}},
+               Shown::on_page);
+  if (found && style.has_traces) {
+    add_trace(document, harm, style, is_gating ? shown : Shown::verbose);
+  }
+  if (found && !is_gating && shown == Shown::always) {
+    document.add(report::Paragraph{{found->explanation.at(0)}}, Shown::brief);
+  }
+  const Shown in_full = is_gating ? shown : Shown::verbose;
+  document.add(report::Paragraph{{explanation_of(harm)}}, found ? in_full : shown);
+  document.add(report::Paragraph{{also_broken(finding)}}, in_full);
+  document.add(report::Paragraph{{excuse_of(harm.property)}}, shown);
+  if (found && !found->command.empty()) {
+    document.add(report::Command{"Reproduce", found->command}, shown);
+  }
+}
+
+}  // namespace
+
+void add_findings(report::Document& document, const Report& report, const FindingStyle& style) {
+  std::vector<std::string> excused;
+  for (const judge::Finding& finding : judge::findings_of(report)) {
+    const Property& property = finding.harm->property;
+    const bool is_gating = report.is_gating(property);
+    const bool is_listed = !is_gating && !property.excuse.empty();
+    const bool is_brief = is_gating || (style.has_brief_warnings && !is_listed);
+    add_finding(document, report.subject, finding, style, is_gating,
+                is_brief ? Shown::always : Shown::verbose);
+    if (is_listed) {
+      excused.push_back(fmt::format("{}. {}", property.name, excuse_of(property)));
+    }
+  }
+  if (!excused.empty() && style.has_brief_warnings) {
+    document.add(report::Heading{{fmt::format("Violated under {}, and accepted:", report.subject)}},
+                 Shown::brief);
+    document.add(report::List{excused}, Shown::brief);
+  }
+}
+
+std::string anchor_of(const Report& report, const Property& property) {
+  const auto is_it = [&](const Result* result) {
+    return judge::key_of(result->property) == judge::key_of(property);
+  };
+  for (const judge::Finding& finding : judge::findings_of(report)) {
+    if (is_it(finding.harm) || std::any_of(finding.also.begin(), finding.also.end(), is_it)) {
+      return anchor_for(report.subject, *finding.harm);
+    }
+  }
+  return {};
+}
+
+report::Blocks blocks_of(const std::string& subject, const Result& result, bool with_trace) {
+  report::Document document;
+  add_finding(document, subject, {&result}, {.has_traces = with_trace}, true, Shown::always);
+  return document.blocks;
+}
+
+std::string explanation_of(const Result& result) {
+  return result.counterexample
+             ? fmt::format("{}", fmt::join(result.counterexample->explanation, " "))
+             : result.reason;
+}
+
+std::string excuse_of(const Property& property) {
+  return property.excuse.empty()
+             ? ""
+             : fmt::format("{}: {}", property.is_waived ? "Waived" : "Known", property.excuse);
+}
+
+}  // namespace cubicheck::commands

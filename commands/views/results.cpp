@@ -1,0 +1,248 @@
+#include "commands/views/results.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "commands/outputs.hpp"
+#include "commands/views/data.hpp"
+#include "judge/findings.hpp"
+#include "judge/gate.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+using report::Shown;
+
+std::string proved_bound(const Result& result) {
+  return fmt::format("within {} once a grace of twice the longest wait is over",
+                     counted(result.rounds, "round"));
+}
+
+std::string violation_detail(const Result& result) {
+  const Counterexample& found = *result.counterexample;
+  if (result.engine == engine::simulate) {
+    return fmt::format("in {} of {} judged", result.budget->violated,
+                       counted(result.budget->runs, "run"));
+  }
+  return result.engine == engine::replay
+             ? fmt::format("at event {} of {}", found.event + 1, found.path)
+             : fmt::format("in {} events, {:.2f} s", found.event + 1, result.seconds);
+}
+
+std::string search_detail(const Result& result) {
+  const judge::Tally& tally = *result.budget;
+  return fmt::format("{}, seed {}; premise met in {}{}{}", counted(tally.runs, "run"), tally.seed,
+                     tally.premise_met,
+                     tally.undecided > 0 ? fmt::format("; {} undecided", tally.undecided) : "",
+                     result.rounds > 0 ? "; slowest " + counted(result.rounds, "round") : "");
+}
+
+// The strongest result of each property that has this status.
+std::vector<const Result*> best_with(const Report& report, Status status) {
+  std::vector<const Result*> results;
+  for (const std::vector<const Result*>& group : report.by_property()) {
+    if (const Result& best = strongest(group); best.status == status) {
+      results.push_back(&best);
+    }
+  }
+  return results;
+}
+
+std::string properties_counted(std::size_t count) {
+  return fmt::format("{} propert{}", count, count == 1 ? "y" : "ies");
+}
+
+std::string counts_of(const Report& report) {
+  std::map<std::string_view, std::int64_t> findings;
+  for (const judge::Finding& finding : judge::findings_of(report)) {
+    ++findings[standing_of(finding.harm->property)];
+  }
+  std::string text = fmt::format("{}, {}", counted(findings["error"], "error"),
+                                 counted(findings["warning"], "warning"));
+  for (const std::string_view excused : {"known", "waived"}) {
+    text += findings[excused] > 0 ? fmt::format(", {} {}", findings[excused], excused) : "";
+  }
+  if (const std::size_t proved = best_with(report, Status::proved).size();
+      proved > 0 || !report.not_tried.empty()) {
+    text += fmt::format("; {} proved", properties_counted(proved));
+  }
+  if (!report.not_tried.empty()) {
+    text += fmt::format(", {} not tried", report.not_tried.size());
+  }
+  const bool would_fail = findings["warning"] > 0 && report.verdict() == Verdict::holds;
+  return would_fail ? text + "; --strict fails on warnings" : text;
+}
+
+// What the table of results comes to.
+void add_summary(report::Document& document, const Report& report) {
+  const auto say = [&](const std::string& text) {
+    document.add(report::Paragraph{{text}}, Shown::brief);
+  };
+  std::vector<std::string> proved;
+  for (const Result* result : best_with(report, Status::proved)) {
+    proved.push_back(fmt::format("{}{}", result->property.name,
+                                 result->rounds > 0 ? " (" + proved_bound(*result) + ")" : ""));
+  }
+  if (!proved.empty()) {
+    say(fmt::format("Proved for executions of any length: {}.", fmt::join(proved, ", ")));
+  }
+  std::vector<std::string> others;
+  for (const auto& [status, words] : {std::pair{Status::nothing_found, "nothing found for"},
+                                      {Status::inconclusive, "inconclusive for"},
+                                      {Status::not_applicable, "not applicable:"}}) {
+    if (const std::size_t count = best_with(report, status).size(); count > 0) {
+      others.push_back(fmt::format("{} {}", words, properties_counted(count)));
+    }
+  }
+  if (!others.empty()) {
+    others[0][0] = static_cast<char>(std::toupper(others[0][0]));
+    say(fmt::format("{}. --verbose lists them.", fmt::join(others, "; ")));
+  }
+}
+
+}  // namespace
+
+Tone tone_of(const Result& result) {
+  if (result.status == Status::violated && result.property.severity == Severity::error) {
+    return Tone::bad;
+  }
+  if (result.status == Status::violated || result.status == Status::inconclusive) {
+    return Tone::caution;
+  }
+  return result.status == Status::proved ? Tone::good : Tone::plain;
+}
+
+Tone tone_of(Verdict verdict) {
+  constexpr std::array tones{Tone::good, Tone::bad, Tone::caution};
+  return tones.at(static_cast<std::size_t>(verdict));
+}
+
+int exit_status_of(Verdict verdict) {
+  constexpr std::array statuses{exit_status::success, exit_status::violation,
+                                exit_status::inconclusive};
+  return statuses.at(static_cast<std::size_t>(verdict));
+}
+
+std::string_view standing_of(const Property& property) {
+  if (property.is_waived) {
+    return "waived";
+  }
+  return property.excuse.empty() ? name_of(property.severity) : "known";
+}
+
+std::string label_of(const Property& property) {
+  return property.severity == Severity::error
+             ? std::string{property.name}
+             : fmt::format("{} ({})", property.name, standing_of(property));
+}
+
+std::string detail_of(const Result& result) {
+  if (result.counterexample) {
+    return violation_detail(result);
+  }
+  if (result.status == Status::proved) {
+    return fmt::format("for executions of any length{}, {:.2f} s",
+                       result.rounds > 0 ? ", " + proved_bound(result) : "", result.seconds);
+  }
+  if (result.status == Status::nothing_found) {
+    return result.budget ? search_detail(result) : "in this trace";
+  }
+  return result.reason;
+}
+
+std::string budget_of(const Report& report) {
+  std::string text;
+  for (const std::string_view engine : {engine::rapidcheck, engine::libfuzzer}) {
+    judge::Tally most;
+    for (const Result& result : report.results) {
+      if (result.engine == engine && result.budget && result.budget->runs > most.runs) {
+        most = *result.budget;
+      }
+    }
+    if (most.runs > 0) {
+      text += fmt::format("{}, {} {} runs", text.empty() ? fmt::format("seed {}", most.seed) : "",
+                          engine, most.runs);
+    }
+  }
+  return text;
+}
+
+void set_verdict(report::Document& document, Verdict verdict, std::string_view whose,
+                 std::string_view counts) {
+  document.verdict = {fmt::format("Verdict{}{}: {} ({})", whose.empty() ? "" : " ", whose,
+                                  name_of(verdict), counts),
+                      tone_of(verdict)};
+  document.exit_status = exit_status_of(verdict);
+  document.data["verdict"] = name_of(verdict);
+}
+
+report::Document document_of(std::string title, const Report& report) {
+  report::Document document{.title = std::move(title),
+                            .warnings = report.warnings,
+                            .data = data_of(report),
+                            .suites = {suite_of(report)}};
+  set_verdict(document, report.verdict(), "for " + report.subject, counts_of(report));
+  return document;
+}
+
+report::Table table_of(const Report& report) {
+  report::Table table{"llll", {{"property"}, {"engine"}, {"status"}, {"detail"}}};
+  for (const std::vector<const Result*>& group : report.by_property()) {
+    for (const Result* result : group) {
+      table.rows.push_back({{result == group[0] ? label_of(result->property) : ""},
+                            {std::string{result->engine}},
+                            {std::string{name_of(result->status)}, tone_of(*result)},
+                            {detail_of(*result)}});
+    }
+  }
+  return table;
+}
+
+void add_results(report::Document& document, const Report& report) {
+  // Z3 alone has few results, and they are the point.
+  const bool is_only_proofs =
+      std::all_of(report.results.begin(), report.results.end(),
+                  [](const Result& result) { return result.engine == engine::z3; });
+  const Shown shown = is_only_proofs ? Shown::always : Shown::verbose;
+  document.add(report::Heading{{"Properties"}}, shown);
+  document.add(table_of(report), shown);
+  document.add(report::Heading{});
+  if (!is_only_proofs) {
+    add_summary(document, report);
+  }
+  if (const std::string budget = budget_of(report); !budget.empty()) {
+    document.add(report::Paragraph{{fmt::format("The search's budget: {}.", budget)}});
+  }
+  if (!report.not_tried.empty()) {
+    document.add(report::Paragraph{{fmt::format("Not tried, since only search can judge them: {}.",
+                                                fmt::join(report.not_tried, ", "))}},
+                 Shown::verbose);
+  }
+  add_assumptions(document, {&report, 1});
+  add_open_questions(document, report);
+}
+
+void add_open_questions(report::Document& document, const Report& report) {
+  if (const std::vector<std::string> reasons = judge::why_inconclusive(report); !reasons.empty()) {
+    document.add(report::Heading{{"Left open:", Tone::caution}});
+    document.add(report::List{reasons});
+  }
+}
+
+void add_assumptions(report::Document& document, std::span<const Report> reports) {
+  std::vector<std::string> seen;
+  for (const Report& report : reports) {
+    for (const Result& result : report.results) {
+      std::copy_if(
+          result.assumptions.begin(), result.assumptions.end(), std::back_inserter(seen),
+          [&](const std::string& one) { return std::count(seen.begin(), seen.end(), one) == 0; });
+    }
+  }
+  if (!seen.empty()) {
+    document.add(report::Heading{{"The proofs assume:"}});
+    document.add(report::List{seen});
+  }
+}
+
+}  // namespace cubicheck::commands

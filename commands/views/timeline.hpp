@@ -1,0 +1,28 @@
+#pragma once
+
+#include "judge/result.hpp"
+#include "network/sender.hpp"
+#include "report/timeline.hpp"
+
+namespace cubicheck::commands {
+
+// Makes the timeline of a run of any length, in bounded memory.
+class TimelineRecorder final : public Listener {
+ public:
+  explicit TimelineRecorder(report::Timeline& timeline) : timeline_(timeline) {}
+
+  bool on_event(const Event& event, const Observation<>& seen) override;
+
+ private:
+  void track_recovery(const Event& event, const Observation<>& seen);
+
+  report::Timeline& timeline_;
+  Bytes cwnd_;
+  Time boundary_;
+  bool in_recovery_ = false;
+};
+
+// `trace` must have its observations. `found`, if any, is a violation in it.
+[[nodiscard]] report::Timeline timeline_of(const Trace& trace, const Counterexample* found);
+
+}  // namespace cubicheck::commands

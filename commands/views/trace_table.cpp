@@ -1,0 +1,234 @@
+#include "commands/views/trace_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include <deque>
+#include <utility>
+#include "properties/words.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+constexpr std::size_t max_rows_in_a_round = 8;
+constexpr std::size_t min_repeats = 3;
+
+// The events from `first` to `last`.
+struct Row {
+  std::uint32_t first = 0;
+  std::uint32_t last = 0;
+};
+
+// Rows that are shown once, though they may run many times.
+struct Round {
+  std::uint32_t start = 0;
+  std::uint32_t length = 1;
+  std::uint32_t repeats = 1;
+};
+
+class TraceTable {
+ public:
+  TraceTable(const Trace& trace, std::optional<std::size_t> marked)
+      : trace_(trace), history_(trace.history), marked_(marked) {
+    for (std::uint32_t i = 0; i < history_.size(); ++i) {
+      if (!rows_.empty() && continues_burst(rows_.back(), i)) {
+        rows_.back().last = i;
+      } else {
+        rows_.push_back({i, i});
+      }
+    }
+  }
+
+  report::Table table(std::size_t most_rows) {
+    table_ = {"lrrlrrl",
+              {{},
+               {"event"},
+               {"time"},
+               {},
+               {"flight"},
+               {"window"},
+               {(trace_.features & feature::recovery_start) != 0 ? "what changes" : ""}}};
+    // The latest rounds wait here, until it is known whether there is room for them.
+    std::deque<Round> latest;
+    std::size_t lines = 0;
+    std::uint32_t shown_until = 0;
+    bool is_past_mark = false;
+    for (std::uint32_t row = 0; row < rows_.size();) {
+      const Round round = round_at(row);
+      if (is_past_mark && lines + lines_of(round) > most_rows) {
+        break;
+      }
+      row += round.length * round.repeats;
+      lines += lines_of(round);
+      latest.push_back(round);
+      if (lines <= most_rows / 3) {
+        shown_until = print(latest, shown_until);
+      }
+      for (; lines > most_rows && latest.size() > 1; latest.pop_front()) {
+        lines -= lines_of(latest.front());
+      }
+      is_past_mark = marked_ && *marked_ <= rows_[row - 1].last;
+    }
+    note_gap(print(latest, shown_until), rows_.size());
+    return table_;
+  }
+
+ private:
+  [[nodiscard]] Time gap_before(std::size_t index) const {
+    return history_.event(index).now - (index > 0 ? history_.event(index - 1).now : Time{});
+  }
+
+  [[nodiscard]] bool continues_burst(const Row& row, std::size_t index) const {
+    const Observation<>& seen = history_.seen(index);
+    const Observation<>& before = history_.seen(row.last);
+    return history_.event(index).kind == EventKind::send &&
+           history_.event(row.last).kind == EventKind::send && marked_ != row.last &&
+           seen.cwnd == before.cwnd && seen.recovery_start.value == before.recovery_start.value &&
+           (row.first == row.last || gap_before(index) == gap_before(row.last));
+  }
+
+  // The first round may follow a different gap from the rest.
+  [[nodiscard]] bool is_alike(const Row& a, const Row& b, bool opens_round) const {
+    const Event x = history_.event(a.last);
+    const Event y = history_.event(b.last);
+    return a.last - a.first == b.last - b.first && x.kind == y.kind &&
+           x.packets.size() == y.packets.size() && x.bytes_in_flight == y.bytes_in_flight &&
+           history_.seen(a.last).cwnd == history_.seen(b.last).cwnd &&
+           (opens_round || gap_before(a.first) == gap_before(b.first)) &&
+           (a.first == a.last || gap_before(a.last) == gap_before(b.last));
+  }
+
+  // No round hides the mark.
+  [[nodiscard]] Round round_at(std::uint32_t start) const {
+    for (std::uint32_t length = 2; length <= max_rows_in_a_round; ++length) {
+      std::uint32_t end = start + length;
+      while (end < rows_.size() && marked_ != rows_[end - 1].last &&
+             is_alike(rows_[end - length], rows_[end], end == start + length)) {
+        ++end;
+      }
+      const std::uint32_t repeats = (end - start) / length;
+      if (repeats >= min_repeats && !hides_mark(start, length)) {
+        return {start, length, repeats};
+      }
+    }
+    return {start};
+  }
+
+  static std::size_t lines_of(const Round& round) {
+    return round.length + (round.repeats > 1 ? 1 : 0);
+  }
+
+  [[nodiscard]] bool hides_mark(std::size_t start, std::size_t length) const {
+    return marked_ >= rows_[start].first && marked_ <= rows_[start + length - 1].last;
+  }
+
+  [[nodiscard]] std::string numbers(const Row& row) const {
+    constexpr std::size_t max_listed = 4;
+    std::vector<PacketNumber> all;
+    for (std::size_t i = row.first; i <= row.last; ++i) {
+      for (const Packet& packet : history_.event(i).packets) {
+        all.push_back(packet.number);
+      }
+    }
+    if (all.size() > 1 && all.back() - all.front() + 1 == std::ssize(all)) {
+      return fmt::format("{}-{}", all.front(), all.back());
+    }
+    return all.size() <= max_listed
+               ? fmt::format("{}", fmt::join(all, ","))
+               : fmt::format("{} among {}-{}", all.size(), all.front(), all.back());
+  }
+
+  [[nodiscard]] std::string action(const Row& row) const {
+    const Event first = history_.event(row.first);
+    if (first.kind == EventKind::persistent_congestion) {
+      return "persistent congestion";
+    }
+    std::string text = fmt::format("{} {}", name_of(first.kind), numbers(row));
+    if (row.first != row.last && gap_before(row.last) > Time{}) {
+      text += fmt::format(", {} apart", to_string(gap_before(row.last)));
+    }
+    return first.by_timer ? text + " by timer" : text;
+  }
+
+  [[nodiscard]] std::string remark(const Row& row) const {
+    if (row.first == 0) {
+      return {};
+    }
+    const Event event = history_.event(row.first);
+    const Observation<>& seen = history_.seen(row.first);
+    const Observation<>& before = history_.seen(row.first - 1);
+    const Time moved = seen.recovery_start.value - before.recovery_start.value;
+    if (seen.rolled_back && !before.rolled_back) {
+      return "the reduction is rolled back";
+    }
+    if (seen.origin_from_hystart && !before.origin_from_hystart) {
+      return "HyStart++ sees the RTT rise";
+    }
+    if (event.kind == EventKind::loss && moved != Time{}) {
+      return "recovery starts";
+    }
+    if (moved != Time{}) {
+      const Time lead = seen.recovery_start.value - event.now;
+      return fmt::format("recovery start {}{}{}", moved > Time{} ? "+" : "", to_string(moved),
+                         lead > Time{} ? ", " + to_string(lead) + " ahead" : "");
+    }
+    const bool is_old = before.recovery_start.is_set && event.kind != EventKind::send &&
+                        event.kind != EventKind::persistent_congestion &&
+                        event.packets.back().sent_at <= before.recovery_start.value;
+    return is_old && seen.cwnd == before.cwnd ? "nothing: sent in recovery" : "";
+  }
+
+  // Empties `rounds`. `from` is the first row not yet shown, and so is the result.
+  std::uint32_t print(std::deque<Round>& rounds, std::uint32_t from) {
+    for (const Round& round : std::exchange(rounds, {})) {
+      note_gap(from, round.start);
+      for (const Row& row : std::span{rows_}.subspan(round.start, round.length)) {
+        print(row, round.repeats > 1 ? "|" : "");
+      }
+      from = round.start + round.length * round.repeats;
+      if (round.repeats > 1) {
+        const std::size_t last = rows_[from - 1].last;
+        table_.rows.push_back(
+            {{marked_ == last ? ">" : "`"},
+             {fmt::format("this round repeats {} times, up to event {} at {}", round.repeats,
+                          last + 1, to_string(history_.event(last).now))}});
+      }
+    }
+    return from;
+  }
+
+  void print(const Row& row, const char* margin) {
+    table_.rows.push_back({{marked_ == row.last ? ">" : margin},
+                           {fmt::to_string(row.first + 1)},
+                           {to_string(history_.event(row.first).now)},
+                           {action(row)},
+                           {fmt::to_string(history_.event(row.last).bytes_in_flight.value)},
+                           {fmt::to_string(history_.seen(row.last).cwnd.value)},
+                           {remark(row)}});
+  }
+
+  void note_gap(std::size_t from, std::size_t to) {
+    if (from < to) {
+      table_.rows.push_back({{":"},
+                             {fmt::format("events {} to {} are left out here",
+                                          rows_[from].first + 1, rows_[to - 1].last + 1)}});
+    }
+  }
+
+  const Trace& trace_;
+  const History& history_;
+  std::optional<std::size_t> marked_;
+  std::vector<Row> rows_;
+  report::Table table_;
+};
+
+}  // namespace
+
+report::Table trace_table(const Trace& trace, std::optional<std::size_t> marked,
+                          std::size_t most_rows) {
+  return TraceTable{trace, marked}.table(most_rows);
+}
+
+}  // namespace cubicheck::commands

@@ -1,0 +1,92 @@
+#include "judge/gate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace cubicheck {
+namespace judge {
+
+Effect effect_of(const Report& report, const Result& result) {
+  const bool is_gating = report.is_gating(result.property);
+  switch (result.status) {
+    case Status::violated:
+      return is_gating ? Effect::fails : Effect::passes;
+    case Status::proved:
+    case Status::nothing_found:
+      return Effect::passes;
+    case Status::not_applicable:
+      return Effect::none;
+    case Status::inconclusive:
+      break;
+  }
+  // Another engine may have decided it. Finding nothing does not make up for an unfinished proof.
+  const Status best = strongest(report.results_for(result.property)).status;
+  const bool is_open = result.engine == engine::z3
+                           ? best != Status::violated && !result.property.is_waived
+                           : best == Status::inconclusive && is_gating;
+  return is_open ? Effect::leaves_open : Effect::none;
+}
+
+Effect effect_of(const Report& report, const Check& check) {
+  if (check.status == Status::inconclusive) {
+    return Effect::leaves_open;
+  }
+  return effect_of(report, Result{{.severity = check.severity}, {}, check.status});
+}
+
+Verdict verdict_of(std::span<const Verdict> verdicts) {
+  for (const Verdict graver : {Verdict::violated, Verdict::inconclusive}) {
+    if (std::find(verdicts.begin(), verdicts.end(), graver) != verdicts.end()) {
+      return graver;
+    }
+  }
+  return verdicts.empty() ? Verdict::inconclusive : Verdict::holds;
+}
+
+std::vector<std::string> why_inconclusive(const Report& report) {
+  if (report.verdict() != Verdict::inconclusive) {
+    return {};
+  }
+  std::vector<std::string> reasons;
+  for (const Check& check : report.checks) {
+    if (effect_of(report, check) == Effect::leaves_open) {
+      reasons.push_back(check.message);
+    }
+  }
+  for (const std::vector<const Result*>& group : report.by_property()) {
+    const auto open = std::find_if(group.begin(), group.end(), [&](const Result* result) {
+      return effect_of(report, *result) == Effect::leaves_open;
+    });
+    if (open != group.end()) {
+      reasons.push_back(fmt::format("{}: {}", (*open)->property.name, (*open)->reason));
+    }
+  }
+  if (reasons.empty()) {
+    const Result* first = report.results.empty() ? nullptr : report.results.data();
+    reasons.push_back(first == nullptr ? "Nothing was judged."
+                                       : fmt::format("No property was judged. For {}, {}.",
+                                                     first->property.name, first->reason));
+  }
+  return reasons;
+}
+
+}  // namespace judge
+
+Verdict Report::verdict() const {
+  const auto any = [this](const auto& items, judge::Effect effect) {
+    return std::any_of(items.begin(), items.end(),
+                       [&](const auto& item) { return judge::effect_of(*this, item) == effect; });
+  };
+  using enum judge::Effect;
+  if (any(results, fails) || any(checks, fails)) {
+    return Verdict::violated;
+  }
+  // A command that judges properties earns its pass by a property.
+  const bool is_earned = results.empty() ? any(checks, passes) : any(results, passes);
+  return is_earned && !any(results, leaves_open) && !any(checks, leaves_open)
+             ? Verdict::holds
+             : Verdict::inconclusive;
+}
+
+}  // namespace cubicheck

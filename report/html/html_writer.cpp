@@ -1,0 +1,160 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "report/writers.hpp"
+
+namespace cubicheck::report {
+namespace {
+
+#include "page_assets.inc"
+
+// What page.js draws. It holds nothing but numbers, so it is safe in a script element.
+template <class T>
+Json chart_data(const std::optional<T>& value);
+
+Json chart_data(std::int64_t number) { return number; }
+
+Json chart_data(const Period& period) { return {period.from, period.until}; }
+
+Json chart_data(const Sample& sample) {
+  return {sample.at, sample.cwnd, chart_data(sample.ssthresh), chart_data(sample.bytes_in_flight),
+          chart_data(sample.recovery_start)};
+}
+
+template <class T>
+Json chart_data(const std::optional<T>& value) {
+  return value ? chart_data(*value) : Json();
+}
+
+template <class T>
+Json chart_data(const std::vector<T>& values) {
+  Json list = Json::array();
+  for (const T& value : values) {
+    list.push_back(chart_data(value));
+  }
+  return list;
+}
+
+std::string data_element(const Json& data) {
+  return fmt::format("<script type=\"application/json\">{}</script>", data.dump());
+}
+
+std::string toned_element(std::string_view tag, const Toned& content,
+                          std::string_view attributes = {}) {
+  constexpr std::array classes{"plain", "good", "bad", "caution", "strong"};
+  std::string inner = xml_escaped(content.text);
+  if (!content.link.empty()) {
+    inner = fmt::format("<a href=\"#{}\">{}</a>", xml_escaped(content.link), inner);
+  }
+  return fmt::format("<{0} class=\"{1}\"{2}>{3}</{0}>\n", tag,
+                     classes.at(static_cast<std::size_t>(content.tone)), attributes, inner);
+}
+
+std::string element(const Heading& heading) {
+  const std::string id =
+      heading.anchor.empty() ? "" : fmt::format(" id=\"{}\"", xml_escaped(heading.anchor));
+  return "</section><section>\n" +
+         (heading.title.text.empty() ? "" : toned_element("h2", heading.title, id));
+}
+
+std::string element(const Paragraph& paragraph) {
+  return paragraph.content.text.empty() ? "" : toned_element("p", paragraph.content);
+}
+
+std::string element(const List& list) {
+  std::string html = "<ul>\n";
+  for (const std::string& item : list.items) {
+    html += toned_element("li", {item});
+  }
+  return html + "</ul>\n";
+}
+
+std::string row_element(std::string_view tag, const Table::Row& row, const std::string& alignment) {
+  std::string html;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    const bool spans = i + 1 == row.size() && row.size() < alignment.size();
+    const char* aligned = alignment[i] == 'r' ? " data-right" : "";
+    html += toned_element(tag, row[i],
+                          spans ? fmt::format(" colspan=\"{}\"", alignment.size() - i) : aligned);
+  }
+  return html.empty() ? html : "<tr>" + html + "</tr>\n";
+}
+
+std::string element(const Table& table) {
+  std::string html = row_element("th", table.heading, table.alignment);
+  for (const Table::Row& row : table.rows) {
+    html += row_element("td", row, table.alignment);
+  }
+  return "<div class=\"scrolls\"><table>\n" + html + "</table></div>\n";
+}
+
+std::string element(const Command& command) {
+  return toned_element("pre", {command_line(command.words)},
+                       fmt::format(" title=\"{}\"", xml_escaped(command.label)));
+}
+
+std::string element(const Timelines& charts) {
+  std::string html = "<div class=\"timelines\">\n";
+  for (const Timeline& timeline : charts.timelines) {
+    html += fmt::format(
+        "<figure><figcaption><b>{}</b> {}{}</figcaption>{}</figure>\n", xml_escaped(timeline.name),
+        xml_escaped(timeline.caption),
+        timeline.is_thinned ? " Some events are left out, but no extreme of the window." : "",
+        data_element({{"samples", chart_data(timeline.samples)},
+                      {"losses", timeline.losses},
+                      {"recovery", chart_data(timeline.recovery)},
+                      {"closeUp", chart_data(timeline.close_up)},
+                      {"violation", chart_data(timeline.violation)}}));
+  }
+  return html + "</div>\n";
+}
+
+std::string element(const Spreads& charts) {
+  std::string html = "<figure class=\"spreads\"><figcaption class=\"key\">\n";
+  for (const Spread& spread : charts.spreads) {
+    html += fmt::format("<span><i></i><span>{}</span>{}</span>\n", xml_escaped(spread.name),
+                        data_element({{"completions", spread.completions},
+                                      {"runs", spread.runs},
+                                      {"timeout", spread.timeout}}));
+  }
+  return html + "</figcaption></figure>\n";
+}
+
+}  // namespace
+
+std::string to_html(const Document& document) {
+  std::string body;
+  for (const std::string& warning : document.warnings) {
+    body += element(Paragraph{{warning, Tone::caution}});
+  }
+  for (const Block& block : document.blocks) {
+    if (block.shown != Shown::brief) {
+      body += std::visit([](const auto& content) { return element(content); }, block.content);
+    }
+  }
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
+<title>{0}</title>
+<style>{1}
+{2}</style>
+</head>
+<body>
+<header><h1>{0}</h1>{3}</header>
+<noscript><p>The charts need JavaScript.</p></noscript>
+<section>
+{4}</section>
+<script>{5}</script>
+<script>{6}</script>
+</body>
+</html>
+)",
+                     xml_escaped(document.title), dygraph_min_css, page_css,
+                     toned_element("p", document.verdict), body, dygraph_min_js, page_js);
+}
+
+}  // namespace cubicheck::report
