@@ -153,13 +153,12 @@ TEST(Campaign, LibFuzzersMergeShrinksTheCorpusAndKeepsItsCoverage) {
     GTEST_SKIP() << why_libfuzzer_is_missing();
   }
   const Scratch scratch;
-  const std::string run =
-      "cubicheck campaign run c --idle-rule last-sent --property minimum-window ";
-  ASSERT_EQ(scratch.shell(run + "--runs 1").status, 0);
+  const std::string run = "cubicheck campaign run c" + faulty_campaign + " ";
+  ASSERT_NE(scratch.shell(run + "--runs 1").status, 2);
   scratch.shell("mkdir plenty");
   measure(scratch, "-runs=3000 -reduce_inputs=0 plenty");
   ASSERT_EQ(scratch.shell("cp plenty/* c/corpus").status, 0);
-  ASSERT_EQ(scratch.shell(run + "--runs 1").status, 0);
+  ASSERT_NE(scratch.shell(run + "--runs 1").status, 2);
   EXPECT_LT(contents_of(scratch.path("c/corpus")).size(),
             contents_of(scratch.path("plenty")).size());
   EXPECT_GE(coverage_of(scratch, "c/corpus"), coverage_of(scratch, "plenty"));

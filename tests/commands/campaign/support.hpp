@@ -87,8 +87,9 @@ inline FolderContents contents_of(const std::filesystem::path& folder) {
 
 // Has libFuzzer run the old rule with these flags, as a campaign's merge does. Returns its log.
 inline std::string measure(const Scratch& scratch, const std::string& flags) {
-  const commands::Case old_rule =
-      commands::open_case({{ModelOptions{.idle_rule = "last-sent"}}, {{"minimum-window"}}});
+  const commands::Case old_rule = commands::open_case(
+      {{ModelOptions{.idle_rule = "last-sent"}},
+       {{"no-future-boundary", "escapes-minimum", "no-idle-inflation-any-origin"}}});
   scratch.write("../assignment", encode_assignment(old_rule, commands::Task::corpus_merge, {}));
   return scratch.shell(fmt::format("cubicheck {}../assignment {}", commands::worker_flag, flags))
       .err;
