@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/os/evidence.hpp"
 #include "formats/trace_file.hpp"
+#include "network/shrink_events.hpp"
 
 namespace cubicheck::adapters {
 namespace {
@@ -32,6 +34,40 @@ std::string save(const Failure& failure) {
                            formats::to_jsonl(failure.trace));
 }
 
+// Whether it could be made shorter or rounder.
+bool minimize(Failure& failure, const Rerun& rerun) {
+  // Each try starts a process.
+  constexpr int most_tries = 150;
+  constexpr std::size_t most_events = 500'000;
+  int tries = 0;
+  const auto same_failure = [&](const History& events) -> std::optional<Failure> {
+    std::optional<Failure> again;
+    if (tries++ < most_tries) {
+      again = rerun({.connection = failure.trace.connection, .history = events});
+    }
+    // One wait for a hang is enough.
+    tries += again && again->is_hang() ? most_tries : 0;
+    return again && again->cause == failure.cause ? again : std::nullopt;
+  };
+  if (failure.is_hang() || failure.trace.history.empty() || !same_failure(failure.trace.history)) {
+    return false;
+  }
+  const History shrunk = network::shrink_events(
+      failure.trace.history,
+      [&](const History& events) {
+        const std::optional<Failure> again = same_failure(events);
+        return again ? std::optional{again->trace.history} : std::nullopt;
+      },
+      most_events);
+  // Once more, for last words that fit the trace.
+  tries = 0;
+  std::optional<Failure> confirmed = same_failure(shrunk);
+  if (confirmed) {
+    failure = std::move(*confirmed);
+  }
+  return confirmed.has_value();
+}
+
 std::string account_of(const Failure& failure) {
   std::string text = fmt::format("the controller `{}` {}.\n", failure.origin.name, failure.cause);
   if (!failure.last_words.empty()) {
@@ -54,12 +90,19 @@ Failure failure_in(std::string_view notes, std::string cause) {
   return {std::move(cause), std::move(contents.origin), std::move(contents.trace)};
 }
 
-std::string report(const Failure& failure) {
+std::string report(Failure failure, const Rerun& rerun) {
   if (failure.trace.history.size() > formats::max_trace_events) {
     return account_of(failure) + "It is too long for a trace file.";
   }
   try {
-    const std::string path = save(failure);
+    // First as it is, in case the user does not wait.
+    std::string path = save(failure);
+    if (minimize(failure, rerun)) {
+      if (const std::string whole = std::exchange(path, save(failure)); whole != path) {
+        std::error_code ignored;
+        std::filesystem::remove(whole, ignored);
+      }
+    }
     return account_of(failure) +
            fmt::format("It is saved as {}; `cubicheck replay` runs it, given the same {}.", path,
                        failure.origin.flag);

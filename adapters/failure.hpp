@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "adapters/journal.hpp"
@@ -15,12 +17,17 @@ struct Failure {
   Trace trace;
   // The end of its standard error.
   std::string last_words;
+
+  [[nodiscard]] bool is_hang() const { return cause.starts_with("hung"); }
 };
 
 // From the text of a journal's notebook.
 [[nodiscard]] Failure failure_in(std::string_view notes, std::string cause);
 
-// Saves the trace, and returns the whole message for the user.
-[[nodiscard]] std::string report(const Failure& failure);
+// Gives a trace to a fresh controller of the same origin. Returns how it broke, if it did.
+using Rerun = std::function<std::optional<Failure>(const Trace&)>;
+
+// Saves the trace, minimizes it if the failure recurs, and returns the whole message for the user.
+[[nodiscard]] std::string report(Failure failure, const Rerun& rerun);
 
 }  // namespace cubicheck::adapters

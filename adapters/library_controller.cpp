@@ -76,7 +76,8 @@ std::string report_mishap(const os::Mishap& mishap) {
   if (const Journal::Contents start = Journal::read(*guilty, 1); !start.is_open) {
     return fmt::format("{}: while being loaded, it {}", start.origin.name, mishap.cause);
   }
-  return report(failure_in(*guilty, mishap.cause));
+  const Failure failure = failure_in(*guilty, mishap.cause);
+  return report(failure, [&](const Trace& trace) { return rerun_in_child(failure, trace); });
 }
 
 os::Shelf* supervised_shelf() { return os::supervise(max_answer_time, report_mishap); }
@@ -136,6 +137,10 @@ Observation<> LibraryController::observe_after(const Call& call) {
     throw InputError{"threw an exception"};
   }
   return observation_of(state, features());
+}
+
+std::unique_ptr<SupervisedController> LibraryController::fresh() const {
+  return std::make_unique<LibraryController>(origin(), table_);
 }
 
 void LibraryController::close() {

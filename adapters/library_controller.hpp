@@ -23,6 +23,7 @@ class LibraryController final : public SupervisedController {
   Observation<> open(const Trace& header, Features& features) override;
   Observation<> deliver(const Event& event) override;
   void close() override;
+  [[nodiscard]] std::unique_ptr<SupervisedController> fresh() const override;
   template <class Call>
   Observation<> observe_after(const Call& call);
 

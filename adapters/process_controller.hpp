@@ -14,6 +14,9 @@ class ProcessController final : public SupervisedController {
  private:
   Observation<> open(const Trace& header, Features& features) override;
   Observation<> deliver(const Event& event) override;
+  [[nodiscard]] std::unique_ptr<SupervisedController> fresh() const override {
+    return std::make_unique<ProcessController>(origin());
+  }
   std::string last_words() override { return process_.stop(); }
 
   os::Coprocess process_;

@@ -60,7 +60,7 @@ const Observation<>& SupervisedController::start(const Connection<>& connection)
     begin(connection);
     return seen_;
   } catch (const InputError& error) {
-    throw InputError{report(fail(error.what()))};
+    give_up(error.what());
   }
 }
 
@@ -78,7 +78,7 @@ const Observation<>& SupervisedController::on(const Event& event) {
     }
     return seen_;
   } catch (const InputError& error) {
-    throw InputError{report(fail(error.what()))};
+    give_up(error.what());
   }
 }
 
@@ -128,6 +128,11 @@ void SupervisedController::repeat_connection() {
     advance(before.history.event(i));
     require_same(before.history.seen(i), seen_);
   }
+}
+
+void SupervisedController::give_up(std::string cause) {
+  throw InputError{report(fail(std::move(cause)),
+                          [&](const Trace& trace) { return fresh()->try_events(trace); })};
 }
 
 Failure SupervisedController::fail(std::string cause) {

@@ -38,6 +38,10 @@ class SupervisedController : public Controller {
   // Ends a broken controller, and returns what it wrote to standard error.
   virtual std::string last_words() { return {}; }
 
+  // Another of the same origin, which has not broken.
+  [[nodiscard]] virtual std::unique_ptr<SupervisedController> fresh() const = 0;
+
+  [[nodiscard]] const Origin& origin() const { return journal_.origin(); }
   [[nodiscard]] os::Notebook& notebook() { return journal_.notebook(); }
 
  private:
@@ -45,6 +49,7 @@ class SupervisedController : public Controller {
   void advance(const Event& event);
   void repeat_connection();
   [[nodiscard]] Failure fail(std::string cause);
+  [[noreturn]] void give_up(std::string cause);
 
   Journal journal_;
   Trace header_;

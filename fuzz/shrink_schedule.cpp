@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "fuzz/minimize.hpp"
-#include "fuzz/shrinking.hpp"
+#include "network/shrinking.hpp"
 
 namespace cubicheck {
 namespace {

@@ -112,7 +112,6 @@ class Watch {
         kill(child_, SIGKILL);
         waitpid(child_, nullptr, 0);
         return Mishap{fmt::format("hung: a call did not return in {} s", patience_.count()),
-                      true,
                       {shelf_->read(*stuck)}};
       }
     }

@@ -16,7 +16,7 @@ namespace cubicheck::os {
 struct Mishap {
   // As a predicate: "crashed with signal 11".
   std::string cause;
-  bool is_hang = false;
+
   // Of the notebooks that were in a call or, if none was, of all that were open.
   std::vector<std::string> notes;
 };

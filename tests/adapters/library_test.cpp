@@ -45,6 +45,17 @@ TEST_F(ControllerLibrary, ACrashIsReportedByEveryCommandAndLeavesItsTrace) {
   }
 }
 
+TEST_F(ControllerLibrary, TheTraceOfAFailureIsMinimizedAndStillFails) {
+  for (const char* fault : {"segfault", "throw"}) {
+    SCOPED_TRACE(fault);
+    ASSERT_EQ(run(fault, "simulate --runs 1").status, 2);
+    EXPECT_EQ(formats::traces_under(scratch_.path("counterexamples")).size(), 1);
+    EXPECT_EQ(saved_crash(scratch_).history.size(), 3);
+    EXPECT_EQ(run(fault, "replay counterexamples/crash-*.jsonl").status, 2);
+    std::filesystem::remove_all(scratch_.path("counterexamples"));
+  }
+}
+
 TEST_F(ControllerLibrary, NoWayOfEndingTheProcessReadsAsAVerdict) {
   std::vector<std::string> commands = commands_that_run_a_controller();
   commands.emplace_back("simulate --runs 8 --jobs 2");

@@ -1,4 +1,4 @@
-#include "fuzz/shrinking.hpp"
+#include "network/shrinking.hpp"
 
 #include <algorithm>
 
