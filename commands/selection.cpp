@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <filesystem>
 #include <regex>
 
@@ -32,12 +33,11 @@ std::vector<std::string> near_misses(const ModelOptions& model) {
                       model.idle_rule, name)};
 }
 
-Case with_criteria(Case opened, const Selection& selection) {
+Case with_criteria(Case opened, const Selection& selection, double seconds = HUGE_VAL) {
   const CriteriaFlags& flags = selection.flags;
   opened.criteria = judge::criteria_for(
       opened.subject,
-      {flags.properties, flags.rounds,
-       formats::parse_profile(selection.profile_text, flags.profile), selection.recorded});
+      {flags.properties, flags.rounds, profile_of(selection), selection.recorded, seconds});
   opened.selection = selection;
   opened.selection->recorded = to_named(opened.criteria.parameters);
   return opened;
@@ -132,6 +132,11 @@ Selection select(const SubjectChoice& subject, const CriteriaFlags& flags,
               : formats::read_text_start(flags.profile, formats::max_profile_bytes + 1)};
 }
 
+Profile profile_of(const Selection& selection) {
+  const std::string& path = selection.flags.profile;
+  return path.empty() ? Profile{} : formats::parse_profile(selection.profile_text, path);
+}
+
 Case open_subject(const SubjectChoice& choice, const std::string& crash_folder) {
   if (choice.model) {
     return {.subject = judge::model_subject(*choice.model),
@@ -144,8 +149,11 @@ Case open_subject(const SubjectChoice& choice, const std::string& crash_folder) 
           .arguments = choice.arguments()};
 }
 
-Case open_case(const Selection& selection) {
-  return with_criteria(open_subject(selection.subject, selection.crash_folder), selection);
+Case open_case(const Selection& selection, std::optional<double> seconds) {
+  // However short the search, the probes get several times what Python needs.
+  constexpr double least_seconds = 3;
+  return with_criteria(open_subject(selection.subject, selection.crash_folder), selection,
+                       std::max(seconds.value_or(HUGE_VAL), least_seconds));
 }
 
 Case open_case_for(const Selection& selection, const Trace& trace, const std::string& path) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "judge/profile.hpp"
 #include "judge/trace.hpp"
-#include "properties/property.hpp"
 
 // From what a user says, to a subject and its criteria.
 namespace cubicheck::commands {
@@ -80,9 +80,11 @@ struct Case {
 // Reads the profile, once: it may be a pipe.
 [[nodiscard]] Selection select(const SubjectChoice& subject, const CriteriaFlags& flags,
                                const std::string& crash_folder = "counterexamples");
+[[nodiscard]] Profile profile_of(const Selection& selection);
 // A case with no criteria yet.
 [[nodiscard]] Case open_subject(const SubjectChoice& choice, const std::string& crash_folder);
-[[nodiscard]] Case open_case(const Selection& selection);
+// `seconds` is the command's budget of time, if it has one.
+[[nodiscard]] Case open_case(const Selection& selection, std::optional<double> seconds = {});
 // With the parameters in the header of `trace`, which was read from `path`.
 [[nodiscard]] Case open_case_for(const Selection& selection, const Trace& trace,
                                  const std::string& path);

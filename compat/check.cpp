@@ -5,9 +5,14 @@
 #include "commands/counterexamples.hpp"
 #include "commands/replay/replay.hpp"
 #include "fuzz/minimize.hpp"
+#include "judge/criteria.hpp"
 
 namespace cubicheck {
 namespace {
+
+commands::Case case_of(const Subject& subject, const Criteria& criteria) {
+  return {subject, judge::with_design(subject, criteria), subject.arguments};
+}
 
 std::optional<Counterexample> confirmed_minimum(const Subject& subject, const Criteria& criteria,
                                                 const auto& violation) {
@@ -34,7 +39,7 @@ bool Tally::add(const Finding& finding, double now) {
 
 Report check(const Subject& subject, const Criteria& criteria, const CheckOptions& options) {
   *subject.crash_folder = options.out;
-  return commands::check({subject, criteria, subject.arguments}, options);
+  return commands::check(case_of(subject, criteria), options);
 }
 
 Result result_of_search(const Subject& subject, const Criteria& criteria, std::string_view engine,
@@ -50,12 +55,12 @@ Result result_of_search(const Subject& subject, const Criteria& criteria, std::s
 
 Replay replay(const Trace& stored, const std::string& path, const Subject& subject,
               const Criteria& criteria) {
-  return commands::replay(stored, path, {subject, criteria, subject.arguments});
+  return commands::replay(stored, path, case_of(subject, criteria));
 }
 
 Result minimize_trace(const Trace& stored, const std::string& path, const Subject& subject,
                       const Criteria& criteria) {
-  return commands::minimize_trace(stored, path, {subject, criteria, subject.arguments});
+  return commands::minimize_trace(stored, path, case_of(subject, criteria));
 }
 
 std::optional<Counterexample> minimize_and_confirm(const Subject& subject, const Criteria& criteria,

@@ -4,6 +4,8 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <array>
+#include <limits>
 #include <set>
 #include <stdexcept>
 
@@ -13,6 +15,16 @@
 
 namespace cubicheck::formats {
 namespace {
+
+using Names = std::vector<std::string_view>;
+
+// RFC 9000 §14 and §18.2.
+constexpr std::int64_t least_mss = 1'200;
+// In the order of `Narrowing`. The proofs assume an initial window of three packets or more.
+constexpr std::array<Narrowing::Range, 4> widest_world{
+    {{least_mss, 65'527}, {1, 3'600'000'000}, {3, 1'000'000}, {0, max_time.value}}};
+// A shorter connection shows nothing of the curve.
+constexpr std::int64_t least_duration_us = 1'000'000;
 
 class ProfileReader {
  public:
@@ -30,6 +42,7 @@ class ProfileReader {
         read_table(key.str(), node);
       }
     }
+    settle_family();
     return profile_;
   }
 
@@ -38,50 +51,70 @@ class ProfileReader {
     throw InputError{fmt::format("{}:{}: {}", name_, node.source().begin.line, cause)};
   }
 
-  void read_table(std::string_view name, const toml::node& node) {
-    const bool is_parameters = same_word(name, "parameters");
-    const bool is_waivers = same_word(name, "waivers");
-    if (!node.is_table() || !(is_parameters || is_waivers || same_word(name, "warnings"))) {
-      refuse(node, fmt::format(R"("{:.60}" is not one of the tables [parameters], [warnings] and )"
-                               "[waivers], or is not under one",
-                               name));
+  // The index in `names` of `word`, in any letter case.
+  [[nodiscard]] std::size_t look_up(const Names& names, std::string_view what,
+                                    std::string_view word, const toml::node& node) const {
+    const auto found = std::find_if(names.begin(), names.end(), [&](std::string_view name) {
+      return !name.empty() && same_word(word, name);
+    });
+    if (found == names.end()) {
+      const std::string typed = lowered(word.substr(0, 60));
+      const auto longer = std::find_if(names.begin(), names.end(), [&](std::string_view name) {
+        return name.find(typed) != std::string_view::npos;
+      });
+      const bool is_part = typed.size() > 2 && longer != names.end();
+      refuse(node, fmt::format(R"(unknown {} "{}". The nearest is "{}".)", what,
+                               printable(word.substr(0, 60)),
+                               is_part ? *longer : nearest_word(typed, names)));
     }
-    for (const auto& [key, value] : *node.as_table()) {
-      if (is_parameters) {
-        read_parameter(key.str(), value);
-      } else {
-        read_reason(key.str(), value, is_waivers ? profile_.waivers : profile_.warnings);
-      }
+    return static_cast<std::size_t>(found - names.begin());
+  }
+
+  // TOML itself refuses a repeated key only if the letter case is the same.
+  void note_key(std::string_view name, const toml::node& node) {
+    if (!named_.insert(name).second) {
+      refuse(node, fmt::format(R"("{}" is given twice)", name));
     }
   }
 
-  // The entry of `known` that `key` names, which no earlier key did.
-  template <class Entries>
-  const auto& look_up(const Entries& known, std::string_view what, std::string_view key,
-                      const toml::node& node) {
-    std::string names;
-    for (const auto& entry : known) {
-      if (same_word(key, entry.name)) {
-        if (!named_.insert(entry.name).second) {
-          refuse(node, fmt::format(R"("{}" is given twice)", entry.name));
-        }
-        return entry;
-      }
-      names += fmt::format("\n  {}", entry.name);
+  void read_table(std::string_view name, const toml::node& node) {
+    const Names tables{"parameters", "world", "warnings", "waivers", "known"};
+    const auto is = [&](std::string_view table) { return same_word(name, table); };
+    if (is("known")) {
+      read_known_list(node);
+      return;
     }
-    refuse(node, fmt::format(R"(unknown {} "{:.60}". Use one of:{})", what, key, names));
+    if (!node.is_table() || std::none_of(tables.begin(), tables.end(), is)) {
+      refuse(node, fmt::format(R"("{:.60}" is not one of the tables [parameters], [world], )"
+                               "[warnings], [waivers] and [[known]], or is not under one",
+                               printable(name)));
+    }
+    for (const auto& [key, value] : *node.as_table()) {
+      if (is("parameters")) {
+        read_parameter(key.str(), value);
+      } else if (is("world")) {
+        read_range(key.str(), value);
+      } else {
+        const std::string_view property = property_named(key.str(), value);
+        note_key(property, value);
+        (is("waivers") ? profile_.waivers : profile_.warnings)[std::string{property}] =
+            reason_in(key.str(), value);
+      }
+    }
   }
 
   void read_parameter(std::string_view key, const toml::node& node) {
-    const NamedParameter& parameter = look_up(named_parameters(), "parameter", key, node);
-    const bool is_switch = parameter.kind == NamedParameter::Kind::boolean;
-    const std::optional<double> value =
-        node.is_boolean() ? static_cast<double>(node.value_or(false)) : node.value<double>();
-    if (!value || is_switch != node.is_boolean()) {
-      refuse(node, fmt::format(R"("{}" must be {}, without quotes)", parameter.name,
-                               is_switch ? "true or false" : "a number"));
+    Names names;
+    for (const NamedParameter& parameter : named_parameters()) {
+      if (parameter.if_absent != NamedParameter::IfAbsent::cannot_be_declared) {
+        names.push_back(parameter.name);
+      }
     }
-    profile_.parameters[std::string{parameter.name}] = *value;
+    // Those that cannot be declared come last.
+    const NamedParameter& parameter = named_parameters()[look_up(names, "parameter", key, node)];
+    note_key(parameter.name, node);
+    profile_.parameters[std::string{parameter.name}] = value_of(parameter, node);
+    lines_[parameter.name] = &node;
     try {
       static_cast<void>(from_named(profile_.parameters));
     } catch (const std::out_of_range& error) {
@@ -89,18 +122,137 @@ class ProfileReader {
     }
   }
 
-  void read_reason(std::string_view key, const toml::node& node,
-                   std::map<std::string, std::string>& reasons) {
-    const Property& property = look_up(catalogue(), "property", key, node);
-    const std::string reason = node.value_exact<std::string>().value_or("");
+  [[nodiscard]] double value_of(const NamedParameter& parameter, const toml::node& node) const {
+    if (parameter.kind == NamedParameter::Kind::word) {
+      const Names words{parameter.words.begin(), parameter.words.end()};
+      if (!node.is_string()) {
+        refuse(node, fmt::format(R"("{}" must be a word in quotes, such as "{}")", parameter.name,
+                                 words[1]));
+      }
+      return static_cast<double>(look_up(words, parameter.name, node.value_or(""), node));
+    }
+    const bool is_switch = parameter.kind == NamedParameter::Kind::boolean;
+    const std::optional<double> value =
+        node.is_boolean() ? static_cast<double>(node.value_or(false)) : node.value<double>();
+    if (!value || is_switch != node.is_boolean()) {
+      refuse(node, fmt::format(R"("{}" must be {}, without quotes)", parameter.name,
+                               is_switch ? "true or false" : "a number"));
+    }
+    return *value;
+  }
+
+  // `family` and `reno` say the same thing, and some parameters mean nothing beside others.
+  void settle_family() {
+    std::map<std::string, double>& named = profile_.parameters;
+    const Parameters given = from_named(named);
+    if (given.names_family()) {
+      const bool is_reno = given.family == Family::newreno;
+      if (named.contains("reno") && given.reno != is_reno) {
+        refuse(*lines_.at("reno"), R"("reno" contradicts "family". Leave it out.)");
+      }
+      named["reno"] = is_reno ? 1 : 0;
+    }
+    if (from_named(named).reno) {
+      // RFC 9002 §7.3.2.
+      named.try_emplace("beta", 0.5);
+    }
+    if (given.maximum_bytes > 0 && given.maximum_bytes < least_mss * given.minimum_packets) {
+      refuse(*lines_.at("maximum_bytes"),
+             fmt::format(R"("maximum_bytes" is under the minimum window. The least is {}.)",
+                         least_mss * given.minimum_packets));
+    }
+    if (given.maximum_packets < given.minimum_packets && given.names_family()) {
+      refuse(*lines_.at("maximum_packets"),
+             fmt::format(R"("maximum_packets" is under the minimum window. The least is {}.)",
+                         given.minimum_packets));
+    }
+  }
+
+  void read_range(std::string_view key, const toml::node& node) {
+    Names names;
+    std::vector<std::optional<Narrowing::Range> Narrowing::*> members;
+    Narrowing::for_each_member([&](const char* name, auto member) {
+      names.emplace_back(name);
+      members.push_back(member);
+    });
+    const std::size_t index = look_up(names, "key of [world]", key, node);
+    note_key(names[index], node);
+
+    const toml::array* ends = node.as_array();
+    const bool is_pair = ends != nullptr && ends->size() == 2;
+    const auto least = (is_pair ? (*ends)[0] : node).value_exact<std::int64_t>();
+    const auto most = (is_pair ? (*ends)[1] : node).value_exact<std::int64_t>();
+    const Narrowing::Range widest = widest_world.at(index);
+    if (!least || !most || *least > *most || *least < widest.least || *most > widest.most) {
+      refuse(node, fmt::format(R"("{}" must be a whole number or [least, most], within [{}, {}])",
+                               names[index], widest.least, widest.most));
+    }
+    if (members[index] == &Narrowing::duration_us && *most < least_duration_us) {
+      refuse(node, fmt::format(R"("duration_us" must reach {} or more)", least_duration_us));
+    }
+    profile_.world.*members[index] = {*least, *most};
+  }
+
+  [[nodiscard]] std::string_view property_named(std::string_view name,
+                                                const toml::node& node) const {
+    Names names;
+    for (const Property& property : catalogue()) {
+      names.push_back(property.name);
+    }
+    return names[look_up(names, "property", name, node)];
+  }
+
+  [[nodiscard]] std::string reason_in(std::string_view key, const toml::node& node) const {
+    std::string reason = node.value_exact<std::string>().value_or("");
     if (reason.find_first_not_of(" \t\r\n") == std::string::npos) {
       refuse(node, fmt::format(R"(give the reason, as in {} = "why this is acceptable")", key));
     }
-    reasons[std::string{property.name}] = reason;
+    return reason;
+  }
+
+  void read_known_list(const toml::node& node) {
+    if (!node.is_array_of_tables()) {
+      refuse(node, "start each known finding with [[known]], in double brackets");
+    }
+    for (const toml::node& entry : *node.as_array()) {
+      profile_.known.push_back(read_known(entry));
+    }
+  }
+
+  [[nodiscard]] Known read_known(const toml::node& entry) const {
+    const Names keys{"property", "when", "reason"};
+    Known known;
+    for (const auto& [key, value] : *entry.as_table()) {
+      const std::string_view name = keys[look_up(keys, "key of [[known]]", key.str(), value)];
+      if (name == "property") {
+        known.property = property_named(value.value_or(""), value);
+      } else if (name == "when") {
+        known.when = circumstances_in(value);
+      } else {
+        known.reason = reason_in(name, value);
+      }
+    }
+    if (known.property.empty() || known.reason.empty()) {
+      refuse(entry, R"(a known finding needs a "property" and a "reason")");
+    }
+    return known;
+  }
+
+  [[nodiscard]] Circumstances circumstances_in(const toml::node& node) const {
+    if (!node.is_array()) {
+      refuse(node, R"("when" must be a list, such as ["after-undo"])");
+    }
+    const Names names = names_of(std::numeric_limits<Circumstances>::max());
+    Circumstances all = 0;
+    for (const toml::node& word : *node.as_array()) {
+      all |= named_circumstances.at(look_up(names, "circumstance", word.value_or(""), word)).bit;
+    }
+    return all;
   }
 
   const std::string& name_;
-  Profile profile_;
+  Profile profile_{.is_given = true};
+  std::map<std::string_view, const toml::node*> lines_;
   std::set<std::string_view> named_;
 };
 
@@ -112,13 +264,7 @@ Profile parse_profile(std::string_view text, const std::string& name) {
         fmt::format("{}: a profile may have {} KiB at most", name, max_profile_bytes >> 10U)};
   }
   try {
-    Profile profile = ProfileReader{name}.read(toml::parse(text));
-    if (const auto reno = profile.parameters.find("reno");
-        reno != profile.parameters.end() && reno->second != 0) {
-      // RFC 9002 §7.3.2.
-      profile.parameters.try_emplace("beta", 0.5);
-    }
-    return profile;
+    return ProfileReader{name}.read(toml::parse(text));
   } catch (const toml::parse_error& error) {
     throw InputError{fmt::format("{}:{}: {}\nA profile is TOML in UTF-8.", name,
                                  error.source().begin.line, error.description())};

@@ -108,13 +108,13 @@ rc::Gen<Step> congestion() {
       {{12, step_with(gen::set(&Step::lost, any_of(1, 1, 1, 2, 3)), acked, turns)},
        {2, step_with(gen::set(&Step::held, any_of(1, 2)), gen::set(&Step::expired, any_of(1, 2)))},
        {2, step_with(gen::set(&Step::marked, any_of(1)), acked, turns)},
-       {3, step_with(gen::set(&Step::outage, any_of(1)), acked)}});
+       {5, step_with(gen::set(&Step::outage, any_of(1)), acked)}});
 }
 
 // The application pauses, or has little to send for a while.
 rc::Gen<Step> lulls() {
   return gen::oneOf(
-      step_with(gen::set(&Step::idle, share(any_of(4'000, 10'000, 3'000'000)))),
+      step_with(gen::set(&Step::idle, share(any_of(4'000, 10'000, 30'000, 3'000'000)))),
       step_with(gen::set(&Step::packets, between(1, 3)), gen::set(&Step::repeat, between(8, 40))));
 }
 
@@ -147,7 +147,17 @@ rc::Gen<Steps> epochs() {
       step_with(gen::set(&Step::repeat, between(2, 3))),
       step_with(gen::set(&Step::lost, any_of(1)), gen::set(&Step::repeat, between(1, 3)),
                 gen::set(&Step::delay, share(any_of(0, 1, 1)))),
-      step_with(gen::set(&Step::repeat, between(10, 20))));
+      step_with(gen::set(&Step::repeat, gen::oneOf(between(10, 20), between(20, 60)))));
+}
+
+// A second loss below the first peak.
+rc::Gen<Steps> convergences() {
+  const auto loss = step_with(gen::set(&Step::lost, any_of(1)), gen::set(&Step::acked, any_of(1)),
+                              gen::set(&Step::delay, share(any_of(1))));
+  return gen::apply([](const auto&... steps) { return Steps{steps...}; },
+                    step_with(gen::set(&Step::repeat, any_of(1, 1, 1, 2, 2, 3, 4))), loss,
+                    step_with(gen::set(&Step::repeat, any_of(3))), loss,
+                    step_with(gen::set(&Step::repeat, between(14, 24))));
 }
 
 // Slow start with an ACK for every packet or two, on a path whose delay then rises. That is how
@@ -194,6 +204,18 @@ rc::Gen<Steps> barrages() {
       barrage, gen::oneOf(barrage, steps({50, 10, 10, 10, 50, 50, 10})));
 }
 
+// An application that never fills its window, before a loss or after it.
+rc::Gen<Steps> chatter() {
+  const auto few = [](Number turns, Number lost) {
+    return step_with(gen::set(&Step::packets, between(2, 3)),
+                     gen::set(&Step::lost, std::move(lost)),
+                     gen::set(&Step::repeat, std::move(turns)));
+  };
+  return gen::apply([](const auto&... steps) { return Steps{steps...}; },
+                    few(between(0, 10), any_of(0)), few(any_of(1), rarely(60)),
+                    few(between(20, 60), any_of(0)));
+}
+
 // A few packets at a time, for a window too large to fill.
 rc::Gen<Steps> trickles() {
   return gen::scale(0.1, gen::container<Steps>(step_with(gen::set(&Step::packets, between(2, 4)),
@@ -228,12 +250,19 @@ rc::Gen<Situation> situations() {
                        usually(100, 60, any_of(200, 200, 200, 300, 300, 400, 1'500)), ten)},
        {24, gen::apply(&situation_of, stories(), long_rtt,
                        usually(400, 50, any_of(200, 200, 800, 800, 1'500, 4'000)), ten)},
-       {5, gen::apply(&situation_of, epochs(), between(150'000, 500'000), any_of(1'200), ten)},
-       {9, gen::apply(&situation_of, interludes(), long_rtt, any_of(300), ten)},
+       {5, gen::apply(&situation_of, epochs(),
+                      gen::oneOf(between(5'000, 50'000), between(150'000, 500'000),
+                                 between(150'000, 500'000)),
+                      any_of(1'200, 1'200, 2'500), ten)},
+       {14, gen::apply(&situation_of, interludes(), long_rtt, any_of(300), ten)},
 
+       {7, gen::apply(&situation_of, convergences(), between(60'000, 400'000), any_of(400, 3'000),
+                      ten)},
        {7, gen::apply(&situation_of, queues(), between(20'000, 400'000),
                       any_of(300, 300, 1'200, 2'500), ten)},
-       {15, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
+       {2, gen::apply(&situation_of, chatter(), long_rtt, any_of(200), ten)},
+       {2, gen::apply(&situation_of, stories(), long_rtt, any_of(200), any_of(3, 4))},
+       {13, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
        {2,
         gen::apply(&situation_of, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000))}});
 }
@@ -255,7 +284,8 @@ rc::Gen<Schedule> schedules() {
   const Number packet_sizes =
       usually(1350, 50, gen::oneOf(any_of(1200, 1200, 1500, 9000, 65'527), between(1200, 1500)));
   const Number stretches = usually(30'000'000, 40, any_of(1'000, 1'000'000, 604'800'000'000));
-  // Where a clock of 32 bits, in microseconds or milliseconds, wraps.
+  // Where a clock of 32 bits, in microseconds or milliseconds, wraps. These clocks are also far
+  // from 0.
   const Number wraps = usually(0, 10, any_of(1LL << 31, 1LL << 32, 1'000LL << 32));
 
   return gen::apply(

@@ -7,6 +7,7 @@
 
 #include "fuzz/frugal_controller.hpp"
 #include "fuzz/shrink_recording.hpp"
+#include "judge/criteria.hpp"
 #include "judge/deadline.hpp"
 #include "judge/examiner.hpp"
 #include "network/lift.hpp"
@@ -82,6 +83,8 @@ std::optional<Trace> shrink_within(const judge::Subject& subject, const Criteria
   if (!header.schedule) {
     return {};
   }
+  // So that it replays without the profile.
+  header.schedule = judge::narrowed(*header.schedule, criteria.world);
   const std::unique_ptr<Controller> controller = subject.make();
   Examiner examiner{*controller, criteria};
   if (!examiner.run(*header.schedule)[0].violation) {

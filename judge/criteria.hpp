@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,13 +18,23 @@ struct Choice {
   Profile profile;
   // From a trace's header, or from the process that started this one. The profile overrides them.
   std::map<std::string, double> recorded;
+  // How long the probes of a slow subject may take.
+  double seconds = std::numeric_limits<double>::infinity();
 };
 
 // Those of a trace's parameters that hold for `subject` too.
 [[nodiscard]] std::map<std::string, double> recorded_for(const Subject& subject,
                                                          const Trace& trace);
 
-// Throws InputError for an unknown property, and std::out_of_range for a bad recorded value.
+// Resolves the design: the model's own profile, then what is recorded, then the user's profile, and
+// probes for the rest. Throws InputError for an unknown property, and std::out_of_range for a bad
+// recorded value.
 [[nodiscard]] Criteria criteria_for(const Subject& subject, const Choice& choice);
+
+// The same for criteria that a caller has put together, whose parameters count as a profile.
+[[nodiscard]] Criteria with_design(const Subject& subject, Criteria criteria);
+
+// The nearest schedule in `world`.
+[[nodiscard]] Schedule narrowed(Schedule schedule, const Narrowing& world);
 
 }  // namespace cubicheck::judge

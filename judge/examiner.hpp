@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
-#include <span>
 #include <vector>
 
+#include "judge/pauses.hpp"
 #include "judge/trace.hpp"
 #include "network/sender.hpp"
 #include "properties/monitor_set.hpp"
@@ -17,8 +16,8 @@ class Examiner final : private Listener {
  public:
   Examiner(Controller& controller, Criteria criteria);
 
-  // Closed-loop. Ends early once every property is violated.
-  const std::vector<RunResult>& run(const Schedule& schedule);
+  // Closed-loop, within the criteria's world. Ends early once every property is violated.
+  const std::vector<RunResult>& run(const Schedule& drawn);
   // The recorded events, all of them, whatever the window allows.
   const std::vector<RunResult>& replay(const Trace& trace);
 
@@ -32,42 +31,17 @@ class Examiner final : private Listener {
   [[nodiscard]] Trace counterexample(std::size_t property, Trace like) const;
 
  private:
-  struct Pause {
-    std::size_t event;
-    // How much shorter it could be and still count.
-    Time slack;
-  };
-
   void on_start(const Connection<>& connection, const Observation<>& seen) override;
   bool on_event(const Event& event, const Observation<>& seen) override;
   [[nodiscard]] bool is_waiting() const override;
-
-  // Each of these changes the pauses by `by`, or with none, shortens each by its slack.
-  void compare_pauses(std::optional<Time> by);
-  void compare_one_pause(const Pause& pause, std::optional<Time> by);
-  [[nodiscard]] std::size_t compare_together(std::span<const Pause> pauses, std::optional<Time> by);
-  [[nodiscard]] const Pause& blamed(std::span<const Pause> pauses, std::optional<Time> by);
-  [[nodiscard]] bool may_run_again();
 
   Controller& controller_;
   MonitorSet judge_;
   Sender sender_;
   Connection<> connection_;
   History history_;
-  Flight second_flight_;
-  std::vector<Pause> pauses_;
   std::vector<RunResult> findings_;
-  std::vector<std::size_t> two_run_properties_;
-  // What the latest second run showed: the properties that it broke, and both windows there.
-  struct Inflation {
-    std::size_t property;
-    std::size_t event;
-    Observation<> shorter;
-    Observation<> longer;
-  };
-  std::vector<Inflation> inflations_;
-  std::size_t runs_left_ = 0;
-  std::vector<Stretch> stretches_;
+  judge::PauseTrials pauses_;
   bool may_end_early_ = false;
 };
 

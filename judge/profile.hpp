@@ -2,10 +2,21 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
+#include "model/quiche/state.hpp"
 #include "properties/property.hpp"
 
 namespace cubicheck {
+
+// A fault that a controller's owner accepts, where it comes in all of these circumstances.
+struct Known {
+  std::string property;
+  Circumstances when = 0;
+  std::string reason;
+
+  friend bool operator==(const Known&, const Known&) = default;
+};
 
 // What is known of one controller: its parameters, and the findings that its owner accepts.
 struct Profile {
@@ -13,12 +24,19 @@ struct Profile {
   // Reasons, by property. A warning fails only under --strict, and a waived finding never does.
   std::map<std::string, std::string> warnings;
   std::map<std::string, std::string> waivers;
+  std::vector<Known> known;
+  Narrowing world;
+  // There is one, though it may be empty: the released parameters that it leaves out keep their
+  // defaults.
+  bool is_given = false;
 };
 
-// The built-in model departs from the RFCs where quiche does.
+// The built-in model departs from the RFCs where quiche does. corpus/profiles/quiche.toml is this,
+// for the default variant.
 [[nodiscard]] Profile model_profile(const Variant& variant);
 
-// `criteria`, with the severities of `profile`, and without what its parameters rule out.
+// `criteria`, with the severities and known findings of `profile`, and without what its parameters
+// rule out.
 [[nodiscard]] Criteria excused(Criteria criteria, const Profile& profile);
 
 // The whole catalogue, as it applies to the built-in model.

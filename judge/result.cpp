@@ -25,7 +25,27 @@ Result result_of_runs(const Property& property, std::string_view engine, const T
 
 }  // namespace
 
-std::string key_of(const Property& property) { return std::string{property.name}; }
+std::string key_of(const Property& property) {
+  return property.known_when
+             ? fmt::format("{}@{}", property.name, fmt::join(names_of(*property.known_when), "+"))
+             : std::string{property.name};
+}
+
+std::optional<Property> property_with_key(std::string_view key) {
+  const std::size_t mark = key.find('@');
+  const Property* original = find_property(key.substr(0, mark));
+  if (original == nullptr) {
+    return std::nullopt;
+  }
+  Property property = *original;
+  if (mark != std::string_view::npos) {
+    property.known_when = 0;
+    for (const NamedCircumstance& named : named_circumstances) {
+      *property.known_when |= key.find(named.name, mark) != std::string_view::npos ? named.bit : 0;
+    }
+  }
+  return key_of(property) == key ? std::optional{property} : std::nullopt;
+}
 
 Result result_of_search(const Property& property, std::string_view engine, const Tally& tally) {
   Result result = result_of_runs(property, engine, tally);

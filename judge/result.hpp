@@ -105,6 +105,8 @@ namespace judge {
 
 // What tells a property from the others of some criteria.
 [[nodiscard]] std::string key_of(const Property& property);
+// The catalogue's property, or a twin of it with no reason yet. Nothing if `key` is neither's.
+[[nodiscard]] std::optional<Property> property_with_key(std::string_view key);
 
 // What some runs amount to, short of a counterexample. A search must have met the premise often
 // enough, where given runs, of a trace or a scenario, need not meet it at all.

@@ -30,17 +30,25 @@ const Property* find_property(std::string_view name) {
   return found == catalogue().end() ? nullptr : &*found;
 }
 
-bool fits_design(const Property& property, const Parameters& parameters) {
-  return !property.is_for_another_algorithm && !(property.is_about_cubic && parameters.reno);
+std::string_view unfit_for(const Property& property, const Parameters& parameters) {
+  if (property.is_for_another_algorithm || (property.is_about_cubic && parameters.reno)) {
+    return "the controller is judged as NewReno, which has no cubic curve";
+  }
+  if (parameters.family == Family::rate && !property.holds_of_any_family) {
+    return "it is about loss-based controllers";
+  }
+  return property.unfit_for != nullptr ? property.unfit_for(parameters) : "";
 }
 
 std::string missing_for(const Property& property, Features features) {
-  return missing_for(property, features, {});
+  Property plain = property;
+  plain.unfit_for = nullptr;
+  return missing_for(plain, features, {});
 }
 
 std::string missing_for(const Property& property, Features features, const Parameters& parameters) {
-  if (!fits_design(property, parameters)) {
-    return "the controller is judged as NewReno, which has no cubic curve";
+  if (const std::string_view reason = unfit_for(property, parameters); !reason.empty()) {
+    return std::string{reason};
   }
   constexpr std::array<std::pair<Features, std::string_view>, 5> reasons{{
       {feature::ssthresh, "the controller does not report ssthresh"},

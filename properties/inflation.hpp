@@ -5,7 +5,7 @@
 #include "properties/parameters.hpp"
 #include "properties/transition.hpp"
 
-// Idleness buys no growth. These compare two runs that differ only in the length of one pause.
+// Idleness buys no growth. This compares two runs that differ only in the length of a pause.
 namespace cubicheck {
 
 enum class Comparison : std::uint8_t { alike, violated, incomparable };
@@ -17,22 +17,13 @@ enum class Comparison : std::uint8_t { alike, violated, incomparable };
 }
 
 // Once the longer pause has left the window smaller, its sender would send other packets.
-[[nodiscard]] constexpr Comparison no_idle_inflation_any_origin(const Parameters& /*parameters*/,
-                                                                const Observation<>& shorter,
-                                                                const Observation<>& longer) {
+[[nodiscard]] constexpr Comparison no_idle_inflation(const Parameters& /*parameters*/,
+                                                     const Observation<>& shorter,
+                                                     const Observation<>& longer) {
   if (longer.cwnd == shorter.cwnd) {
     return Comparison::alike;
   }
   return longer.cwnd > shorter.cwnd ? Comparison::violated : Comparison::incomparable;
-}
-
-[[nodiscard]] constexpr Comparison no_idle_inflation(const Parameters& parameters,
-                                                     const Observation<>& shorter,
-                                                     const Observation<>& longer) {
-  if (shorter.rolled_back || shorter.origin_from_hystart) {
-    return Comparison::incomparable;
-  }
-  return no_idle_inflation_any_origin(parameters, shorter, longer);
 }
 
 }  // namespace cubicheck

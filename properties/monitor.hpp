@@ -23,6 +23,7 @@ struct Scene {
   [[nodiscard]] const Reading& reading() const { return tracker.reading(); }
   [[nodiscard]] Time now() const { return transition.after.now; }
   [[nodiscard]] Bytes mss() const { return transition.mss; }
+  [[nodiscard]] Bytes highest_floor() const { return mss() * parameters.highest_floor_packets(); }
   // The window.
   [[nodiscard]] Bytes before() const { return transition.before.seen.cwnd; }
   [[nodiscard]] Bytes after() const { return transition.after.seen.cwnd; }

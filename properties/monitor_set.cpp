@@ -23,20 +23,35 @@ constexpr std::size_t bit_of(Occasions one) {
   return static_cast<std::size_t>(std::countr_zero(one));
 }
 
-// Many stacks cap the packet size at Ethernet's, whatever the header says. Their windows mean
-// nothing in the header's packets.
-bool refuses_jumbo_packets(const Connection<>& connection, const Observation<>& first) {
-  return connection.mss > 1'500_bytes &&
-         first.cwnd < std::min(connection.minimum_window(), connection.initial_window);
+// Why a connection's windows cannot be judged. Empty if they can.
+std::string_view unsupported(const Parameters& design, const Connection<>& connection,
+                             const Observation<>& first) {
+  if (design.is_unknown) {
+    return "the probes ran out of time before they had the design";
+  }
+  if (connection.initial_window <
+      connection.mss * std::min<std::int64_t>(design.minimum_packets, 10)) {
+    return "the header asks for a small initial window that is under the minimum";
+  }
+  if (connection.mss <= 1'500_bytes) {
+    return {};
+  }
+  // Many stacks cap the packet size at Ethernet's, whatever the header says.
+  if (first.cwnd < std::min(connection.minimum_window(), connection.initial_window)) {
+    return "the controller does not take packets of over 1,500 bytes";
+  }
+  if (design.maximum(connection.mss) < connection.mss * (design.highest_floor_packets() + 2)) {
+    return "the maximum window holds too few packets of this size";
+  }
+  return {};
 }
 
 }  // namespace
 
 MonitorSet::MonitorSet(Criteria criteria)
-    : criteria_(std::move(criteria)),
-      findings_(criteria_.properties.size()),
-      retired_(criteria_.properties.size()) {
+    : criteria_(std::move(criteria)), findings_(criteria_.properties.size()) {
   for (const Property& property : criteria_.properties) {
+    left_out_.push_back(!unfit_for(property, criteria_.parameters).empty());
     monitors_.push_back(property.make_monitor != nullptr ? property.make_monitor() : nullptr);
   }
   for (const Property& property : catalogue()) {
@@ -49,7 +64,7 @@ MonitorSet::MonitorSet(Criteria criteria)
 void MonitorSet::start(const Connection<>& connection, const Observation<>& seen,
                        Features features) {
   transition_ = {.mss = connection.mss, .after = {.seen = seen}};
-  tracker_.start(criteria_.parameters, connection, seen.cwnd, features);
+  tracker_.start(criteria_.parameters, connection, seen.cwnd);
   features_ = features;
   events_ = 0;
   for (std::size_t i = 0; i < monitors_.size(); ++i) {
@@ -62,10 +77,12 @@ void MonitorSet::start(const Connection<>& connection, const Observation<>& seen
     calm_watch.monitor->reset();
     calm_watch.finding = {};
   }
-  if (refuses_jumbo_packets(connection, seen)) {
+  const std::string_view reason = unsupported(criteria_.parameters, connection, seen);
+  is_supported_ = reason.empty();
+  if (!is_supported_) {
     drop_watches();
     for (RunResult& finding : findings_) {
-      finding.undecided = "the controller does not take packets of over 1,500 bytes";
+      finding.undecided = reason;
     }
   } else {
     list_watches();
@@ -85,38 +102,41 @@ void MonitorSet::list_watches() {
   for (std::size_t i = 0; i < monitors_.size(); ++i) {
     if (monitors_[i] && is_judged(i) && !findings_[i].violation) {
       ++open_;
-      watch(criteria_.properties[i], {monitors_[i].get(), &findings_[i]});
+      watch({&criteria_.properties[i], monitors_[i].get(), &findings_[i]});
     }
   }
   for (CalmWatch& calm_watch : calm_watches_) {
-    bool is_needed = !calm_watch.finding.violation;
-    for (std::size_t i = 0; i < monitors_.size(); ++i) {
-      is_needed &= criteria_.properties[i].make_monitor != calm_watch.property->make_monitor ||
-                   !is_judged(i);
-    }
-    if (is_needed) {
-      watch(*calm_watch.property, {calm_watch.monitor.get(), &calm_watch.finding});
+    if (!calm_watch.finding.violation) {
+      watch({calm_watch.property, calm_watch.monitor.get(), &calm_watch.finding});
+      waiting_.push_back(&calm_watch);
     }
   }
 }
 
-void MonitorSet::watch(const Property& property, Watch watch) {
+void MonitorSet::watch(const Watch& watch) {
   for (std::size_t bit = 0; bit < watching_.size(); ++bit) {
-    if ((property.occasions & (1U << bit)) != 0) {
+    if ((watch.property->occasions & (1U << bit)) != 0) {
       watching_[bit].push_back(watch);
     }
   }
-  if (property.sets_calm) {
-    waiting_.push_back(watch);
-  }
 }
 
-void MonitorSet::observe(const Event& event, const Observation<>& seen) {
-  transition_.is_send = event.kind == EventKind::send;
-  transition_.is_ack = event.kind == EventKind::ack;
-  transition_.is_loss = !transition_.is_send && !transition_.is_ack;
+void MonitorSet::describe(const Event& event, const Observation<>& seen) {
+  transition_.is_send = transition_.is_ack = transition_.is_loss = false;
+  switch (event.kind) {
+    case EventKind::send:
+      transition_.is_send = true;
+      break;
+    case EventKind::ack:
+      transition_.is_ack = true;
+      break;
+    case EventKind::loss:
+    case EventKind::ecn:
+    case EventKind::persistent_congestion:
+      transition_.is_loss = true;
+      break;
+  }
   transition_.by_timer = event.by_timer;
-  transition_.is_mark = event.kind == EventKind::ecn;
   transition_.before = transition_.after;
   // Member by member: reading a fresh temporary back in wider words stalls the processor.
   Moment<>& after = transition_.after;
@@ -126,22 +146,44 @@ void MonitorSet::observe(const Event& event, const Observation<>& seen) {
   after.blocked = event.blocked;
   after.seen = seen;
   transition_.note_wait();
-  tracker_.observe(event, transition_);
+  transition_.is_mark = event.kind == EventKind::ecn;
+  transition_.is_collapse = event.kind == EventKind::persistent_congestion ||
+                            (event.kind == EventKind::loss && amounts_to_collapse(event));
+  transition_.sent_at = event.packets.back().sent_at;
   kind_ = event.kind;
   packets_ = std::ssize(event.packets);
+  transition_.full_bytes = transition_.mss * packets_;
+}
 
+// A controller that is not told of persistent congestion may work it out (RFC 9002 §7.6.1).
+bool MonitorSet::amounts_to_collapse(const Event& loss) const {
+  const Time span = loss.packets.back().sent_at - loss.packets.front().sent_at;
+  return (features_ & feature::persistent_congestion) == 0 &&
+         span >= (tracker_.usage().min_rtt() + 1_ms) * 3 &&
+         transition_.after.seen.cwnd <= scene().highest_floor();
+}
+
+void MonitorSet::observe(const Event& event, const Observation<>& seen) {
   const std::size_t index = events_++;
   if (!takes(features_, event.kind)) {
     return;
   }
+  describe(event, seen);
+  const Occasions occasion = occasion_of(transition_);
+  if (occasion != occasion::plain_send) {
+    transition_.recovery = transition_.recovery.after(criteria_.parameters, transition_);
+  }
+  tracker_.observe(event, transition_);
+
   const Scene now = scene();
   bool any_violation = false;
-  for (const auto& [monitor, finding] : watching_[bit_of(occasion_of(transition_))]) {
+  for (const auto& [property, monitor, finding] : watching_[bit_of(occasion)]) {
     const Outcome<> outcome = monitor->observe(now);
     finding->premise_met |= outcome.premise;
-    if (outcome.is_violation()) {
+    if (outcome.is_violation() && property->reports(tracker_.circumstances())) {
       finding->violation = index;
       finding->cause = monitor->cause(now);
+      finding->circumstances = tracker_.circumstances();
       any_violation = true;
     }
   }
@@ -155,21 +197,25 @@ Scene MonitorSet::scene() const {
 }
 
 bool MonitorSet::is_judged(std::size_t index) const {
-  const Property& property = criteria_.properties[index];
-  return !retired_[index] && (property.needs & ~features_) == 0 &&
-         fits_design(property, criteria_.parameters);
+  return is_supported_ && !left_out_[index] &&
+         (criteria_.properties[index].needs & ~features_) == 0;
 }
 
 bool MonitorSet::is_waiting() const {
   const Scene now = scene();
   return std::any_of(waiting_.begin(), waiting_.end(),
-                     [&](const Watch& watch) { return watch.monitor->is_waiting(now); });
+                     [&](const CalmWatch* watch) { return watch->monitor->is_waiting(now); });
 }
 
 void MonitorSet::end_calm() {
-  for (const auto& [monitor, finding] : waiting_) {
-    if (monitor->is_waiting(scene())) {
-      finding->undecided = "the calm ended with a response still owed";
+  for (const CalmWatch* watch : waiting_) {
+    if (!watch->monitor->is_waiting(scene())) {
+      continue;
+    }
+    for (std::size_t i = 0; i < findings_.size(); ++i) {
+      if (criteria_.properties[i].name == watch->property->name && !findings_[i].violation) {
+        findings_[i].undecided = "the calm ended with a response still owed";
+      }
     }
   }
 }

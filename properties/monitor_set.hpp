@@ -21,6 +21,8 @@ struct RunResult {
   // Why the run cannot count as a pass, though it showed no violation: a response was still owed
   // at its end, or a cap was reached. A literal that follows "because". Empty if it can count.
   std::string_view undecided;
+  // Of the violation.
+  Circumstances circumstances = 0;
 };
 
 // Runs the one-run properties of some criteria over events. Findings are in the criteria's order.
@@ -32,7 +34,7 @@ class MonitorSet {
   void observe(const Event& event, const Observation<>& seen);
 
   // Leaves a property out from the next run on.
-  void retire(std::size_t index) { retired_[index] = true; }
+  void retire(std::size_t index) { left_out_[index] = true; }
   // Whether the property applies to the current run and is not retired.
   [[nodiscard]] bool is_judged(std::size_t index) const;
   // Whether any monitor has yet to see a violation in this run.
@@ -42,7 +44,8 @@ class MonitorSet {
   // The calm is over. The run decides nothing about a property that is still owed a response.
   void end_calm();
   // Whether congestion has begun a recovery period that no ACK has yet ended (RFC 9002 §7.3.2).
-  [[nodiscard]] bool is_in_recovery() const { return tracker_.reduction().is_open; }
+  [[nodiscard]] bool is_in_recovery() const { return transition_.recovery.may_be_open; }
+  [[nodiscard]] const Tracker& tracker() const { return tracker_; }
 
   [[nodiscard]] const Criteria& criteria() const { return criteria_; }
   [[nodiscard]] const Transition<>& transition() const { return transition_; }
@@ -50,12 +53,13 @@ class MonitorSet {
 
  private:
   struct Watch {
+    const Property* property;
     Monitor* monitor;
     RunResult* finding;
   };
 
-  // Stands in for a property that sets the calm but is not being judged, so that a schedule makes
-  // the same run whichever properties are selected.
+  // A second monitor of each property that sets the calm, so that a schedule makes the same run
+  // whichever properties are selected or known.
   struct CalmWatch {
     const Property* property = nullptr;
     std::unique_ptr<Monitor> monitor;
@@ -64,23 +68,27 @@ class MonitorSet {
 
   void drop_watches();
   void list_watches();
-  void watch(const Property& property, Watch watch);
+  void watch(const Watch& watch);
+  void describe(const Event& event, const Observation<>& seen);
+  [[nodiscard]] bool amounts_to_collapse(const Event& loss) const;
   [[nodiscard]] Scene scene() const;
 
   Criteria criteria_;
   std::vector<std::unique_ptr<Monitor>> monitors_;
   std::vector<RunResult> findings_;
-  std::vector<bool> retired_;
+  // Retired, or saying nothing about the design.
+  std::vector<bool> left_out_;
   // The monitors yet to see a violation, by the bit of each occasion that they want.
   std::array<std::vector<Watch>, 4> watching_;
   std::vector<CalmWatch> calm_watches_;
-  std::vector<Watch> waiting_;
+  std::vector<const CalmWatch*> waiting_;
   std::size_t open_ = 0;
   Tracker tracker_;
   EventKind kind_ = EventKind::send;
   std::int64_t packets_ = 0;
   Transition<> transition_;
   Features features_ = 0;
+  bool is_supported_ = true;
   std::size_t events_ = 0;
 };
 

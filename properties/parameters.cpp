@@ -10,41 +10,109 @@
 namespace cubicheck {
 namespace {
 
+using enum NamedParameter::IfAbsent;
+
 template <auto member>
 constexpr NamedParameter name_parameter(std::string_view name, double least, double most,
-                                        std::string_view meaning) {
+                                        NamedParameter::IfAbsent if_absent,
+                                        std::string_view meaning,
+                                        std::span<const std::string_view> words = {}) {
   using Value = std::remove_cvref_t<decltype(Parameters{}.*member)>;
+  using Number = std::conditional_t<std::is_enum_v<Value>, int, Value>;
   using enum NamedParameter::Kind;
   constexpr NamedParameter::Kind if_number = std::is_integral_v<Value> ? integer : real;
-  return {
-      name,
-      std::is_same_v<Value, bool> ? boolean : if_number,
-      least,
-      most,
-      meaning,
-      [](const Parameters& parameters) { return static_cast<double>(parameters.*member); },
-      [](Parameters& parameters, double value) { parameters.*member = static_cast<Value>(value); }};
+  constexpr NamedParameter::Kind if_plain = std::is_same_v<Value, bool> ? boolean : if_number;
+  return {name,
+          std::is_enum_v<Value> ? word : if_plain,
+          least,
+          most,
+          meaning,
+          [](const Parameters& parameters) {
+            return static_cast<double>(static_cast<Number>(parameters.*member));
+          },
+          [](Parameters& parameters, double value) {
+            parameters.*member = static_cast<Value>(static_cast<Number>(value));
+          },
+          if_absent,
+          words};
 }
 
+constexpr std::array<std::string_view, 4> families{"", "cubic", "newreno", "rate"};
+constexpr std::array<std::string_view, 2> bases{"flight", "cwnd"};
+constexpr std::array<std::string_view, 2> units_of_growth{"bytes", "acks"};
+
 constexpr std::array all_parameters{
-    name_parameter<&Parameters::rounds>("rounds", 1, max_rounds,
+    name_parameter<&Parameters::family>(
+        "family", 0, 3, keeps_default,
+        "The algorithm. Naming it makes gross departures from the profile errors", families),
+    name_parameter<&Parameters::rounds>("rounds", 1, max_rounds, keeps_default,
                                         "Rounds that the window may stay at its minimum"),
-    name_parameter<&Parameters::minimum_packets>("minimum_packets", 1, 1000, "The minimum window"),
-    name_parameter<&Parameters::maximum_packets>("maximum_packets", 1, 1e9,
-                                                 "The window from which no growth is owed"),
+    name_parameter<&Parameters::minimum_packets>("minimum_packets", 1, 1000, keeps_default,
+                                                 "The minimum window"),
+    name_parameter<&Parameters::maximum_packets>("maximum_packets", 1, 1e9, keeps_default,
+                                                 "The maximum window"),
     name_parameter<&Parameters::rounding_packets>(
-        "rounding_packets", 0, 1000, "How much larger a longer pause may leave the window"),
-    name_parameter<&Parameters::beta>("beta", 0.1, 0.95,
+        "rounding_packets", 0, 1000, keeps_default,
+        "How much larger a longer pause may leave the window"),
+    name_parameter<&Parameters::beta>("beta", 0.1, 0.95, keeps_default,
                                       "The share of the window that a loss leaves"),
-    name_parameter<&Parameters::c>("c", 0.001, 1000, "The scale of the cubic curve"),
-    name_parameter<&Parameters::fast_convergence>("fast_convergence", 0, 1,
+    name_parameter<&Parameters::c>("c", 0.001, 1000, keeps_default, "The scale of the cubic curve"),
+    name_parameter<&Parameters::fast_convergence>("fast_convergence", 0, 1, keeps_default,
                                                   "Whether fast convergence is expected"),
-    name_parameter<&Parameters::reno>("reno", 0, 1, "Judge as NewReno rather than CUBIC"),
-    name_parameter<&Parameters::floor_packets>("floor_packets", 0, 1000,
+    name_parameter<&Parameters::reno>("reno", 0, 1, keeps_default,
+                                      "Judge as NewReno rather than CUBIC"),
+    name_parameter<&Parameters::maximum_bytes>("maximum_bytes", 0, 1e15, is_measured,
+                                               "The maximum window in bytes, or 0 for none"),
+    name_parameter<&Parameters::prr>("prr", 0, 1, is_measured,
+                                     "Whether the window reaches its reduced size only gradually"),
+    name_parameter<&Parameters::undo>("undo", 0, 1, is_measured,
+                                      "Whether a reduction can be undone"),
+    name_parameter<&Parameters::hystart>("hystart", 0, 1, is_measured,
+                                         "Whether slow start can end without loss"),
+    name_parameter<&Parameters::idle_restart>("idle_restart", 0, 1, is_measured,
+                                              "Whether a pause can lower the window"),
+    name_parameter<&Parameters::cut_from>("cut_from", 0, 1, is_measured,
+                                          "What a reduction takes beta of", bases),
+    name_parameter<&Parameters::growth_counts>("growth_counts", 0, 1, is_measured,
+                                               "What earns growth in congestion avoidance",
+                                               units_of_growth),
+    name_parameter<&Parameters::acks_first>("acks_first", 0, 1, is_measured,
+                                            "Whether a frame's ACKs are handled before its losses"),
+    name_parameter<&Parameters::tick_us>("tick_us", 1, 1e6, is_measured,
+                                         "The resolution of the clock, in microseconds"),
+    name_parameter<&Parameters::floor_packets>("floor_packets", 0, 1000, cannot_be_declared,
                                                "The lowest window that loss leads to"),
+    name_parameter<&Parameters::keeps_maximum>("keeps_maximum", 0, 1, cannot_be_declared,
+                                               "Whether slow start stops at some maximum"),
+    name_parameter<&Parameters::undoes_blindly>("undoes_blindly", 0, 1, cannot_be_declared,
+                                                "Whether it undoes a reduction without evidence"),
+    name_parameter<&Parameters::counts_short_pauses>(
+        "counts_short_pauses", 0, 1, cannot_be_declared,
+        "Whether pauses under a second stay on the curve, though long ones do not"),
+    name_parameter<&Parameters::fits_family>(
+        "fits_family", 0, 1, cannot_be_declared,
+        "Whether the family is named, or the probes found the one that is judged"),
+    name_parameter<&Parameters::is_measured>("is_measured", 0, 1, cannot_be_declared,
+                                             "Whether there was no profile"),
+    name_parameter<&Parameters::is_unknown>("is_unknown", 0, 1, cannot_be_declared,
+                                            "Whether the probes ran out of time"),
 };
 
 }  // namespace
+
+std::string NamedParameter::spelled(double value) const {
+  switch (kind) {
+    case Kind::boolean:
+      return value != 0 ? "true" : "false";
+    case Kind::word:
+      return fmt::format("\"{}\"", words[static_cast<std::size_t>(value)]);
+    case Kind::integer:
+      return fmt::format("{:.0f}", value);
+    case Kind::real:
+      break;
+  }
+  return fmt::format("{}", value);
+}
 
 std::span<const NamedParameter> named_parameters() { return all_parameters; }
 

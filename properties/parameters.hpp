@@ -6,9 +6,17 @@
 #include <string>
 #include <string_view>
 
+#include "model/units.hpp"
+
 namespace cubicheck {
 
-// The numbers in the properties' statements. The defaults describe RFC 9438 CUBIC.
+enum class Family : std::uint8_t { unnamed, cubic, newreno, rate };
+// What a reduction takes beta of. RFC 9438 §4.6 allows both.
+enum class CutFrom : std::uint8_t { flight, cwnd };
+// What earns growth in congestion avoidance. RFC 9438 §4.4 is worded for each ACK.
+enum class GrowthCounts : std::uint8_t { bytes, acks };
+
+// A controller's design, which every run is held to. The defaults describe RFC 9438 CUBIC.
 struct Parameters {
   // How long the window may stay at its minimum.
   std::int64_t rounds = 8;
@@ -24,23 +32,71 @@ struct Parameters {
   bool fast_convergence = true;
   // NewReno (RFC 9002 §7.3) rather than CUBIC.
   bool reno = false;
-  // The lowest window to which loss was seen to take the controller, whatever it declares.
+
+  // `named_parameters` says what each of the rest means.
+  Family family = Family::unnamed;
+  bool prr = false;
+  bool undo = false;
+  bool hystart = false;
+  bool idle_restart = false;
+  CutFrom cut_from = CutFrom::flight;
+  GrowthCounts growth_counts = GrowthCounts::bytes;
+  bool acks_first = false;
+  std::int64_t tick_us = 1;
+  std::int64_t maximum_bytes = 0;
+
+  // Only the probes set these.
   std::int64_t floor_packets = 0;
+  bool keeps_maximum = false;
+  bool undoes_blindly = false;
+  bool counts_short_pauses = false;
+  bool fits_family = true;
+  bool is_measured = false;
+  bool is_unknown = false;
+
+  // Packets of growth a round, at the least: RFC 9438 §4.3.
+  [[nodiscard]] constexpr double alpha() const { return reno ? 1 : 3 * (1 - beta) / (1 + beta); }
+  // RFC 9002 §7.3.2 and RFC 9438 §4.6.
+  [[nodiscard]] constexpr double rfc_beta() const { return reno ? 0.5 : 0.7; }
+  [[nodiscard]] constexpr bool names_family() const { return family != Family::unnamed; }
 
   // The window at which a controller is at its minimum.
   [[nodiscard]] constexpr std::int64_t lowest_packets() const {
     return floor_packets > minimum_packets ? floor_packets : minimum_packets;
   }
+  // Stacks ship floors of up to four packets, so no error rests on a lower one.
+  [[nodiscard]] constexpr std::int64_t highest_floor_packets() const {
+    return lowest_packets() > 4 ? lowest_packets() : 4;
+  }
 
-  // Packets of growth a round, at the least: RFC 9438 §4.3.
-  [[nodiscard]] constexpr double alpha() const { return reno ? 1 : 3 * (1 - beta) / (1 + beta); }
+  [[nodiscard]] constexpr bool has_maximum() const {
+    return maximum_bytes > 0 || maximum_packets < Parameters{}.maximum_packets;
+  }
+  [[nodiscard]] constexpr Bytes maximum(Bytes mss) const {
+    const Bytes packets = mss * maximum_packets;
+    return maximum_bytes > 0 && maximum_bytes < packets.value ? Bytes{maximum_bytes} : packets;
+  }
+
+  // The most by which the controller's clock can misread an instant.
+  [[nodiscard]] constexpr std::int64_t clock_error_us() const { return tick_us - 1; }
+
+  // How much of a pause may stay on the curve, if no packet has waited longer than `wait`. A pause
+  // that short could be the wait for an ACK. Some designs notice a pause only once it outlasts a
+  // retransmission timeout: a second, or an RTT and four times its variation (RFC 6298 §2).
+  [[nodiscard]] constexpr Time unnoticed_pause(Time wait) const {
+    return counts_short_pauses || idle_restart ? 1_s + wait * 5 : wait;
+  }
 };
 
 inline constexpr std::int64_t max_rounds = 10'000;
+// The probes look for a maximum window up to here. A higher one may be undeclared and unknown.
+inline constexpr std::int64_t probed_packets = 1'000;
 
 // A parameter as files and listings name it.
 struct NamedParameter {
-  enum class Kind : std::uint8_t { integer, real, boolean };
+  enum class Kind : std::uint8_t { integer, real, boolean, word };
+  // What becomes of a parameter that a profile leaves out.
+  enum class IfAbsent : std::uint8_t { keeps_default, is_measured, cannot_be_declared };
 
   std::string_view name;
   Kind kind;
@@ -49,6 +105,12 @@ struct NamedParameter {
   std::string_view meaning;
   double (*get)(const Parameters&);
   void (*set)(Parameters&, double);
+  IfAbsent if_absent = IfAbsent::keeps_default;
+  // Of a word: the spelling of each value from 0 on.
+  std::span<const std::string_view> words;
+
+  // As TOML and JSON write it.
+  [[nodiscard]] std::string spelled(double value) const;
 };
 
 [[nodiscard]] std::span<const NamedParameter> named_parameters();

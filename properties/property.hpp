@@ -1,11 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "properties/ground.hpp"
 #include "properties/inflation.hpp"
 #include "properties/monitor.hpp"
 
@@ -34,7 +38,41 @@ struct Property {
   std::string excuse;
   bool is_waived = false;
   bool is_for_another_algorithm = false;
+
+  const Ground* ground = nullptr;
+  // Properties of one topic are views of one thing.
+  std::string_view topic;
+  // The property that any departure breaks, if only a gross one breaks this.
+  std::string_view far_form_of;
+  // Why it says nothing about a design, in words. Empty if it does.
+  std::string_view (*unfit_for)(const Parameters&) = nullptr;
+  bool holds_of_any_family = false;
+  // Of a comparison: it leaves out the pauses that the design does not notice.
+  bool spares_short_pauses = false;
+
+  // A known finding is a twin of its property. The twin reports only the violations that come in
+  // all of these circumstances, and the original all but those of its twins.
+  std::optional<Circumstances> known_when;
+  std::vector<Circumstances> known_elsewhere;
+
+  [[nodiscard]] bool reports(Circumstances circumstances) const {
+    const auto hold = [&](Circumstances when) { return (circumstances & when) == when; };
+    return known_when ? hold(*known_when)
+                      : std::none_of(known_elsewhere.begin(), known_elsewhere.end(), hold);
+  }
 };
+
+[[nodiscard]] inline Severity severity_on(const Ground& ground, const Parameters& parameters) {
+  return ground.is_error(parameters) ? Severity::error : Severity::warning;
+}
+
+// `property`, with the severity that its ground gives it for RFC 9438 CUBIC.
+[[nodiscard]] inline Property grounded(Property property) {
+  if (property.ground != nullptr) {
+    property.severity = severity_on(*property.ground, {});
+  }
+  return property;
+}
 
 // The property that `Watcher` monitors, on its `occasions`.
 template <class Watcher>
@@ -42,15 +80,61 @@ template <class Watcher>
   property.make_monitor = MonitorOf<Watcher>::make;
   property.occasions = Watcher::occasions;
   property.sets_calm = requires(Watcher watcher, Scene scene) { watcher.is_waiting(scene); };
-  return property;
+  return grounded(std::move(property));
 }
+
+// The property of a statement that can also be proved.
+template <class Value, auto describe, Occasions occasions = occasion::notable>
+[[nodiscard]] Property stated_by(Property property) {
+  property.name = Value::name;
+  return watched_by<Provable<Value, describe, occasions>>(std::move(property));
+}
+
+// How the parameters came to be.
+struct Design {
+  enum class Origin : std::uint8_t { preset, declared, measured, recorded };
+
+  // By parameter. One that is absent has its default.
+  std::map<std::string, Origin> origins;
+  // Sentences on what the probes could not tell, would not adopt, or found to differ from the RFC.
+  std::vector<std::string> notes;
+  // The parameters that the probes could not tell, or measured as something too implausible to
+  // adopt.
+  std::map<std::string, std::optional<double>> rejected;
+};
+
+// What a stack supports. Search stays within it.
+struct Narrowing {
+  struct Range {
+    std::int64_t least = 0;
+    std::int64_t most = 0;
+  };
+
+  std::optional<Range> mss;
+  std::optional<Range> rtt_us;
+  // In packets.
+  std::optional<Range> initial_window;
+  std::optional<Range> duration_us;
+
+  // Calls `visit` with the name of, and a pointer to, each member.
+  static constexpr void for_each_member(auto&& visit) {
+    visit("mss", &Narrowing::mss);
+    visit("rtt_us", &Narrowing::rtt_us);
+    visit("initial_window", &Narrowing::initial_window);
+    visit("duration_us", &Narrowing::duration_us);
+  }
+};
 
 // What a subject is judged by.
 struct Criteria {
   std::vector<Property> properties;
   Parameters parameters;
+  Design design;
+  Narrowing world;
 
-  [[nodiscard]] Criteria only(const Property& property) const { return {{property}, parameters}; }
+  [[nodiscard]] Criteria only(const Property& property) const {
+    return {{property}, parameters, design, world};
+  }
 };
 
 [[nodiscard]] const std::vector<Property>& catalogue();
@@ -58,8 +142,8 @@ struct Criteria {
 // Null if there is none of that name.
 [[nodiscard]] const Property* find_property(std::string_view name);
 
-// Whether `property` says anything about a controller of this design.
-[[nodiscard]] bool fits_design(const Property& property, const Parameters& parameters);
+// Why `property` says nothing about a controller of this design, in words. Empty if it does.
+[[nodiscard]] std::string_view unfit_for(const Property& property, const Parameters& parameters);
 
 // Why `property` does not apply to a controller with `features`, in words. Empty if it applies.
 [[nodiscard]] std::string missing_for(const Property& property, Features features,

@@ -1,236 +1,292 @@
 #include "properties/tracker.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace cubicheck {
 namespace {
 
-// Stacks ship minimum windows of up to four packets.
-constexpr std::int64_t highest_usual_floor = 4;
 // Above RFC 9438 §4.3's alpha for any beta from 0.2.
 constexpr double highest_alpha = 2;
 // Half of RFC 9406 §4.3's least rise in the RTT that ends slow start.
 constexpr Time hystart_rtt_rise = 2_ms;
 // From this window on, the original HyStart may end slow start on the spacing of ACKs alone.
 constexpr std::int64_t hystart_least_packets = 16;
+// The betas that stacks ship. RFC 8511 answers an ECN mark with a milder one than a loss.
+constexpr Interval usual_beta{0.5, 0.9};
 
 }  // namespace
 
-void Tracker::start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd,
-                    Features features) {
+void Tracker::start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd) {
   *this = {};
-  features_ = features;
-  mss_ = connection.mss;
-  initial_window_ = connection.initial_window;
-  highest_floor_ = mss_ * std::max(highest_usual_floor, parameters.minimum_packets);
-  maximum_ = mss_ * parameters.maximum_packets;
+  parameters_ = &parameters;
+  connection_ = connection;
   reno_ceiling_ = real_bytes(cwnd);
-  slow_start_limit_ = connection.hystart ? mss_ * hystart_least_packets : Bytes{infinity};
+  fast_round_.window = cwnd;
 }
 
 void Tracker::observe(const Event& event, const Transition<>& transition) {
-  reading_ = {};
-  busy_ += transition.elapsed() - transition.idle_time();
-  if (event.kind == EventKind::send) {
-    on_send(event, transition);
+  const Recovery<>& recovery = transition.recovery;
+  // What led to a reduction is forgotten only after it, so that a bad reduction shows it.
+  if (reading_.reduces && reduction_.is_certain) {
+    before_reduction_ = std::exchange(circumstances_, of_frame_);
+  }
+  circumstances_ &= static_cast<Circumstances>(~circumstance::while_underused);
+  reading_ = {.is_settling = parameters_->prr && (was_recovering_ || recovery.may_be_open)};
+  was_recovering_ = recovery.may_be_open;
+
+  if (transition.is_send) {
+    usage_.on_send(event, transition);
+    on_send(transition);
     return;
   }
-  reading_.age = age_of(event.packets.back().number);
-  if (event.kind == EventKind::ack) {
+  if (transition.is_ack) {
     on_ack(event, transition);
-  } else if (!takes(features_, event.kind)) {
-    return;
-  } else if (event.kind == EventKind::persistent_congestion) {
-    on_collapse(transition, true);
   } else {
-    on_congestion(event, transition);
+    usage_.on_congestion(transition);
+    const Bytes lost = event.kind == EventKind::loss ? transition.full_bytes : Bytes{};
+    lost_ = recovery.has_begun && lost > Bytes{} ? lost : lost_ + lost;
+    is_told_of_collapse_ = event.kind == EventKind::persistent_congestion;
   }
-  reduction_.lowest = std::min(reduction_.lowest, transition.after.seen.cwnd);
+  if (!recovery.frame.goes_on && recovery.may_have_begun) {
+    on_reduction(transition);
+  }
+  note_circumstances(transition);
 }
 
-bool Tracker::follows_flight(const Moment<>& moment) const {
-  return moment.seen.cwnd >= moment.bytes_in_flight &&
-         moment.seen.cwnd <= std::max(moment.bytes_in_flight + mss_ * 2, highest_floor_);
+bool Tracker::may_leave_slow_start(Bytes cwnd) const {
+  const bool is_large = cwnd >= connection_.mss * hystart_least_packets;
+  return usage_.max_rtt() >= usage_.min_rtt() + hystart_rtt_rise ||
+         (is_large && (connection_.hystart || parameters_->hystart));
 }
 
-void Tracker::on_send(const Event& event, const Transition<>& transition) {
-  const PacketNumber number = event.packets[0].number;
-  next_number_ = number + 1;
-  if (fresh_from_ == never && busy_ > boundary_) {
-    fresh_from_ = number;
-  }
-  last_activity_ = event.now;
-  last_send_filled_ = transition.after.window_is_full();
-  peak_flight_ = std::max(peak_flight_, event.bytes_in_flight);
-  was_interrupted_ |= transition.idle_time() >= min_rtt_;
-  // A restart after idleness (RFC 5681 §4.1) may slow start back to where it was.
-  if (transition.after.seen.cwnd < transition.before.seen.cwnd) {
-    threshold_ = std::max(threshold_, transition.before.seen.cwnd);
-    slow_start_until_ = {};
-  }
-}
-
-void Tracker::on_congestion(const Event& event, const Transition<>& transition) {
-  const Moment<>& before = transition.before;
-  const Moment<>& after = transition.after;
-  if (reading_.age != Age::stale) {
-    const Bytes fall = before.seen.cwnd - after.seen.cwnd;
-    const bool is_gradual = fall <= transition.bytes_removed() || follows_flight(after);
-    // RFC 9002 §7.3.2 lets a sender ignore all congestion until its recovery period has ended.
-    const bool is_certain = (reading_.age == Age::fresh && !reduction_.is_open) || !is_gradual;
-    reduction_ = {.is_certain = is_certain,
-                  .is_gradual = is_gradual,
-                  .is_open = true,
-                  .by_ecn = event.kind == EventKind::ecn,
-                  .at = event.now,
-                  .before = before.seen.cwnd,
-                  .after = after.seen.cwnd,
-                  .flight_before = before.bytes_in_flight,
-                  .flight_after = after.bytes_in_flight,
-                  .lowest = after.seen.cwnd};
-    reading_.reduces = true;
-    if (is_gradual) {
-      threshold_ = std::max(
-          {before.seen.cwnd, after.seen.cwnd, is_certain ? before.bytes_in_flight : threshold_});
-    } else {
-      threshold_ = after.seen.cwnd;
-      reno_ceiling_ = real_bytes(after.seen.cwnd);
-    }
-    if (is_certain) {
-      stale_below_ = next_number_;
-      only_stale_acked_ = true;
-    }
-    slow_start_until_ = {};
-    boundary_ = std::max(boundary_, busy_);
-    fresh_from_ = never;
-  }
-  if (event.by_timer) {
-    was_interrupted_ = true;
-  }
-  // A boundary that moves with idleness may take the wait for this timer to be idle.
-  if (event.by_timer && after.is_idle()) {
-    boundary_ += event.now - last_activity_;
-    fresh_from_ = never;
-  }
-  if (may_be_persistent(event) && after.seen.cwnd <= highest_floor_) {
-    on_collapse(transition, false);
-  }
-}
-
-// A controller that is not told of persistent congestion may work it out (RFC 9002 §7.6.1).
-bool Tracker::may_be_persistent(const Event& loss) const {
-  return (features_ & feature::persistent_congestion) == 0 &&
-         loss.packets.back().sent_at - loss.packets.front().sent_at >= (min_rtt_ + 1_ms) * 3;
-}
-
-// RFC 9002 §B.8 clears the recovery boundary, but §7.6.2 does not ask for that.
-void Tracker::on_collapse(const Transition<>& transition, bool is_declared) {
+// A restart after idleness (RFC 5681 §4.1) may slow start back to where it was.
+void Tracker::on_send(const Transition<>& transition) {
   const Bytes before = transition.before.seen.cwnd;
-  reading_.collapses = true;
-  stale_below_ = 0;
-  only_stale_acked_ = false;
-  threshold_ = std::max(threshold_, before);
-  // RFC 9438 §4.8 may reduce the threshold once more.
-  const bool restarts = is_declared && transition.after.seen.cwnd <= highest_floor_ &&
-                        !reduction_.is_gradual && reduction_.at == transition.after.now;
-  slow_start_until_ = restarts ? before / 2 : Bytes{};
+  if (transition.after.seen.cwnd < before && !reading_.is_settling) {
+    threshold_.high = std::max(threshold_.high, real_bytes(before));
+    w_max_ = {0, std::max(w_max_.high, real_bytes(before))};
+    slow_start_until_ = 0;
+    band_.end();
+    round_ = {};
+  }
 }
 
 void Tracker::on_ack(const Event& event, const Transition<>& transition) {
+  const Use& use = reading_.use =
+      usage_.on_ack(*parameters_, event, transition, reading_.is_settling);
+  const Recovery<>& recovery = transition.recovery;
+  const double window = real_bytes(transition.before.seen.cwnd);
+  const double mss = real_bytes(connection_.mss);
+  band_.advance({*parameters_, use, mss, window, real_seconds(usage_.min_rtt()),
+                 real_seconds(usage_.max_rtt())},
+                !recovery.may_be_open && (window >= threshold_.high || has_slowed_),
+                transition.longest_wait);
+  if (recovery.is_open || recovery.may_have_begun) {
+    return;
+  }
+  reno_ceiling_ = std::max(reno_ceiling_, window) + highest_alpha * mss * use.rounds_allowed;
+  note_undo(transition);
+  note_round(transition);
+  if (transition.after.seen.cwnd < transition.before.seen.cwnd && !has_reduced()) {
+    band_.end();
+  }
+}
+
+Interval Tracker::base_of(const Transition<>& transition) const {
+  const Frame<>& frame = transition.recovery.frame;
+  const Bytes acked =
+      parameters_->acks_first && transition.is_ack ? transition.full_bytes : Bytes{};
+  Interval base{real_bytes(std::min(frame.window, parameters_->maximum(transition.mss))),
+                real_bytes(frame.window + acked)};
+  if (const Bytes probed = transition.mss * probed_packets; connection_.initial_window > probed) {
+    // The header may have asked for more than the controller's maximum.
+    base.low = std::min(base.low, real_bytes(probed));
+  }
+  if (parameters_->cut_from == CutFrom::flight) {
+    // RFC 7661 §4.4 uses a recent flight rather than the present one, so the window stays in.
+    base = {std::min(base.low, real_bytes(transition.after.bytes_in_flight)),
+            std::max(base.high, real_bytes(frame.flight))};
+  }
+  if (parameters_->prr && frame.was_recovering && has_reduced()) {
+    // The window is on its way to the threshold, and either may be reduced.
+    base = {std::min(base.low, threshold_.low), std::max(base.high, threshold_.high)};
+  }
+  return base;
+}
+
+// A stack that keeps its window in whole packets rounds each cut by up to one, and beta in fixed
+// point is up to 2% out.
+Interval Tracker::reduced(Interval base, bool by_ecn) const {
+  const double mss = real_bytes(connection_.mss);
+  const double beta = parameters_->beta;
+  const bool is_sure = parameters_->fits_family;
+  const double least = is_sure ? beta : std::min(beta, usual_beta.low);
+  const double most = is_sure && !by_ecn ? beta : std::max(beta, usual_beta.high);
+  const double floor = mss * static_cast<double>(parameters_->lowest_packets());
+  return {std::max(0.0, 0.98 * least * base.low - mss),
+          std::max(1.02 * most * base.high + mss, floor)};
+}
+
+void Tracker::on_reduction(const Transition<>& transition) {
+  const Recovery<>& recovery = transition.recovery;
+  const Frame<>& frame = recovery.frame;
+  const Bytes floor = transition.mss * parameters_->highest_floor_packets();
+  const bool is_deferred = transition.before.seen.cwnd == frame.window;
+  reading_.collapses =
+      frame.collapses &&
+      (frame.lowest <= floor ||
+       (is_deferred && transition.after.seen.cwnd <= floor + transition.full_bytes));
+  if (!reading_.collapses && frame.collapses && frame.lowest == frame.window && !parameters_->prr) {
+    return;
+  }
+  reading_.reduces = true;
+  reduction_ = {.is_certain = recovery.has_begun || frame.must_cut ||
+                              (frame.may_cut && frame.lowest < frame.window && !parameters_->prr),
+                .by_ecn = frame.is_marked,
+                .at = transition.after.now,
+                .before = frame.window,
+                .flight = frame.flight,
+                .base = base_of(transition)};
+  const Interval earlier = threshold_;
+  const double window = real_bytes(transition.after.seen.cwnd);
+  const bool is_hidden = parameters_->prr || reading_.collapses;
+  threshold_ = is_hidden ? reduced(reduction_.base, frame.is_marked) : Interval{window, window};
+  threshold_.high =
+      std::max(threshold_.high, real_bytes(transition.mss * parameters_->minimum_packets));
+  if (!reduction_.is_certain) {
+    threshold_ = {std::min(threshold_.low, earlier.low), std::max(threshold_.high, earlier.high)};
+  }
+  reno_ceiling_ = reduction_.is_certain ? threshold_.high : reno_ceiling_;
+  slow_start_until_ = 0;
+  round_ = {};
+  has_slowed_ = was_slow_ = false;
+  if (reading_.collapses) {
+    on_collapse(transition);
+  } else {
+    begin_epoch(transition);
+  }
+}
+
+// RFC 9438 §4.7.
+void Tracker::begin_epoch(const Transition<>& transition) {
+  Interval base = reduction_.base;
+  // A cut from the flight does not show whether the frame's ACK first raised the window.
+  if (parameters_->cut_from == CutFrom::flight && transition.is_ack) {
+    base.high = std::max(base.high, real_bytes(reduction_.before + transition.full_bytes));
+  }
+  const double lowered = (1 + (parameters_->fits_family ? parameters_->beta : usual_beta.low)) / 2;
+  const bool is_ruled_out = parameters_->names_family() && !parameters_->fast_convergence;
+  const bool may_converge = base.low < w_max_.high && !is_ruled_out;
+  const bool must_converge = base.high + real_bytes(connection_.mss) < w_max_.low;
+  const Interval w_max{may_converge ? base.low * lowered : base.low, base.high};
+  if (!reduction_.is_certain) {
+    w_max_ = {std::min(w_max_.low, w_max.low), std::max(w_max_.high, w_max.high)};
+    band_.end();
+    return;
+  }
+  w_max_ = w_max;
+  Stage stage{.start = threshold_, .w_max = w_max};
+  if (must_converge) {
+    stage.converged = base.high * (1 + parameters_->beta) / 2;
+  }
+  band_.begin(stage, *parameters_, connection_.mss);
+}
+
+// RFC 9438 §4.8 reduces the threshold once more, and starts the next curve on its plateau. RFC 9002
+// §7.6.2 asks for neither, so the curve of the loss may also go on.
+void Tracker::on_collapse(const Transition<>& transition) {
+  threshold_.low = reduced(threshold_, false).low;
+  w_max_ = {0, std::max(w_max_.high, reduction_.base.high)};
+  // A controller that is not told may only have been cut to its floor.
+  slow_start_until_ = is_told_of_collapse_ ? threshold_.low : 0;
+  if (!reduction_.is_certain || !has_reduced()) {
+    band_.end();
+    return;
+  }
+  // Slow start may pass the threshold by the packet that reaches it.
+  const double highest = std::max(threshold_.high + real_bytes(transition.mss),
+                                  real_bytes(transition.after.seen.cwnd));
+  band_.begin({.start = {threshold_.low, highest}, .w_max = w_max_}, *parameters_, connection_.mss);
+}
+
+void Tracker::note_undo(const Transition<>& transition) {
   const Bytes before = transition.before.seen.cwnd;
   const Bytes after = transition.after.seen.cwnd;
-  last_activity_ = event.now;
-  note_rtt(event);
-  note_use(event, transition);
-  note_new_boundary(transition);
-  if (reading_.age == Age::stale) {
-    reading_.in_recovery = only_stale_acked_;
-    const bool rises_with_flight = after > before && event.bytes_in_flight > reduction_.after &&
-                                   after >= event.bytes_in_flight;
-    if (reduction_.is_open && !reduction_.is_gradual && (after < before || rises_with_flight)) {
-      reduction_.is_gradual = true;
-      threshold_ = std::max(threshold_, reduction_.before);
-    }
-    if (reading_.in_recovery) {
-      return;
-    }
+  const Bytes mss = transition.mss;
+  if (before >= reduction_.before || after < reduction_.before || reading_.is_settling) {
+    return;
   }
-  const auto packets = static_cast<std::int64_t>(event.packets.size());
-  only_stale_acked_ = false;
-  reduction_.packets_acked += packets;
-  if (reading_.age == Age::fresh && reduction_.is_open) {
-    reduction_.is_open = false;
-    reading_.ends_recovery = true;
-  }
-  reading_.rounds_allowed = real_bytes(mss_ * packets) / real_bytes(std::max(before, mss_));
-  if (reading_.owed > Bytes{}) {
-    reading_.rounds_owed = real_bytes(reading_.owed) / real_bytes(std::max({before, after, mss_}));
-  }
-  reno_ceiling_ = std::max(reno_ceiling_, real_bytes(before)) +
-                  highest_alpha * real_bytes(mss_) * reading_.rounds_allowed;
-  note_undo(event, transition);
-}
-
-// `recovery-needs-congestion` reports this. The packets in flight are then neither fresh nor stale,
-// so that the one fault does not show again as each of its consequences.
-void Tracker::note_new_boundary(const Transition<>& transition) {
-  const MaybeTime<Concrete>& before = transition.before.seen.recovery_start;
-  const MaybeTime<Concrete>& after = transition.after.seen.recovery_start;
-  reading_.starts_recovery = after.is_set && after.value == transition.after.now &&
-                             !(before.is_set && before.value == after.value);
-  if (reading_.starts_recovery) {
-    boundary_ = std::max(boundary_, busy_);
-    fresh_from_ = never;
+  const bool jumps = real_bytes(before) >= threshold_.high &&
+                     after - before > transition.full_bytes + mss &&
+                     real_bytes(after) > reno_ceiling_;
+  // A heuristic undoes at its first chance, or once several lost packets have become a small share
+  // of the growing window. A small undo cannot then be told from growth.
+  const bool is_blind =
+      parameters_->undoes_blindly &&
+      (real_bytes(before) <= threshold_.high || (lost_ > mss && lost_ * 4 <= reduction_.before));
+  const bool leaves_band = band_.is_known() && real_bytes(after - mss * 2) >
+                                                   band_.ceiling(Reach::clock_stops, Margin::near);
+  // Growth that is merely too fast seldom lands on the old window to the byte.
+  reading_.undoes = (jumps && (parameters_->undo || after == reduction_.before)) ||
+                    (is_blind && (jumps || leaves_band));
+  reading_.may_undo = reading_.undoes || is_blind;
+  if (reading_.may_undo) {
+    threshold_ = {0, std::max(threshold_.high, real_bytes(reduction_.before))};
+    w_max_ = {0, unbounded};
+    band_.end();
   }
 }
 
-void Tracker::note_rtt(const Event& event) {
-  min_rtt_ = std::min({min_rtt_, event.min_rtt, event.latest_rtt});
-  max_rtt_ = std::max(max_rtt_, event.latest_rtt);
-  if (max_rtt_ >= min_rtt_ + hystart_rtt_rise) {
-    slow_start_until_ = {};
+// Slow start adds what an ACK covers, up to eight packets (RFC 9406 §4.3), and its conservative
+// phase a quarter of that. Congestion avoidance begins with less than an eighth.
+void Tracker::note_round(const Transition<>& transition) {
+  const Use& use = reading_.use;
+  if (!use.is_all_owed || has_slowed_) {
+    round_ = {};
+    return;
+  }
+  if (round_.owed == Bytes{}) {
+    round_ = {transition.after.now, transition.before.seen.cwnd};
+  }
+  round_.owed += use.owed;
+  round_.due += std::min(use.owed, transition.mss * 8);
+  if (round_.owed < round_.window) {
+    return;
+  }
+  const Round round = std::exchange(round_, {});
+  const Bytes window = transition.after.seen.cwnd;
+  const Bytes growth = window - round.window;
+  // Congestion avoidance adds half a window at most, and may round that up.
+  if (growth > round.owed / 2 + transition.mss * 2) {
+    fast_round_ = round;
+  }
+  // One slow round may be a hiccup.
+  const bool is_slow = growth * 8 < round.due;
+  has_slowed_ = is_slow && was_slow_ && growth > Bytes{};
+  was_slow_ = is_slow;
+  if (has_slowed_ && !has_reduced() && parameters_->hystart) {
+    // RFC 9438 §4.10: the curve starts on its plateau, at the window where slow start ended.
+    const double least = real_bytes(std::min(fast_round_.window, window));
+    band_.begin({.start = {least, real_bytes(window)},
+                 .w_max = {least, least},
+                 .age = real_seconds(transition.after.now - fast_round_.start)},
+                *parameters_, transition.mss);
   }
 }
 
-void Tracker::note_use(const Event& event, const Transition<>& transition) {
-  const Bytes cwnd = transition.before.seen.cwnd;
-  const Bytes flight = recent_flight();
-  reading_.is_saturated = transition.before.window_is_full() && last_send_filled_;
-  reading_.is_underused = flight * 2 < cwnd && flight + mss_ * 3 < cwnd && !last_send_filled_;
-  reading_.is_interrupted = was_interrupted_ || !reading_.is_saturated;
-  was_interrupted_ = !reading_.is_saturated;
-  if (!reading_.is_saturated) {
-    backlogged_from_ = next_number_;
-  } else if (cwnd < maximum_) {
-    const PacketNumber first = std::max(backlogged_from_, fresh_from_);
-    for (const Packet& packet : event.packets) {
-      reading_.owed += packet.number >= first ? packet.bytes : Bytes{};
-    }
-  }
-  if (event.packets.back().number >= round_end_) {
-    round_end_ = next_number_;
-    last_peak_flight_ = peak_flight_;
-    peak_flight_ = event.bytes_in_flight;
-  }
-}
-
-void Tracker::note_undo(const Event& event, const Transition<>& transition) {
-  const Observation<>& before = transition.before.seen;
-  const Observation<>& after = transition.after.seen;
-  const Bytes acked = mss_ * static_cast<std::int64_t>(event.packets.size());
-  const bool regains = before.cwnd < reduction_.before && after.cwnd >= reduction_.before;
-  const bool jumps = before.cwnd >= threshold_ && after.cwnd - before.cwnd > acked + mss_ &&
-                     real_bytes(after.cwnd) > reno_ceiling_;
-  reading_.undoes = (after.rolled_back && !before.rolled_back) || (regains && jumps);
-  // An undo also restores the older boundary, and a small one cannot be told from growth.
-  if (regains || reading_.undoes) {
-    stale_below_ = 0;
-  }
-}
-
-Age Tracker::age_of(PacketNumber number) const {
-  if (number < stale_below_) {
-    return Age::stale;
-  }
-  return number >= fresh_from_ ? Age::fresh : Age::unclear;
+void Tracker::note_circumstances(const Transition<>& transition) {
+  using namespace circumstance;
+  const auto note = [&](bool holds, Circumstances bits) { circumstances_ |= holds ? bits : 0; };
+  const bool has_risen = usage_.max_rtt() >= usage_.min_rtt() + hystart_rtt_rise;
+  note(reading_.may_undo, after_undo | before_reduction_);
+  note(parameters_->hystart && !has_reduced() && (has_risen || has_slowed_),
+       after_lossless_slow_start);
+  of_frame_ = (transition.recovery.frame.collapses ? after_collapse : 0) |
+              (transition.by_timer ? after_timer_loss : 0);
+  circumstances_ |= of_frame_;
+  note(reading_.use.follows_pause, after_pause);
+  note(reading_.use.is_underused, after_underuse | while_underused);
 }
 
 }  // namespace cubicheck

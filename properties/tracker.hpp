@@ -1,144 +1,107 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <limits>
-
-#include "properties/parameters.hpp"
-#include "properties/transition.hpp"
+#include "properties/band.hpp"
+#include "properties/circumstances.hpp"
+#include "properties/usage.hpp"
 
 namespace cubicheck {
 
-// Where a packet stands to the latest recovery period. It is unclear if sound controllers may
-// disagree, as about one sent at the very instant of the loss.
-enum class Age : std::uint8_t { stale, unclear, fresh };
-
-// The latest congestion event, and the recovery period that it began.
+// The latest frame that reduced the window, or may have.
 struct Reduction {
-  // Every sound controller takes it for a new congestion event.
   bool is_certain = false;
-  // The window may be on its way to the reduced size, as under PRR (RFC 6937), rather than at it.
-  bool is_gradual = false;
-  // No fresh packet has been acknowledged since.
-  bool is_open = false;
   bool by_ecn = false;
   Time at;
   Bytes before;
-  Bytes after;
-  Bytes flight_before;
-  Bytes flight_after;
-  // The least window since, and the packets acknowledged since that may have grown it.
-  Bytes lowest;
-  std::int64_t packets_acked = 0;
+  Bytes flight;
+  // What beta is taken of.
+  Interval base;
 };
 
-// What one event means to the recovery periods and to the sender's use of its window.
+// What one event comes to.
 struct Reading {
-  // Of the event's newest packet.
-  Age age = Age::fresh;
-  // A loss or an ECN mark that is not stale: `Tracker::reduction` is now about it.
+  // It ends a frame that reduced the window or may have, or that took it to the floor by persistent
+  // congestion.
   bool reduces = false;
-  // The window is, or may be, at its minimum because of persistent congestion.
   bool collapses = false;
-  // An ACK that surely ends a recovery period, or surely comes within one.
-  bool ends_recovery = false;
-  bool in_recovery = false;
-  // An ACK at which the controller reports that a recovery period has just begun.
-  bool starts_recovery = false;
-  // An ACK that puts back the window from before the reduction.
+  // Under PRR, an event of a recovery period or the ACK that ends it, which set the window anew.
+  bool is_settling = false;
+  // An ACK that puts back the window from before the reduction, or that may.
   bool undoes = false;
-  // An ACK that finds the window full, or far from it.
-  bool is_saturated = false;
-  bool is_underused = false;
-  // An ACK that is not saturated, or that follows such an ACK, a long pause or a timer's loss.
-  bool is_interrupted = false;
-  // The bytes of an ACK for which growth is owed: fresh, and sent with data to spare.
-  Bytes owed;
-  // The share of a round for which an ACK must, and may, grow the window.
-  double rounds_owed = 0;
-  double rounds_allowed = 0;
+  bool may_undo = false;
+  // Of an ACK.
+  Use use;
 };
 
-// The bookkeeping that the monitors share. It is worked out from the events and the window, so it
-// serves any controller. Of the rest that a controller shows, it reads only a recovery start that
-// an ACK sets and the model's flag for a rollback.
+// Follows a controller of a known design through slow start, reductions and congestion avoidance,
+// for the monitors to share. Of what the controller shows it reads only the window.
 class Tracker {
  public:
-  void start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd,
-             Features features);
+  void start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd);
   void observe(const Event& event, const Transition<>& transition);
 
+  [[nodiscard]] const Connection<>& connection() const { return connection_; }
   [[nodiscard]] const Reading& reading() const { return reading_; }
   [[nodiscard]] const Reduction& reduction() const { return reduction_; }
-  [[nodiscard]] bool has_reduced() const { return threshold_ < Bytes{infinity}; }
-  // The slow start threshold is no higher than this.
-  [[nodiscard]] Bytes threshold() const { return threshold_; }
-  // The controller is surely in slow start while its window is below this.
-  [[nodiscard]] Bytes slow_start_until() const {
-    return std::min(slow_start_until_, slow_start_limit_);
-  }
+  [[nodiscard]] const Usage& usage() const { return usage_; }
+  [[nodiscard]] const Band& band() const { return band_; }
+  [[nodiscard]] Circumstances circumstances() const { return circumstances_; }
+
+  [[nodiscard]] bool has_reduced() const { return threshold_.high < unbounded; }
+  // The slow start threshold.
+  [[nodiscard]] Interval threshold() const { return threshold_; }
+  // Unless HyStart ends it, slow start goes on while the window is below this.
+  [[nodiscard]] double slow_start_until() const { return slow_start_until_; }
+  // Whether any HyStart could have ended slow start at this window.
+  [[nodiscard]] bool may_leave_slow_start(Bytes cwnd) const;
   // No Reno-friendly estimate, whatever its alpha, is above this.
   [[nodiscard]] double reno_ceiling() const { return reno_ceiling_; }
-  // The largest minimum window that counts as a variation.
-  [[nodiscard]] Bytes highest_floor() const { return highest_floor_; }
-  [[nodiscard]] Bytes initial_window() const { return initial_window_; }
-  // The largest flight of this round trip and the last.
-  [[nodiscard]] Bytes recent_flight() const { return std::max(peak_flight_, last_peak_flight_); }
-  [[nodiscard]] Time min_rtt() const { return min_rtt_; }
-  [[nodiscard]] Time max_rtt() const { return max_rtt_; }
-  // The time so far with packets in flight.
-  [[nodiscard]] Time busy() const { return busy_; }
-  // Whether `moment`'s window is the flight plus a small allowance, as under PRR.
-  [[nodiscard]] bool follows_flight(const Moment<>& moment) const;
 
  private:
-  void on_send(const Event& event, const Transition<>& transition);
-  void on_congestion(const Event& event, const Transition<>& transition);
-  void on_collapse(const Transition<>& transition, bool is_declared);
+  // A round of ACKs, all owed growth, by which to tell slow start from congestion avoidance.
+  struct Round {
+    Time start;
+    Bytes window;
+    Bytes owed;
+    Bytes due;
+  };
+
+  void on_send(const Transition<>& transition);
   void on_ack(const Event& event, const Transition<>& transition);
-  void note_use(const Event& event, const Transition<>& transition);
-  void note_new_boundary(const Transition<>& transition);
-  void note_rtt(const Event& event);
-  void note_undo(const Event& event, const Transition<>& transition);
-  [[nodiscard]] Age age_of(PacketNumber number) const;
-  [[nodiscard]] bool may_be_persistent(const Event& loss) const;
+  void on_reduction(const Transition<>& transition);
+  void on_collapse(const Transition<>& transition);
+  void begin_epoch(const Transition<>& transition);
+  void note_undo(const Transition<>& transition);
+  void note_round(const Transition<>& transition);
+  void note_circumstances(const Transition<>& transition);
+  [[nodiscard]] Interval base_of(const Transition<>& transition) const;
+  [[nodiscard]] Interval reduced(Interval base, bool by_ecn) const;
 
-  static constexpr PacketNumber never = std::numeric_limits<PacketNumber>::max();
+  static constexpr double unbounded = 1e18;
 
+  const Parameters* parameters_ = nullptr;
+  Connection<> connection_;
   Reading reading_;
   Reduction reduction_;
-  Features features_ = 0;
-  Bytes mss_;
-  Bytes initial_window_;
-  Bytes highest_floor_;
-  Bytes maximum_;
-  Bytes threshold_{infinity};
-  Bytes slow_start_until_{infinity};
-  Bytes slow_start_limit_;
+  Usage usage_;
+  Band band_;
+  Interval threshold_{unbounded, unbounded};
+  Interval w_max_;
+  double slow_start_until_ = unbounded;
   double reno_ceiling_ = 0;
+  // Since the latest reduction began, in full packets.
+  Bytes lost_;
+  bool was_recovering_ = false;
+  bool is_told_of_collapse_ = false;
 
-  PacketNumber next_number_ = 0;
-  PacketNumber stale_below_ = 0;
-  PacketNumber fresh_from_ = 0;
-  bool only_stale_acked_ = false;
-  Time busy_;
-  // In busy time, the latest that a sound controller's recovery boundary can be.
-  Time boundary_;
-  Time last_activity_;
+  Round round_;
+  // The latest round of slow start, and whether one of congestion avoidance has followed.
+  Round fast_round_;
+  bool was_slow_ = false;
+  bool has_slowed_ = false;
 
-  bool last_send_filled_ = false;
-  bool was_interrupted_ = false;
-  PacketNumber backlogged_from_ = 0;
-  PacketNumber round_end_ = 0;
-  Bytes peak_flight_;
-  Bytes last_peak_flight_;
-  Time min_rtt_ = max_time;
-  Time max_rtt_;
+  Circumstances circumstances_ = 0;
+  Circumstances of_frame_ = 0;
+  Circumstances before_reduction_ = 0;
 };
-
-[[nodiscard]] constexpr double real_bytes(Bytes bytes) { return static_cast<double>(bytes.value); }
-[[nodiscard]] constexpr double real_seconds(Time time) {
-  return static_cast<double>(time.value) * 1e-6;
-}
 
 }  // namespace cubicheck

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/controller.hpp"
+#include "properties/recovery.hpp"
 
 namespace cubicheck {
 
@@ -44,6 +45,13 @@ struct Transition {
   Moment<N> after;
   // The loss is an ECN-CE mark.
   typename N::Bool is_mark{};
+  // The loss is persistent congestion.
+  typename N::Bool is_collapse{};
+  // When the newest of the event's packets was sent, and their bytes if each were a full one.
+  typename N::Time sent_at{};
+  typename N::Bytes full_bytes{};
+  // After the event. `Recovery::after` brings it up to date, once `note_wait` has been called.
+  Recovery<N> recovery;
 
   [[nodiscard]] constexpr typename N::Time elapsed() const { return after.now - before.now; }
   [[nodiscard]] constexpr typename N::Bool ends_idleness() const {

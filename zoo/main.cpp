@@ -1,4 +1,5 @@
-// `zoo-controller NAME` serves one specimen to --controller-cmd. Without a name it lists them.
+// `zoo-controller NAME` serves one specimen to --controller-cmd, and with `--profile` after the
+// name prints its profile. Without a name it lists them.
 
 #include <fmt/core.h>
 
@@ -13,6 +14,15 @@
 namespace cubicheck::zoo {
 namespace {
 
+std::string members_of(const Observation<>& seen, const Design& design) {
+  const auto or_null = [](const auto& maybe) {
+    return maybe.is_set ? std::to_string(maybe.value.value) : "null";
+  };
+  const std::string state = fmt::format(R"(,"ssthresh":{},"recovery_start":{})",
+                                        or_null(seen.ssthresh), or_null(seen.recovery_start));
+  return fmt::format(R"("cwnd":{}{})", seen.cwnd.value, design.shows_state ? state : "");
+}
+
 void serve(const Specimen& specimen) {
   RfcController controller{specimen};
   formats::EventReader reader;
@@ -20,10 +30,11 @@ void serve(const Specimen& specimen) {
     const json::Value line = json::parse_object(text);
     if (line.contains("format")) {
       reader = {};
-      std::cout << fmt::format(R"({{"cwnd":{},"events":["ecn","persistent-congestion"]}})",
-                               controller.start(formats::read_header(line).connection).cwnd.value);
+      std::cout << fmt::format(
+          R"({{{},"events":["ecn","persistent-congestion"]}})",
+          members_of(controller.start(formats::read_header(line).connection), specimen.design));
     } else {
-      std::cout << fmt::format(R"({{"cwnd":{}}})", controller.on(reader.read(line)).cwnd.value);
+      std::cout << '{' << members_of(controller.on(reader.read(line)), specimen.design) << '}';
     }
   }
 }
@@ -41,6 +52,10 @@ int main(int argc, char** argv) try {
     return 0;
   }
   const Specimen* specimen = find_specimen(argv[1]);
+  if (specimen != nullptr && argc == 3 && std::string_view{argv[2]} == "--profile") {
+    fmt::print("{}", specimen->profile());
+    return 0;
+  }
   if (argc > 2 || specimen == nullptr) {
     fmt::print(stderr, "Give the name of one specimen, or no argument to list them.\n");
     return 2;

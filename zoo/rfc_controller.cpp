@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 namespace cubicheck::zoo {
 namespace {
-
-// RFC 9438 §5.1.
-constexpr double cubic_c = 0.4;
 
 double size_of(Bytes bytes) { return static_cast<double>(bytes.value); }
 
@@ -26,6 +24,8 @@ std::int64_t careless_cube_root(std::int64_t cube) {
 const Observation<>& RfcController::start(const Connection<>& connection) {
   mss_ = size_of(connection.mss);
   path_ = {};
+  signals_.clear();
+  hystart_ = design_.hystart && connection.hystart ? std::optional{HyStart{}} : std::nullopt;
   path_.cwnd = has(Bug::oversized_initial_window) ? 32 * mss_ : size_of(connection.initial_window);
   if (has(Bug::born_in_recovery)) {
     path_.recovery_start = 0;
@@ -35,27 +35,16 @@ const Observation<>& RfcController::start(const Connection<>& connection) {
 
 const Observation<>& RfcController::on(const Event& event) {
   const double now = seconds(event.now);
-  const bool is_lone = event.packets.size() == 1 && path_.cwnd >= path_.ssthresh;
-  switch (event.kind) {
-    case EventKind::send:
-      on_send(now, size_of(event.bytes()));
-      break;
-    case EventKind::ack:
-      on_ack(now, event);
-      break;
-    case EventKind::loss:
-      if (!(has(Bug::ignores_lone_losses) && is_lone)) {
-        on_congestion(now, event.packets.back());
-      }
-      break;
-    case EventKind::ecn:
-      if (!has(Bug::ignores_ecn)) {
-        on_congestion(now, event.packets.back());
-      }
-      break;
-    case EventKind::persistent_congestion:
-      on_persistent_congestion();
-      break;
+  if (event.kind == EventKind::send) {
+    on_send(now, size_of(event.bytes()));
+  } else if (event.kind == EventKind::ack) {
+    on_frame(now, event);
+  } else if (const Signal signal{event.kind, event.packets.back(), event.packets.size()};
+             event.by_timer || design_.order == Order::as_it_comes) {
+    on_signal(now, signal);
+  } else {
+    signals_.push_back(signal);
+    return show();
   }
   path_.flight = size_of(event.bytes_in_flight);
   path_.last_event = now;
@@ -64,7 +53,30 @@ const Observation<>& RfcController::on(const Event& event) {
 
 double RfcController::seconds(Time time) const {
   const std::int64_t ticks = has(Bug::clock_wraps) ? time.value & 0xFFFF'FFFF : time.value;
-  return static_cast<double>(ticks) / 1e6;
+  return static_cast<double>(ticks - ticks % design_.tick_us) / 1e6;
+}
+
+void RfcController::on_signal(double now, const Signal& signal) {
+  const bool is_lone = signal.packets == 1 && path_.cwnd >= path_.ssthresh;
+  const bool is_ignored = signal.kind == EventKind::ecn ? has(Bug::ignores_ecn)
+                                                        : has(Bug::ignores_lone_losses) && is_lone;
+  if (signal.kind == EventKind::persistent_congestion) {
+    on_persistent_congestion();
+  } else if (!is_ignored) {
+    on_congestion(now, signal.newest);
+  }
+}
+
+void RfcController::on_frame(double now, const Event& ack) {
+  if (design_.order == Order::acks_first) {
+    on_ack(now, ack);
+  }
+  for (const Signal& signal : std::exchange(signals_, {})) {
+    on_signal(now, signal);
+  }
+  if (design_.order != Order::acks_first) {
+    on_ack(now, ack);
+  }
 }
 
 // RFC 9002 §7.2.
@@ -85,11 +97,11 @@ bool RfcController::is_window_limited() const {
 
 // RFC 9438 §4.2.
 double RfcController::k_for(double gap) const {
-  const double cube = gap / mss_ / cubic_c;
+  const double cube = gap / mss_ / design_.c;
   if (has(Bug::cube_root_divides_by_zero)) {
     return static_cast<double>(careless_cube_root(std::llround(std::min(cube, 1e9) * 1e9))) / 1e3;
   }
-  return std::cbrt(cube);
+  return std::cbrt(cube) / (has(Bug::k_in_wrong_unit) ? 100 : 1);
 }
 
 double RfcController::w_cubic(double t) const {
@@ -97,9 +109,9 @@ double RfcController::w_cubic(double t) const {
   if (has(Bug::cube_overflows) && d > 0) {
     // Microseconds, cubed in 64 bits.
     const auto ticks = static_cast<std::uint64_t>(d * 1e6);
-    return path_.w_max + cubic_c * static_cast<double>(ticks * ticks * ticks) / 1e18 * mss_;
+    return path_.w_max + design_.c * static_cast<double>(ticks * ticks * ticks) / 1e18 * mss_;
   }
-  return path_.w_max + cubic_c * d * d * d * mss_;
+  return path_.w_max + design_.c * d * d * d * mss_;
 }
 
 void RfcController::on_send(double now, double bytes) {
@@ -113,7 +125,13 @@ void RfcController::on_send(double now, double bytes) {
   if (path_.flight == 0 && has(Bug::epoch_in_future) && path_.epoch_start) {
     *path_.epoch_start += now - path_.last_sent;
   } else if (path_.flight == 0 && !has(Bug::idle_feeds_curve)) {
-    exclude_from_curve(now, now - path_.last_event);
+    exclude_from_curve(now,
+                       now - (has(Bug::drain_freezes_curve) ? path_.last_sent : path_.last_event));
+  }
+  if (design_.restarts_window && now - path_.last_sent > std::max(1.0, 3 * path_.srtt) &&
+      path_.cwnd > 10 * mss_) {
+    path_.cwnd = 10 * mss_;
+    path_.epoch_start.reset();
   }
   if (has(Bug::pause_restores_initial_window) && path_.flight == 0 && path_.srtt > 0 &&
       now - path_.last_event > 1) {
@@ -125,12 +143,16 @@ void RfcController::on_send(double now, double bytes) {
 
 // RFC 9438 §5.8: time in which the window was not in use does not count.
 void RfcController::exclude_from_curve(double now, double duration) {
+  path_.last_update = std::min(now, path_.last_update + duration);
+  path_.lull += duration;
+  if (path_.lull <= design_.least_pause) {
+    return;
+  }
   if (design_.restarts_epoch && duration > 0.99 * path_.srtt) {
     path_.epoch_start.reset();
   } else if (path_.epoch_start) {
     path_.epoch_start = std::min(now, *path_.epoch_start + duration);
   }
-  path_.last_update += duration;
 }
 
 // RFC 9438 §4.6 and §4.7.
@@ -148,13 +170,16 @@ void RfcController::on_congestion(double now, const Packet& newest) {
   if (has(Bug::cut_taken_from_w_max)) {
     base = std::max(base, path_.w_max);
   }
-  const bool converges = design_.fast_convergence && cwnd < path_.w_max;
+  hystart_.reset();
+  const bool converges =
+      design_.fast_convergence && !has(Bug::ignores_fast_convergence) && cwnd < path_.w_max;
   path_.w_max = converges ? cwnd * (1 + design_.beta) / 2 : cwnd;
   if (has(Bug::fast_convergence_double_cut)) {
     base = path_.w_max;
   }
   path_.cwnd_prior = cwnd;
-  path_.ssthresh = std::max(base * design_.beta, minimum_window());
+  path_.ssthresh =
+      std::max(base * (has(Bug::cuts_by_a_tenth) ? 0.9 : design_.beta), minimum_window());
   path_.may_undo = has(Bug::undo_without_evidence);
   path_.in_prr = design_.prr;
   path_.recover_fs = path_.flight;
@@ -174,6 +199,13 @@ void RfcController::on_persistent_congestion() {
   path_.cwnd = minimum_window();
   path_.w_max = 0;
   path_.epoch_start.reset();
+  if (has(Bug::epoch_never_restarts)) {
+    // The cleared epoch reads as one that began with the clock.
+    path_.epoch_start = 0;
+  }
+  if (has(Bug::collapse_forgets_threshold)) {
+    path_.ssthresh = std::numeric_limits<double>::infinity();
+  }
   path_.in_prr = path_.may_undo = false;
   if (!has(Bug::collapse_keeps_recovery)) {
     path_.recovery_start.reset();
@@ -197,6 +229,18 @@ void RfcController::on_ack(double now, const Event& ack) {
     exclude_from_curve(now, now - path_.last_update);
   }
   path_.last_update = now;
+  path_.lull = may_grow ? 0 : path_.lull;
+  if (hystart_) {
+    const HyStart::Phase before = hystart_->phase();
+    hystart_->on_ack(now, seconds(ack.packets.back().sent_at), rtt);
+    if (hystart_->phase() != before && has(Bug::hystart_exit_is_recovery)) {
+      path_.recovery_start = now;
+    }
+    if (hystart_->phase() == HyStart::Phase::over) {
+      path_.ssthresh = path_.cwnd;
+      hystart_.reset();
+    }
+  }
   if (has(Bug::slow_start_overshoots_threshold) && may_grow && path_.cwnd < path_.ssthresh) {
     path_.cwnd += size_of(ack.bytes());
     return;
@@ -205,7 +249,7 @@ void RfcController::on_ack(double now, const Event& ack) {
     const bool is_ignored = has(Bug::counts_acks_not_bytes) && path_.cwnd >= path_.ssthresh &&
                             packet.number != ack.packets.back().number;
     if (may_grow && !is_ignored && (!in_recovery(packet) || has(Bug::grows_in_recovery))) {
-      grow(now, size_of(packet.bytes));
+      grow(now, packet);
     }
   }
 }
@@ -218,20 +262,30 @@ void RfcController::reduce_proportionally(double delivered, double flight) {
           ? path_.prr_delivered * path_.ssthresh / path_.recover_fs - path_.prr_out
           : std::min(path_.ssthresh - flight,
                      std::max(path_.prr_delivered - path_.prr_out, delivered) + mss_);
-  path_.cwnd = std::max(flight + std::max(allowed, 0.0), minimum_window());
+  path_.cwnd =
+      std::max(flight + std::max(allowed, 0.0), design_.prr_has_no_floor ? 1 : minimum_window());
 }
 
-void RfcController::grow(double now, double bytes) {
+void RfcController::grow(double now, const Packet& packet) {
+  const double bytes = size_of(packet.bytes);
+  const bool is_conservative = hystart_ && hystart_->phase() == HyStart::Phase::conservative;
   if (path_.may_undo) {
     path_.cwnd = path_.ssthresh = std::max(path_.cwnd, path_.cwnd_prior);
     path_.may_undo = false;
+  } else if (is_conservative) {
+    path_.cwnd += bytes / 4;
   } else if (path_.cwnd < path_.ssthresh) {
     const double rate = has(Bug::slow_start_at_half_rate) ? 0.5 : 1;
     path_.cwnd += bytes * (has(Bug::slow_start_counts_twice) ? 2 : rate);
   } else if (design_.reno) {
     path_.cwnd += (has(Bug::one_byte_per_round) ? 1 : mss_) * bytes / path_.cwnd;
+  } else if (has(Bug::grows_without_curve)) {
+    path_.cwnd += 0.4 * bytes;
   } else {
-    avoid_congestion(now, bytes);
+    avoid_congestion(now, packet);
+  }
+  if (design_.maximum_bytes > 0 && !(is_conservative && has(Bug::hystart_ignores_maximum))) {
+    path_.cwnd = std::min(path_.cwnd, std::max(size_of({design_.maximum_bytes}), minimum_window()));
   }
   if (has(Bug::window_wraps)) {
     path_.cwnd = std::max(std::fmod(path_.cwnd, 1 << 20), minimum_window());
@@ -248,8 +302,22 @@ void RfcController::begin_epoch(double now) {
                                                     : path_.w_max - cwnd);
 }
 
+// RFC 9438 §4.3.
+void RfcController::count_towards_estimate(double alpha, double bytes) {
+  if (!has(Bug::estimate_counter_wraps)) {
+    path_.w_est += alpha * mss_ * bytes / path_.cwnd;
+    return;
+  }
+  path_.estimate_bytes += static_cast<std::uint32_t>(alpha * bytes);
+  if (path_.estimate_bytes > path_.w_est) {
+    path_.w_est += mss_;
+    path_.estimate_bytes -= static_cast<std::uint32_t>(std::min(path_.w_est, 4e9));
+  }
+}
+
 // RFC 9438 §4.3 to §4.5.
-void RfcController::avoid_congestion(double now, double bytes) {
+void RfcController::avoid_congestion(double now, const Packet& packet) {
+  const double bytes = size_of(packet.bytes);
   if (!path_.epoch_start) {
     begin_epoch(now);
   }
@@ -260,12 +328,13 @@ void RfcController::avoid_congestion(double now, double bytes) {
   }
   const double alpha =
       path_.w_est >= path_.cwnd_prior ? 1 : 3 * (1 - design_.beta) / (1 + design_.beta);
-  path_.w_est += alpha * mss_ * bytes / path_.cwnd;
+  count_towards_estimate(alpha, bytes);
   if (w_cubic(t) < path_.w_est && !has(Bug::no_reno_friendly_region)) {
     path_.cwnd = design_.sets_w_est ? path_.w_est : std::max(path_.cwnd, path_.w_est);
   } else {
     const double most = (has(Bug::target_not_clipped) ? 1000 : 1.5) * path_.cwnd;
-    const double target = std::clamp(w_cubic(t + path_.srtt), path_.cwnd, most);
+    const double rtt = has(Bug::timestamp_for_rtt) ? seconds(packet.sent_at) : path_.srtt;
+    const double target = std::clamp(w_cubic(t + rtt), path_.cwnd, most);
     path_.cwnd += (target - path_.cwnd) * bytes / path_.cwnd;
   }
   if (has(Bug::stops_at_w_max) && path_.w_max > 8 * mss_) {
@@ -275,6 +344,12 @@ void RfcController::avoid_congestion(double now, double bytes) {
 
 const Observation<>& RfcController::show() {
   seen_.cwnd = {static_cast<std::int64_t>(std::min(path_.cwnd, 1e15))};
+  if (design_.shows_state) {
+    const bool has_threshold = std::isfinite(path_.ssthresh);
+    seen_.ssthresh = {has_threshold, {has_threshold ? std::llround(path_.ssthresh) : 0}};
+    seen_.recovery_start = {path_.recovery_start.has_value(),
+                            {std::llround(path_.recovery_start.value_or(0) * 1e6)}};
+  }
   return seen_;
 }
 

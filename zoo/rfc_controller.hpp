@@ -2,14 +2,16 @@
 
 #include <limits>
 #include <optional>
+#include <vector>
 
 #include "model/controller.hpp"
+#include "zoo/hystart.hpp"
 #include "zoo/specimen.hpp"
 
 namespace cubicheck::zoo {
 
 // RFC 9438 CUBIC or RFC 9002 NewReno, in floating-point bytes and seconds. It shares no logic with
-// the model, and shows only its window. Each `has(Bug::...)` is one bug; without them it is sound.
+// the model. Each `has(Bug::...)` is one bug; without them it is sound.
 class RfcController final : public Controller {
  public:
   explicit RfcController(const Specimen& specimen) : bug_(specimen.bug), design_(specimen.design) {}
@@ -17,7 +19,8 @@ class RfcController final : public Controller {
   const Observation<>& start(const Connection<>& connection) override;
   const Observation<>& on(const Event& event) override;
   [[nodiscard]] Features features() const override {
-    return feature::ecn | feature::persistent_congestion;
+    return feature::ecn | feature::persistent_congestion |
+           (design_.shows_state ? feature::ssthresh | feature::recovery_start : 0);
   }
 
  private:
@@ -44,6 +47,17 @@ class RfcController final : public Controller {
     double recover_fs = 0;
     double prr_delivered = 0;
     double prr_out = 0;
+
+    // How long the window has been idle or underused.
+    double lull = 0;
+    std::uint32_t estimate_bytes = 0;
+  };
+
+  // Congestion that waits for its ACK.
+  struct Signal {
+    EventKind kind;
+    Packet newest;
+    std::size_t packets;
   };
 
   [[nodiscard]] bool has(Bug bug) const { return bug_ == bug; }
@@ -55,20 +69,25 @@ class RfcController final : public Controller {
   [[nodiscard]] double w_cubic(double t) const;
 
   void on_send(double now, double bytes);
+  void on_signal(double now, const Signal& signal);
+  void on_frame(double now, const Event& ack);
   void on_congestion(double now, const Packet& newest);
   void on_persistent_congestion();
   void on_ack(double now, const Event& ack);
   void reduce_proportionally(double delivered, double flight);
   void exclude_from_curve(double now, double duration);
-  void grow(double now, double bytes);
+  void grow(double now, const Packet& packet);
+  void count_towards_estimate(double alpha, double bytes);
   void begin_epoch(double now);
-  void avoid_congestion(double now, double bytes);
+  void avoid_congestion(double now, const Packet& packet);
   const Observation<>& show();
 
   Bug bug_;
   Design design_;
   double mss_ = 0;
   Path path_;
+  std::optional<HyStart> hystart_;
+  std::vector<Signal> signals_;
   Observation<> seen_;
 };
 

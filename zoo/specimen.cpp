@@ -1,5 +1,7 @@
 #include "zoo/specimen.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -14,6 +16,17 @@ constexpr std::array all_specimens{
     Specimen{"sound-prr", Bug::none, {.prr = true}},
     Specimen{"sound-paced", Bug::none, {.paced = true}},
     Specimen{"sound-sets-w-est", Bug::none, {.sets_w_est = true}},
+    Specimen{"sound-shows-state", Bug::none, {.hystart = true, .shows_state = true}},
+    Specimen{"sound-millisecond-clock", Bug::none, {.tick_us = 1'000, .shows_state = true}},
+    Specimen{"sound-whole-frames", Bug::none, {.order = Order::losses_first, .shows_state = true}},
+    Specimen{"sound-acks-first", Bug::none, {.order = Order::acks_first, .shows_state = true}},
+    Specimen{"sound-maximum-in-bytes", Bug::none, {.maximum_bytes = 160'000, .hystart = true}},
+    Specimen{"sound-prr-flight-plus-allowance",
+             Bug::none,
+             {.prr = true, .prr_has_no_floor = true, .shows_state = true}},
+    Specimen{"sound-restart-window", Bug::none, {.restarts_window = true}},
+    Specimen{"other-pauses-over-a-second", Bug::none, {.least_pause = 1}},
+    Specimen{"other-c-0.8", Bug::none, {.c = 0.8}},
     Specimen{"other-beta-0.5", Bug::none, {.beta = 0.5}},
     Specimen{"other-beta-0.85", Bug::none, {.beta = 0.85}},
     Specimen{"other-minimum-4", Bug::none, {.minimum_packets = 4}},
@@ -39,6 +52,19 @@ constexpr std::array all_specimens{
     Specimen{"slow-start-overshoots-threshold", Bug::slow_start_overshoots_threshold},
     Specimen{"cube-overflows", Bug::cube_overflows},
     Specimen{"cube-root-divides-by-zero", Bug::cube_root_divides_by_zero},
+    Specimen{"hystart-exit-is-recovery",
+             Bug::hystart_exit_is_recovery,
+             {.hystart = true, .shows_state = true}},
+    Specimen{"k-in-wrong-unit", Bug::k_in_wrong_unit},
+    Specimen{"timestamp-for-rtt", Bug::timestamp_for_rtt},
+    Specimen{"hystart-ignores-maximum",
+             Bug::hystart_ignores_maximum,
+             {.maximum_bytes = 160'000, .hystart = true}},
+    Specimen{"estimate-counter-wraps", Bug::estimate_counter_wraps},
+    Specimen{"drain-freezes-curve", Bug::drain_freezes_curve, {.tick_us = 1'000}},
+    Specimen{"epoch-never-restarts", Bug::epoch_never_restarts},
+    Specimen{"reno-cuts-by-a-tenth", Bug::cuts_by_a_tenth, {.reno = true, .beta = 0.5}},
+    Specimen{"grows-without-curve", Bug::grows_without_curve},
     Specimen{"ignores-lone-losses", Bug::ignores_lone_losses},
     Specimen{"ignores-ecn", Bug::ignores_ecn},
     Specimen{"grows-in-recovery", Bug::grows_in_recovery},
@@ -52,9 +78,35 @@ constexpr std::array all_specimens{
     Specimen{"underuse-feeds-curve", Bug::underuse_feeds_curve},
     Specimen{"stops-at-w-max", Bug::stops_at_w_max},
     Specimen{"clock-wraps", Bug::clock_wraps},
+    Specimen{"collapse-forgets-threshold", Bug::collapse_forgets_threshold, {.shows_state = true}},
+    Specimen{"ignores-fast-convergence", Bug::ignores_fast_convergence},
 };
 
 }  // namespace
+
+std::string Specimen::profile() const {
+  return fmt::format(R"([parameters]
+family = "{}"
+beta = {}
+c = {}
+minimum_packets = {}
+maximum_bytes = {}
+fast_convergence = {}
+prr = {}
+undo = false
+hystart = {}
+idle_restart = {}
+cut_from = "{}"
+growth_counts = "bytes"
+acks_first = {}
+tick_us = {}
+)",
+                     design.reno ? "newreno" : "cubic", design.beta, design.c,
+                     design.minimum_packets, design.maximum_bytes, design.fast_convergence,
+                     design.prr, design.hystart, design.restarts_window,
+                     design.cuts_flight ? "flight" : "cwnd", design.order == Order::acks_first,
+                     design.tick_us);
+}
 
 std::span<const Specimen> specimens() { return all_specimens; }
 

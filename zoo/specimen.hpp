@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 // The zoo: one controller that follows the RFCs, its legitimate variations, and its bugs.
@@ -29,6 +30,16 @@ enum class Bug : std::uint8_t {
   slow_start_overshoots_threshold,
   cube_overflows,
   cube_root_divides_by_zero,
+  hystart_exit_is_recovery,
+  k_in_wrong_unit,
+  timestamp_for_rtt,
+  hystart_ignores_maximum,
+  estimate_counter_wraps,
+  drain_freezes_curve,
+  epoch_never_restarts,
+  // Plain breaches of a MUST. The third is `grows_while_underused`.
+  cuts_by_a_tenth,
+  grows_without_curve,
   // Invented, so that every property has a controller that breaks it.
   ignores_lone_losses,
   ignores_ecn,
@@ -43,6 +54,16 @@ enum class Bug : std::uint8_t {
   underuse_feeds_curve,
   stops_at_w_max,
   clock_wraps,
+  collapse_forgets_threshold,
+  ignores_fast_convergence,
+};
+
+// When the congestion that an ACK declares takes effect.
+enum class Order : std::uint8_t {
+  as_it_comes,
+  // With the ACK, as in a stack that takes whole frames: before its packets, or after them.
+  losses_first,
+  acks_first,
 };
 
 // Choices that the RFCs leave open, or that stacks commonly make.
@@ -63,12 +84,32 @@ struct Design {
   bool paced = false;
   // RFC 9438 §4.3 as it is worded: the window is set to W_est, even if that lowers it.
   bool sets_w_est = false;
+
+  double c = 0.4;
+  // RFC 9937's window is the flight and an allowance, even below the minimum.
+  bool prr_has_no_floor = false;
+  Order order = Order::as_it_comes;
+  // Times are truncated to this.
+  std::int64_t tick_us = 1;
+  // 0 for none.
+  std::int64_t maximum_bytes = 0;
+  // RFC 9406, where the header asks for it.
+  bool hystart = false;
+  // Shorter pauses and spells of underuse stay on the curve.
+  double least_pause = 0;
+  // RFC 5681 §4.1, with a timeout of a second.
+  bool restarts_window = false;
+  // It reports `ssthresh` and `recovery_start`.
+  bool shows_state = false;
 };
 
 struct Specimen {
   std::string_view name;
   Bug bug = Bug::none;
   Design design;
+
+  // The profile that its owner would write: the design, without the bug.
+  [[nodiscard]] std::string profile() const;
 };
 
 [[nodiscard]] std::span<const Specimen> specimens();

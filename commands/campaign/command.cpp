@@ -4,13 +4,17 @@
 
 #include "commands/campaign/folder.hpp"
 #include "commands/check/command.hpp"
+#include "commands/views/design.hpp"
+#include "judge/criteria.hpp"
 
 namespace cubicheck::campaign {
 namespace {
 
 report::Document viewed(const Request& request, Summary summary) {
   summary.report.strict = request.criteria.strict;
-  return view(summary);
+  report::Document document = view(summary);
+  commands::add_design(document, judge::criteria_for({}, {.recorded = summary.parameters}));
+  return document;
 }
 
 }  // namespace

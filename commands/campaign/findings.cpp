@@ -10,7 +10,7 @@
 
 #include "base/errors.hpp"
 #include "formats/trace_file.hpp"
-#include "properties/property.hpp"
+#include "judge/result.hpp"
 
 namespace cubicheck::campaign {
 namespace {
@@ -59,6 +59,14 @@ KeptFinding::KeptFinding(std::string file, std::string content)
     throw InputError{
         fmt::format("{}: this is not a finding, which has events and a known property", path)};
   }
+}
+
+// The file's name says whether it is a known finding's.
+std::string KeptFinding::key() const {
+  const std::string stem = std::filesystem::path{path}.stem();
+  const std::string named = stem.substr(0, stem.find('.'));
+  const std::optional<Property> property = judge::property_with_key(named);
+  return property && property->name == trace.property ? named : trace.property;
 }
 
 std::string KeptFinding::cause() const {

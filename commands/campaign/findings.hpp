@@ -26,7 +26,7 @@ struct KeptFinding {
   KeptFinding(std::string file, std::string content);
 
   // Of its property.
-  [[nodiscard]] std::string key() const { return trace.property; }
+  [[nodiscard]] std::string key() const;
   [[nodiscard]] std::string cause() const;
   [[nodiscard]] std::size_t bad_event() const;
 };

@@ -90,7 +90,8 @@ std::string disagreement(const Ledger& ledger, const Ledger& other) {
   }
   for (const auto& [name, value] : ledger.parameters) {
     const auto theirs = other.parameters.find(name);
-    if (theirs != other.parameters.end() && theirs->second != value) {
+    // A profile that only excuses findings changes nothing else.
+    if (theirs != other.parameters.end() && theirs->second != value && name != "is_measured") {
       return fmt::format("judges with {} = {}, not {}", name, value, theirs->second);
     }
   }

@@ -3,7 +3,7 @@
 #include "base/errors.hpp"
 #include "commands/campaign/ledger.hpp"
 #include "formats/json_fields.hpp"
-#include "properties/property.hpp"
+#include "judge/result.hpp"
 
 namespace cubicheck::campaign {
 namespace {
@@ -65,7 +65,7 @@ void read_record(const json::Value& in, Ledger& ledger) {
   });
   for (const json::Value& entry : list_of(in, "properties", json::Value::value_t::object)) {
     const std::string name = json::keyword(entry, "name");
-    if (find_property(name) == nullptr) {
+    if (!judge::property_with_key(name)) {
       throw InputError{fmt::format("this cubicheck has no property \"{:.60}\"", name)};
     }
     PropertyRecord& property = record.properties[name];
@@ -103,6 +103,11 @@ Ledger read_ledger(const json::Value& in) {
       }
       ledger.parameters[name] = value.get<double>();
     }
+  }
+  try {
+    static_cast<void>(from_named(ledger.parameters));
+  } catch (const std::out_of_range& error) {
+    throw InputError{error.what()};
   }
   for (const json::Value& record : list_of(in, "shards", json::Value::value_t::object)) {
     read_record(record, ledger);

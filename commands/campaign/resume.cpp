@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "commands/campaign/build.hpp"
 #include "judge/examiner.hpp"
+#include "judge/result.hpp"
 
 namespace cubicheck::campaign {
 namespace {
@@ -21,6 +22,8 @@ Ledger ledger_for(const Folder& folder, const Ledger& fresh, const Options& opti
   Ledger ledger = folder.ledger();
   const bool is_rebuilt = !ledger.build.empty() && ledger.build != fresh.build;
   ledger.build = fresh.build;
+  // Another build may have another design.
+  ledger.parameters = is_rebuilt ? fresh.parameters : ledger.parameters;
   if (const std::string reason = disagreement(ledger, fresh); !reason.empty()) {
     refuse_resume(folder, reason);
   }
@@ -44,6 +47,51 @@ Ledger ledger_for(const Folder& folder, const Ledger& fresh, const Options& opti
   return ledger;
 }
 
+// The key under which `criteria` report a violation of `property` in these circumstances, or
+// `otherwise` if they do not judge it.
+std::string key_under(const Criteria& criteria, std::string_view property,
+                      Circumstances circumstances, const std::string& otherwise) {
+  for (const Property& judged : criteria.properties) {
+    if (judged.name == property && judged.reports(circumstances)) {
+      return judge::key_of(judged);
+    }
+  }
+  return otherwise;
+}
+
+// Another subject's findings would be taken for this one's. A finding that the profile has come to
+// know, or no longer knows, changes its name.
+void confirm_findings(const Folder& folder, Controller& controller, Start& start) {
+  const Criteria& criteria = start.judged.criteria;
+  for (const auto& [name, finding] : start.findings) {
+    Examiner examiner{controller, criteria.only(judge::property_with_key(finding.key()).value())};
+    const Trace& trace = finding.trace;
+    const RunResult& run =
+        (trace.schedule ? examiner.run(*trace.schedule) : examiner.replay(trace))[0];
+    if (!run.violation) {
+      refuse_resume(folder, fmt::format("is for another subject: this one does not reproduce {}",
+                                        finding.path));
+    }
+    // Its trace may pass a known violation on the way to its own.
+    const bool still_holds = std::any_of(
+        criteria.properties.begin(), criteria.properties.end(), [&](const Property& property) {
+          return judge::key_of(property) == finding.key() &&
+                 Examiner{controller, criteria.only(property)}.replay(trace)[0].violation;
+        });
+    const std::string key =
+        still_holds ? finding.key()
+                    : key_under(criteria, trace.property, run.circumstances, finding.key());
+    if (key != finding.key()) {
+      std::filesystem::rename(finding.path,
+                              folder.finding_path(finding_name(key, finding.cause())));
+      for (ShardRecord& record : start.ledger.records) {
+        record.properties.erase(finding.key());
+      }
+    }
+  }
+  start.findings = folder.findings();
+}
+
 }  // namespace
 
 void note_findings(const Findings& findings, ShardRecord& record) {
@@ -61,17 +109,9 @@ Start resume(const Folder& folder, const commands::Case& judged, const Options& 
                      build_of(judged)};
   Start start{ledger_for(folder, fresh, options), folder.findings(), judged};
 
-  // Its findings would be taken for this build's.
   const std::unique_ptr<Controller> controller = judged.subject.make();
   controller->start({});
-  for (const auto& [name, finding] : start.findings) {
-    Examiner examiner{*controller, criteria.only(*find_property(finding.trace.property))};
-    const Trace& trace = finding.trace;
-    if (!(trace.schedule ? examiner.run(*trace.schedule) : examiner.replay(trace))[0].violation) {
-      refuse_resume(folder, fmt::format("is for another subject: this one does not reproduce {}",
-                                        finding.path));
-    }
-  }
+  confirm_findings(folder, *controller, start);
 
   ShardRecord& record = start.ledger.record(options.shard, options.seed);
   if (record.is_finished() || record.budget != options.budget) {

@@ -27,6 +27,23 @@ std::map<std::string, PropertyRecord> pooled_records(const Ledger& ledger) {
   return pooled;
 }
 
+// The catalogue as the campaign's design has it, with the twins that the campaign has judged.
+std::vector<Property> properties_of(const Ledger& ledger,
+                                    const std::map<std::string, PropertyRecord>& records) {
+  const Parameters design = from_named(ledger.parameters);
+  std::vector<Property> properties;
+  for (const Property& property : catalogue()) {
+    properties.push_back(property);
+    properties.back().severity = severity_on(*property.ground, design);
+    for (const auto& [key, record] : records) {
+      if (key.starts_with(fmt::format("{}@", property.name))) {
+        properties.push_back(judge::property_with_key(key).value());
+      }
+    }
+  }
+  return properties;
+}
+
 Result result_of_record(Property property, const PropertyRecord& record) {
   if (!record.excuse.empty()) {
     property.severity = Severity::warning;
@@ -109,7 +126,8 @@ Summary summarize(const Ledger& ledger, const Findings& findings, std::size_t co
                                .findings = std::ssize(findings)},
                   .missing_shards = ledger.missing_shards(),
                   .earlier_runs = ledger.earlier_runs,
-                  .report = {ledger.subject}};
+                  .report = {ledger.subject},
+                  .parameters = ledger.parameters};
   for (const ShardRecord& record : ledger.records) {
     add_record(summary, record);
   }
@@ -126,7 +144,7 @@ Summary summarize(const Ledger& ledger, const Findings& findings, std::size_t co
   add_gaps(summary);
 
   const std::map<std::string, PropertyRecord> records = pooled_records(ledger);
-  for (const Property& property : catalogue()) {
+  for (const Property& property : properties_of(ledger, records)) {
     const auto record = records.find(judge::key_of(property));
     Result searched =
         result_of_record(property, record == records.end() ? PropertyRecord{} : record->second);

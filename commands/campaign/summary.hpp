@@ -39,6 +39,8 @@ struct Summary {
   Report report;
   // In the order of the properties, then by size.
   std::vector<Group> groups;
+  // The design that was judged.
+  std::map<std::string, double> parameters;
 };
 
 [[nodiscard]] std::string_view name_of(Summary::State state);

@@ -44,7 +44,7 @@ class Checker {
       for (const Result* result : results) {
         ordered.push_back(*result);
       }
-      if (results.empty()) {
+      if (results.empty() && !property.known_when) {
         report_.not_tried.push_back(property.name);
       }
     }

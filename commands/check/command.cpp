@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "commands/check/check.hpp"
 #include "commands/check/view.hpp"
+#include "commands/views/design.hpp"
 #include "commands/views/timeline.hpp"
 #include "formats/corpus.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
@@ -83,8 +84,10 @@ report::Document run_check(const CheckRequest& request, const Progress& progress
   const Selection selection =
       select(request.subject.choice(), request.criteria, request.options.out);
   require_safe(request.output, {}, {}, selection);
-  const Case judged = open_case(selection);
-  return view(check(judged, options_of(request, progress)));
+  const Case judged = open_case(selection, request.budget.seconds);
+  report::Document document = view(check(judged, options_of(request, progress)));
+  add_design(document, judged.criteria);
+  return document;
 }
 
 report::Document run_compare(const CheckRequest& request, const Progress& progress) {

@@ -58,19 +58,22 @@ std::vector<Result> prove_all(const Case& judged, const CheckOptions& options) {
   const Criteria& criteria = judged.criteria;
   const bool is_only_engine = !options.rapidcheck && !options.libfuzzer;
   std::vector<Result> results;
-  Criteria provable{.parameters = criteria.parameters};
+  Criteria provable{.parameters = criteria.parameters, .world = criteria.world};
   for (const Property& property : criteria.properties) {
+    // A proof knows nothing of circumstances.
+    const bool is_provable =
+        smt::is_provable(property) && !property.known_when && property.known_elsewhere.empty();
     const std::string missing =
         subject.model
             ? missing_for(property, features_of(variant_of(*subject.model)), criteria.parameters)
             : "proofs cover the built-in model only";
-    if (smt::is_provable(property) && missing.empty()) {
+    if (is_provable && missing.empty()) {
       provable.properties.push_back(property);
-    } else if (is_only_engine && smt::is_provable(property)) {
+    } else if (is_only_engine && is_provable) {
       results.push_back({property, engine::z3,
                          subject.model ? Status::not_applicable : Status::inconclusive, 0,
                          missing});
-    } else if (is_only_engine && options.properties_were_named) {
+    } else if (is_only_engine && options.properties_were_named && !property.known_when) {
       results.push_back(
           {property, engine::z3, Status::inconclusive, 0, "only search can judge this property"});
     }

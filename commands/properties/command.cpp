@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "commands/views/data.hpp"
+#include "commands/views/design.hpp"
 #include "commands/views/findings.hpp"
 #include "commands/views/results.hpp"
-#include "formats/profile_file.hpp"
 #include "judge/criteria.hpp"
 #include "judge/profile.hpp"
 
@@ -35,58 +35,92 @@ std::vector<std::string_view> needs_of(const Property& property) {
 
 // Why the built-in CUBIC or Reno breaks the property. Empty if its profile does not say.
 std::string model_departure(const Property& property) {
-  Profile profile = model_profile({});
-  profile.warnings.merge(model_profile({.algorithm = Algorithm::reno}).warnings);
-  return profile.warnings[std::string{property.name}];
+  for (const Algorithm algorithm : {Algorithm::cubic, Algorithm::reno}) {
+    for (const Known& known : model_profile({.algorithm = algorithm}).known) {
+      if (known.property == property.name) {
+        return known.reason;
+      }
+    }
+  }
+  return {};
 }
 
-report::Json parameter_value(const NamedParameter& parameter, const Parameters& parameters) {
-  const double value = parameter.get(parameters);
-  if (parameter.kind == NamedParameter::Kind::boolean) {
-    return value != 0;
+void add_property(report::Document& document, const Property& property) {
+  const std::vector<std::string_view> needs = needs_of(property);
+  document.add(report::Heading{
+      {fmt::format("{} ({}; {}{}{})", property.name, standing_of(property), property.source,
+                   needs.empty() ? "" : "; needs ", fmt::join(needs, ", "))}});
+  document.add(report::Paragraph{
+      {fmt::format("{} Severity is {}.", property.statement, property.ground->words)}});
+  document.add(report::Paragraph{{excuse_of(property)}});
+  report::Json json{{"name", property.name},
+                    {"severity", name_of(property.severity)},
+                    {"ground", property.ground->words},
+                    {"statement", property.statement},
+                    {"source", property.source},
+                    {"needs", needs},
+                    {"cubic_only", property.is_about_cubic}};
+  add_excuse(json, property);
+  if (const std::string departure = model_departure(property); !departure.empty()) {
+    document.add(report::Paragraph{{"Known of the built-in model: " + departure}});
+    json["model_excuse"] = departure;
   }
-  return parameter.kind == NamedParameter::Kind::real
-             ? report::Json(value)
-             : report::Json(static_cast<std::int64_t>(value));
+  document.data["properties"].push_back(json);
+}
+
+void add_known(report::Document& document, const Property& twin) {
+  const std::vector<std::string_view> when = names_of(*twin.known_when);
+  document.add(report::Paragraph{
+      {fmt::format("Known{}{}: {}", when.empty() ? "" : " ", fmt::join(when, ", "), twin.excuse)}});
+  document.data["properties"].back()["known"].push_back({{"when", when}, {"reason", twin.excuse}});
+}
+
+void add_parameters(report::Document& document, const Parameters& design) {
+  report::Table table{"lll"};
+  for (const NamedParameter& parameter : named_parameters()) {
+    if (parameter.if_absent == NamedParameter::IfAbsent::cannot_be_declared) {
+      continue;
+    }
+    const std::string name{parameter.name};
+    const report::Json value = value_of(parameter, design);
+    document.data["parameters"][name] = value;
+    document.data["keys"].push_back(
+        {{"name", name},
+         {"meaning", parameter.meaning},
+         {"words", std::vector(parameter.words.begin(), parameter.words.end())},
+         {"is_measured", parameter.if_absent == NamedParameter::IfAbsent::is_measured}});
+    table.rows.push_back({{name}, {value.dump()}, {std::string{parameter.meaning}}});
+  }
+  document.add(report::Heading{{"Parameters, which --profile sets:"}});
+  document.add(table);
+}
+
+void add_circumstances(report::Document& document) {
+  report::Table table{"ll"};
+  for (const auto& [bit, name, meaning] : named_circumstances) {
+    document.data["circumstances"][std::string{name}] = meaning;
+    table.rows.push_back({{std::string{name}}, {std::string{meaning}}});
+  }
+  document.add(report::Heading{{"Circumstances, which [[known]] names:"}});
+  document.add(table);
 }
 
 }  // namespace
 
 report::Document run_properties(const PropertiesRequest& request) {
   const Selection selection = select({}, request.criteria);
-  const Criteria criteria = judge::criteria_for(
-      {}, {selection.flags.properties,
-           {},
-           formats::parse_profile(selection.profile_text, selection.flags.profile)});
+  const Criteria criteria =
+      judge::criteria_for({}, {selection.flags.properties, {}, profile_of(selection)});
   report::Document document;
   for (const Property& property : criteria.properties) {
-    const std::vector<std::string_view> needs = needs_of(property);
-    document.add(report::Heading{
-        {fmt::format("{} ({}; {}{}{})", property.name, standing_of(property), property.source,
-                     needs.empty() ? "" : "; needs ", fmt::join(needs, ", "))}});
-    document.add(report::Paragraph{{std::string{property.statement}}});
-    document.add(report::Paragraph{{excuse_of(property)}});
-    report::Json json{{"name", property.name},
-                      {"severity", name_of(property.severity)},
-                      {"statement", property.statement},
-                      {"source", property.source},
-                      {"needs", needs}};
-    add_excuse(json, property);
-    if (const std::string departure = model_departure(property); !departure.empty()) {
-      document.add(report::Paragraph{{"A warning for the built-in model: " + departure}});
-      json["model_excuse"] = departure;
+    if (property.known_when) {
+      add_known(document, property);
+    } else {
+      add_property(document, property);
     }
-    document.data["properties"].push_back(json);
   }
-  report::Table parameters{"lll"};
-  for (const NamedParameter& parameter : named_parameters()) {
-    const std::string name{parameter.name};
-    const report::Json value = parameter_value(parameter, criteria.parameters);
-    document.data["parameters"][name] = value;
-    parameters.rows.push_back({{name}, {value.dump()}, {std::string{parameter.meaning}}});
-  }
-  document.add(report::Heading{{"Parameters, which --profile sets:"}});
-  document.add(parameters);
+  add_parameters(document, criteria.parameters);
+  add_circumstances(document);
   return document;
 }
 

@@ -7,6 +7,7 @@
 #include "commands/counterexamples.hpp"
 #include "commands/replay/replay.hpp"
 #include "commands/views/data.hpp"
+#include "commands/views/design.hpp"
 #include "commands/views/findings.hpp"
 #include "formats/qlog/writer.hpp"
 #include "formats/trace_file.hpp"
@@ -32,6 +33,7 @@ report::Document run_replay(const TraceRequest& request) {
   warnings.insert(warnings.end(), judged.warnings.begin(), judged.warnings.end());
 
   report::Document document = view(replayed);
+  add_design(document, judged.criteria);
   if (!request.qlog.empty()) {
     document.attachments[request.qlog] = formats::to_qlog(replayed.trace);
   }

@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "base/os/files.hpp"
+#include "commands/views/design.hpp"
 #include "formats/qlog/writer.hpp"
 #include "formats/trace_file.hpp"
 #include "report/writers.hpp"
@@ -48,7 +49,8 @@ report::Document run_simulate(const SimulateRequest& request, const Progress& pr
                             .strict = request.criteria.strict,
                             .progress = progress};
   options.runs = request.runs.value_or(std::max(options.runs, request.shown.value_or(0)));
-  Simulation simulation = simulate(sweep, cases_of(request), options);
+  const std::vector<Case> cases = cases_of(request);
+  Simulation simulation = simulate(sweep, cases, options);
 
   // A sweep's table stands for its plots, except on the page.
   const bool has_plots =
@@ -63,6 +65,7 @@ report::Document run_simulate(const SimulateRequest& request, const Progress& pr
   }
 
   report::Document document = view(simulation);
+  add_design(document, cases[0].criteria);
   if (!request.csv.empty()) {
     document.attachments[request.csv] = report::to_csv(spreadsheet_of(simulation));
   }

@@ -41,6 +41,22 @@ void add_counterexample(Json& json, const Result& result) {
   }
 }
 
+// One for each property and engine. A known finding stands in for a property that otherwise holds.
+std::vector<const Result*> rows_of(const Report& report) {
+  std::vector<const Result*> rows;
+  for (const Result& result : report.results) {
+    const auto row = std::find_if(rows.begin(), rows.end(), [&](const Result* earlier) {
+      return earlier->property.name == result.property.name && earlier->engine == result.engine;
+    });
+    if (!result.property.known_when || row == rows.end()) {
+      rows.push_back(&result);
+    } else if (result.status == Status::violated && (*row)->status != Status::violated) {
+      *row = &result;
+    }
+  }
+  return rows;
+}
+
 TestCase::Outcome outcome_of(judge::Effect effect, bool gates) {
   using enum TestCase::Outcome;
   switch (effect) {
@@ -78,6 +94,9 @@ void add_excuse(Json& json, const Property& property) {
   if (!property.excuse.empty()) {
     json["excuse"] = property.excuse;
     json["waived"] = property.is_waived;
+  }
+  if (property.known_when) {
+    json["when"] = names_of(*property.known_when);
   }
 }
 
@@ -128,8 +147,8 @@ Json data_of(const Report& report) {
             {"verdict", name_of(report.verdict())},
             {"results", Json::array()},
             {"findings", Json::array()}};
-  for (const Result& result : report.results) {
-    json["results"].push_back(data_of(result));
+  for (const Result* result : rows_of(report)) {
+    json["results"].push_back(data_of(*result));
   }
   for (const judge::Finding& finding : judge::findings_of(report)) {
     json["findings"].push_back(data_of(finding));

@@ -42,7 +42,7 @@ std::string search_detail(const Result& result) {
 std::vector<const Result*> best_with(const Report& report, Status status) {
   std::vector<const Result*> results;
   for (const std::vector<const Result*>& group : report.by_property()) {
-    if (const Result& best = strongest(group); best.status == status) {
+    if (const Result& best = strongest(group); best.status == status && !best.property.known_when) {
       results.push_back(&best);
     }
   }

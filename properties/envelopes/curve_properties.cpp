@@ -5,287 +5,356 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "properties/envelopes/epoch.hpp"
 #include "properties/words.hpp"
 
 namespace cubicheck {
 namespace {
 
-// The rounds for which growth has been owed since the epoch began, and the window it began with.
-// The window itself may be ahead of W_est, so only a fall moves the start.
-struct EpochRounds {
-  void observe(const Scene& scene) {
-    const Reduction& cut = scene.tracker.reduction();
-    const bool is_settling = cut.is_gradual && (cut.is_open || scene.reading().ends_recovery);
-    if (scene.reading().reduces || scene.growth() < Bytes{} || is_settling) {
-      const bool is_plain = scene.reading().reduces && !cut.is_gradual;
-      const Bytes lowest = is_settling ? std::min(cut.before, cut.flight_after) / 2 : start;
-      start = is_plain ? scene.after() : std::min({start, lowest, scene.after()});
-      rounds = 0;
-    }
-    rounds += scene.reading().rounds_owed;
-  }
-
-  // The window after `rounds` of adding `alpha` packets each.
-  [[nodiscard]] double grown_by(double alpha, const Scene& scene) const {
-    return real_bytes(start) + alpha * rounds * real_bytes(scene.mss());
-  }
-
-  Bytes start;
-  double rounds = 0;
-};
-
 // A sound CUBIC can rest on its plateau for many short rounds, so a stall counts only once W_est
 // must have caught up with the window, or the curve must have left the plateau.
 struct KeepsGrowing {
   static constexpr Occasions occasions = occasion::notable;
+  // At the lowest alpha, so many rounds earn nearly two packets.
   static constexpr double patience = 12;
   // RFC 9438 §4.3's alpha for a beta of 0.9.
   static constexpr double lowest_alpha = 0.15;
 
   Outcome<> observe(const Scene& scene) {
     const Reading& reading = scene.reading();
-    epoch.observe(scene);
+    const Use& use = reading.use;
+    if (reading.reduces || reading.is_settling || scene.growth() < Bytes{}) {
+      const double lowest = std::min(real_bytes(scene.after()), scene.tracker.threshold().low);
+      w_est = reading.reduces ? lowest : std::min(w_est, lowest);
+    }
+    w_est += lowest_alpha * real_bytes(scene.mss()) * use.rounds_counted;
+
     const bool has_risen = scene.after() > level + scene.mss() / 32;
     if (has_risen || scene.transition.is_loss || scene.after() < level) {
       level = scene.after();
-      rounds = 0;
-      acks = 0;
+      rounds = counted_rounds = 0;
       busy = {};
       is_owed = !has_risen;
-    } else if (reading.owed > Bytes{}) {
-      rounds += reading.rounds_owed;
-      ++acks;
-      busy += reading.is_interrupted ? Time{} : scene.tracker.busy() - busy_before;
+    } else if (use.owed > Bytes{}) {
+      rounds += use.rounds_owed;
+      counted_rounds += use.rounds_counted;
+      busy += use.is_interrupted ? Time{} : use.full;
     }
-    busy_before = scene.transition.is_ack ? scene.tracker.busy() : busy_before;
-    return {reading.owed > Bytes{}, rounds < patience || !is_overdue(scene)};
+    return {use.owed > Bytes{}, rounds < patience || !is_overdue(scene)};
   }
 
   [[nodiscard]] bool is_overdue(const Scene& scene) const {
-    // RFC 9438 §4.4 is worded for each ACK, however much it covers.
-    if (scene.mss() * acks < level * 2) {
+    if (counted_rounds < patience / 2) {
       return false;
     }
-    // The curve gains four packets in any stretch of this length.
+    // The curve gains four packets in any stretch of this length. The window may be an RTT ahead of
+    // it.
     const double plateau = 2 * std::cbrt(2 / scene.parameters.c);
-    return !scene.tracker.has_reduced() ||
-           real_bytes(level) <= epoch.grown_by(lowest_alpha, scene) ||
-           (real_seconds(busy) > 1.5 * plateau && !scene.transition.after.seen.rolled_back);
+    return scene.parameters.reno || !scene.tracker.has_reduced() || real_bytes(level) <= w_est ||
+           real_seconds(busy - scene.tracker.usage().max_rtt()) > 1.5 * plateau;
   }
 
   [[nodiscard]] bool is_waiting(const Scene& scene) const {
-    return (is_owed || rounds > 2) && level < scene.mss() * scene.parameters.maximum_packets;
+    return (is_owed || rounds > 2) && level + scene.mss() <= scene.parameters.maximum(scene.mss());
   }
 
   [[nodiscard]] std::string cause(const Scene& scene) const {
     return fmt::format(
-        "The window has gone from {} to {} bytes in {} ({}) with the window full and no loss.",
+        "The window should grow while it is full and nothing is lost. It has gone from {} to {} "
+        "bytes in {} ({}).",
         level.value, scene.after().value, counted(static_cast<std::int64_t>(rounds), "round"),
         to_string(busy));
   }
 
-  EpochRounds epoch;
+  // The least that the Reno-friendly estimate can be.
+  double w_est = 0;
   // The stall so far.
   Bytes level;
   double rounds = 0;
-  std::int64_t acks = 0;
+  double counted_rounds = 0;
   Time busy;
-  Time busy_before;
   bool is_owed = false;
 };
 
-struct RenoFriendly {
-  static constexpr Occasions occasions = occasion::notable;
-  static constexpr double share_of_rate = 0.8;
+// Whether a window outside the band is out by more than a margin allows.
+template <Margin margin>
+struct Excursion {
+  // Whole packets, and growth that is paid out a packet late.
+  static constexpr double packets = margin == Margin::near ? 1.5 : 2;
+  // Fixed-point arithmetic.
+  static constexpr double near_share = 0.01;
+  // More than fast convergence, the largest choice that RFC 9438 leaves open, moves the plateau.
+  static constexpr double far_share = 0.2;
+  // A lag or lead of a round or two is made up in far fewer rounds than these.
+  static constexpr double long_share = 0.025;
+  static constexpr double long_rounds = 8;
 
-  Outcome<> observe(const Scene& scene) {
-    epoch.observe(scene);
-    return {scene.reading().owed > Bytes{} && scene.tracker.has_reduced() && epoch.rounds >= 4,
-            real_bytes(scene.after() + scene.mss() * 2) >=
-                epoch.grown_by(share_of_rate * scene.parameters.alpha(), scene)};
+  // The window is `beyond` bytes past `bound`.
+  bool is_too_much(const Scene& scene, double beyond, double bound) {
+    const double share = (beyond - packets * real_bytes(scene.mss())) / bound;
+    if (margin == Margin::near) {
+      return share > near_share;
+    }
+    rounds = share > long_share ? rounds + scene.reading().use.rounds_owed : 0;
+    return share > far_share || rounds >= long_rounds;
   }
 
-  [[nodiscard]] std::string cause(const Scene& scene) const {
-    return fmt::format(
-        "At {}, after {} of congestion avoidance, the window is {} bytes. Adding {:.2f} packets a "
-        "round would have made it at least {:.0f}.",
-        to_string(scene.now()), counted(static_cast<std::int64_t>(epoch.rounds), "round"),
-        scene.after().value, scene.parameters.alpha(),
-        epoch.grown_by(scene.parameters.alpha(), scene));
+  [[nodiscard]] std::string duration() const {
+    return rounds < long_rounds ? "" : fmt::format(" It has been so for {:.0f} rounds.", rounds);
   }
 
-  EpochRounds epoch;
+  double rounds = 0;
 };
 
-enum class Ceiling : std::uint8_t { either_curve, converged_curve, clock_stops };
+std::string start_of_stage(const Scene& scene) {
+  const Reduction& cut = scene.tracker.reduction();
+  if (!scene.tracker.has_reduced()) {
+    return "After slow start ended without loss";
+  }
+  if ((scene.tracker.circumstances() & circumstance::after_collapse) != 0) {
+    return fmt::format("After the persistent congestion at {}", to_string(cut.at));
+  }
+  return fmt::format("After the reduction from {} bytes at {}", cut.before.value,
+                     to_string(cut.at));
+}
 
-// The window stays under the curve, read on a clock that starts as early and runs as fast as any
-// sound controller's.
-template <Ceiling kind>
-struct UnderCurve {
-  static constexpr Occasions occasions = occasion::notable;
+// Whether the band bounds the window after this ACK.
+bool is_in_stage(const Scene& scene) {
+  return scene.tracker.band().is_known() && !scene.reading().reduces &&
+         !scene.reading().is_settling && !scene.transition.recovery.is_open;
+}
+
+template <Margin margin>
+struct RenoFriendly {
+  static constexpr Occasions occasions = occasion::ack;
 
   Outcome<> observe(const Scene& scene) {
-    epoch.observe(scene);
-    const Reading& reading = scene.reading();
-    if (reading.reduces) {
-      underused = {};
-      was_underused = false;
-    }
-    if (kind == Ceiling::clock_stops && ends_long_pause(scene.transition)) {
-      underused += scene.transition.idle_time();
-      was_underused = false;
-    }
-    if (!epoch.is_known() || scene.kind != EventKind::ack || reading.in_recovery) {
+    const Band& band = scene.tracker.band();
+    if (!is_in_stage(scene) || !band.has_floor()) {
+      excursion = {};
       return {};
     }
-    if (kind == Ceiling::clock_stops) {
-      underused += reading.is_underused && was_underused ? scene.now() - last_ack : Time{};
-      was_underused = reading.is_underused;
-      last_ack = scene.now();
-    }
-    const double t = real_seconds(scene.now() - scene.tracker.reduction().at - underused);
-    const double ahead = t + real_seconds(scene.tracker.max_rtt());
-    // After an interruption a controller may start a new epoch from the window it has.
-    for (Curve* curve : {&epoch.plain, &epoch.converged}) {
-      if (reading.is_interrupted && curve->at(t) < real_bytes(scene.before())) {
-        curve->pass_through(t, real_bytes(scene.before()));
-      }
-    }
-    ceiling = std::max({epoch.w_est(), epoch.converged.at(ahead),
-                        kind == Ceiling::converged_curve ? 0 : epoch.plain.at(ahead)});
-    return {applies(scene), real_bytes(scene.after() - scene.mss() * 3 / 2) <= ceiling * 1.01};
-  }
-
-  [[nodiscard]] bool applies(const Scene& scene) const {
-    if (kind == Ceiling::converged_curve) {
-      return epoch.must_converge() && scene.parameters.fast_convergence;
-    }
-    return kind == Ceiling::either_curve || underused > Time{};
+    // RFC 8312 started W_est from beta of a W_max that fast convergence had lowered by 15%.
+    const Stage& stage = band.stage();
+    const bool may_lag = margin == Margin::far && stage.w_max.low < stage.w_max.high;
+    least = band.reno_floor(margin) - (may_lag ? 0.15 * stage.start.low : 0);
+    const bool is_short = excursion.is_too_much(scene, least - real_bytes(scene.after()), least);
+    return {scene.reading().use.owed > Bytes{} && band.rounds() >= 2, !is_short};
   }
 
   [[nodiscard]] std::string cause(const Scene& scene) const {
-    const Reduction& cut = scene.tracker.reduction();
-    std::string proviso;
-    if (kind == Ceiling::converged_curve) {
-      proviso = fmt::format(" if fast convergence lowers W_max to {:.0f}", epoch.converged.w_max);
-    } else if (kind == Ceiling::clock_stops) {
-      proviso =
-          fmt::format(" if the {} of idleness and underuse do not count", to_string(underused));
-    }
     return fmt::format(
-        "At {} the window is {} bytes. After the reduction from {} to {} at {}, the curve and the "
-        "Reno-friendly estimate allow {:.0f}{}.",
-        to_string(scene.now()), scene.after().value, cut.before.value, cut.after.value,
-        to_string(cut.at), ceiling, proviso);
+        "{}, {} of adding {:.2f} packets each should have made the window at least {:.0f} bytes by "
+        "{}. It is {}.{}",
+        start_of_stage(scene),
+        counted(static_cast<std::int64_t>(scene.tracker.band().rounds()), "round"),
+        scene.parameters.alpha(), least, to_string(scene.now()), scene.after().value,
+        excursion.duration());
   }
 
-  EpochWatch epoch;
-  Time underused;
-  Time last_ack;
-  bool was_underused = false;
+  Excursion<margin> excursion;
+  double least = 0;
+};
+
+template <Reach reach, Margin margin>
+struct UnderCurve {
+  static constexpr Occasions occasions = occasion::ack;
+
+  Outcome<> observe(const Scene& scene) {
+    const Band& band = scene.tracker.band();
+    if (!is_in_stage(scene) || !applies(band)) {
+      excursion = {};
+      return {};
+    }
+    const double window = real_bytes(scene.after());
+    ceiling = band.ceiling(reach, margin);
+    const bool is_over = excursion.is_too_much(scene, window - ceiling, ceiling);
+    // A window that no choice explains is not the fault of this one.
+    const double any = band.ceiling(Reach::any, margin);
+    const bool is_explained =
+        reach == Reach::any || !Excursion<Margin::near>{}.is_too_much(scene, window - any, any);
+    return {true, !is_over || !is_explained};
+  }
+
+  static bool applies(const Band& band) {
+    switch (reach) {
+      case Reach::converged:
+        return band.stage().converged.has_value();
+      case Reach::clock_stops:
+        return band.time_left_out(margin) > Time{};
+      case Reach::any:
+        break;
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    const Band& band = scene.tracker.band();
+    std::string proviso;
+    if (reach == Reach::converged) {
+      proviso = fmt::format(", as fast convergence lowers W_max to {:.0f}",
+                            band.stage().converged.value_or(0));
+    } else if (reach == Reach::clock_stops) {
+      proviso = fmt::format(", as {} of idleness and underuse do not count",
+                            to_string(band.time_left_out(margin)));
+    }
+    return fmt::format(
+        "{}, the curve and the Reno-friendly estimate allow {:.0f} bytes at {}{}. The window is "
+        "{}.{}",
+        start_of_stage(scene), ceiling, to_string(scene.now()), proviso, scene.after().value,
+        excursion.duration());
+  }
+
+  Excursion<margin> excursion;
   double ceiling = 0;
 };
 
-// The window keeps ahead of a follower that chases the curve more slowly than RFC 9438 §4.4 does,
-// on a clock that starts as late and stops as often as any sound controller's.
+template <Margin margin>
 struct OnCurve {
-  static constexpr Occasions occasions = occasion::notable;
-  // §4.4, applied packet by packet, closes 63% of the gap to its target in a round.
-  static constexpr double gain = 0.6;
+  static constexpr Occasions occasions = occasion::ack;
 
   Outcome<> observe(const Scene& scene) {
-    epoch.observe(scene);
-    const Reading& reading = scene.reading();
-    if (reading.reduces) {
-      follower = real_bytes(scene.after());
-      t = 0;
-      has_begun = false;
-    }
-    if (!epoch.is_known() || scene.kind != EventKind::ack) {
+    const Band& band = scene.tracker.band();
+    if (!is_in_stage(scene) || !band.has_floor()) {
+      excursion = {};
       return {};
     }
-    if (has_begun && reading.is_interrupted) {
-      restart(scene);
-    } else if (has_begun) {
-      t += real_seconds(scene.tracker.busy() - busy_before);
-    }
-    busy_before = scene.tracker.busy();
-    has_begun |= reading.owed > Bytes{};
-    // Below W_est, §4.3 applies instead.
-    if (reading.owed == Bytes{} || lowest(t) <= epoch.w_est()) {
-      return {};
-    }
-    const double target = std::clamp(lowest(t + real_seconds(scene.tracker.min_rtt())), follower,
-                                     1.5 * std::max(follower, 0.0));
-    follower += gain * std::min(reading.rounds_owed, 1.0) * (target - follower);
-    return {true, real_bytes(scene.after() + scene.mss() * 3 / 2) >= follower * 0.99};
-  }
-
-  // A controller may stop its clock for a little too long, or start again from a plateau.
-  void restart(const Scene& scene) {
-    t = std::max(0.0, t - 2 * real_seconds(scene.tracker.max_rtt()));
-    for (Curve* curve : {&epoch.plain, &epoch.converged}) {
-      if (follower >= curve->w_max) {
-        *curve = {curve->c, follower, t};
-      } else if (curve->at(t) > follower) {
-        curve->pass_through(t, follower);
-      }
-    }
-  }
-
-  [[nodiscard]] double lowest(double when) const {
-    return std::min(epoch.plain.at(when), epoch.converged.at(when));
+    floor = band.floor(margin);
+    const bool is_under = excursion.is_too_much(scene, floor - real_bytes(scene.after()), floor);
+    return {scene.reading().use.owed > Bytes{}, !is_under};
   }
 
   [[nodiscard]] std::string cause(const Scene& scene) const {
-    const Reduction& cut = scene.tracker.reduction();
     return fmt::format(
-        "At {} the window is {} bytes. After the reduction from {} to {} at {}, following the "
-        "curve would have made it at least {:.0f}.",
-        to_string(scene.now()), scene.after().value, cut.before.value, cut.after.value,
-        to_string(cut.at), follower);
+        "{}, following the curve should have made the window at least {:.0f} bytes by {}. It is "
+        "{}.{}",
+        start_of_stage(scene), floor, to_string(scene.now()), scene.after().value,
+        excursion.duration());
   }
 
-  EpochWatch epoch;
-  double follower = 0;
-  double t = 0;
-  Time busy_before;
-  bool has_begun = false;
+  Excursion<margin> excursion;
+  double floor = 0;
 };
 
+// The probes have decided this. The trace shows the first growth that it bears on.
+struct FitsFamily {
+  static constexpr Occasions occasions = occasion::ack;
+
+  static Outcome<> observe(const Scene& scene) {
+    const Parameters& design = scene.parameters;
+    const bool is_usual = design.reno || !design.is_measured || design.c == Parameters{}.c;
+    return {scene.tracker.has_reduced() && scene.reading().use.owed > Bytes{},
+            design.fits_family && is_usual};
+  }
+
+  static std::string cause(const Scene& scene) {
+    if (scene.parameters.fits_family) {
+      return fmt::format("The curve's C should be {}. The probes measured {}.", Parameters{}.c,
+                         scene.parameters.c);
+    }
+    return fmt::format(
+        "The probes expected {} and found something else, so a departure from its curve is only a "
+        "warning. `cubicheck profile` shows what they measured.",
+        scene.parameters.reno ? "NewReno" : "CUBIC with these parameters");
+  }
+};
+
+std::string_view if_family_is_named(const Parameters& design) {
+  return design.names_family() ? "the profile names a family" : "";
+}
+
+// A profile's word is final. Without one, the RFC's recommendation is worth a warning.
+template <Margin margin>
+std::string_view if_convergence_is_off(const Parameters& design) {
+  const bool is_expected =
+      design.fast_convergence || (design.is_measured && margin == Margin::near);
+  return is_expected ? "" : "the design has no fast convergence";
+}
+
 template <class Watcher>
-Property of_cubic(std::string_view name, std::string_view statement, std::string_view source) {
-  return watched_by<Watcher>({.name = name,
-                              .severity = Severity::warning,
-                              .statement = statement,
-                              .source = source,
-                              .is_about_cubic = true});
+Property of_cubic(Property property) {
+  property.is_about_cubic = true;
+  property.topic = "curve";
+  return watched_by<Watcher>(std::move(property));
 }
 
 }  // namespace
 
 std::vector<Property> curve_properties() {
+  using enum Margin;
   return {
-      watched_by<KeepsGrowing>({"keeps-growing", Severity::error,
-                                "Without loss, a full window goes on growing, whatever its size.",
-                                "RFC 9002 §7.3.3"}),
-      watched_by<RenoFriendly>({"reno-friendly", Severity::warning,
-                                "Congestion avoidance gains at least alpha packets a round, "
-                                "however the ACKs are grouped.",
-                                "RFC 9438 §4.3"}),
-      of_cubic<UnderCurve<Ceiling::either_curve>>(
-          "curve-ceiling", "The window stays under the cubic curve or the Reno-friendly estimate.",
-          "RFC 9438 §4.2"),
-      of_cubic<OnCurve>("curve-floor", "A full window keeps up with the cubic curve.",
-                        "RFC 9438 §4.4"),
-      of_cubic<UnderCurve<Ceiling::converged_curve>>(
-          "fast-convergence", "A loss below the previous peak lowers the curve's plateau.",
-          "RFC 9438 §4.7"),
-      of_cubic<UnderCurve<Ceiling::clock_stops>>(
-          "underuse-stops-curve", "The curve does not advance while the window is underused.",
-          "RFC 9438 §5.8"),
+      watched_by<KeepsGrowing>(
+          {.name = "keeps-growing",
+           .statement = "Without loss, a full window of any size goes on growing.",
+           .source = "A stall; RFC 9002 §7.3.3 expects additive increase",
+           .ground = &ground::unintended,
+           .topic = "curve"}),
+      watched_by<FitsFamily>(
+          {.name = "fits-family",
+           .statement = "A controller whose family is not named grows as NewReno, or as CUBIC with "
+                        "the expected C.",
+           .source = "RFC 9438 §5.1",
+           .ground = &ground::should,
+           .topic = "curve",
+           .unfit_for = if_family_is_named}),
+      watched_by<RenoFriendly<near>>(
+          {.name = "reno-friendly",
+           .statement = "Congestion avoidance gains at least alpha packets a round, however the "
+                        "ACKs are grouped.",
+           .source = "RFC 9438 §4.3",
+           .ground = &ground::should,
+           .topic = "curve"}),
+      watched_by<RenoFriendly<far>>({.name = "reno-friendly-far",
+                                     .statement = "The window is not far below that, nor for long.",
+                                     .source = "RFC 9438 §4.3",
+                                     .ground = &ground::declared,
+                                     .topic = "curve",
+                                     .far_form_of = "reno-friendly"}),
+      of_cubic<UnderCurve<Reach::any, near>>(
+          {.name = "curve-ceiling",
+           .statement = "The window stays under the cubic curve or the Reno-friendly estimate.",
+           .source = "RFC 9438 §4.4, §4.5",
+           .ground = &ground::small}),
+      of_cubic<UnderCurve<Reach::any, far>>(
+          {.name = "curve-ceiling-far",
+           .statement = "The window is not far above the cubic curve, nor for long.",
+           .source = "RFC 9438 §4.4, §4.5",
+           .ground = &ground::must_of_family,
+           .far_form_of = "curve-ceiling"}),
+      of_cubic<OnCurve<near>>({.name = "curve-floor",
+                               .statement = "A full window keeps up with the cubic curve.",
+                               .source = "RFC 9438 §4.4, §4.5",
+                               .ground = &ground::small}),
+      of_cubic<OnCurve<far>>(
+          {.name = "curve-floor-far",
+           .statement = "A full window is not far below the cubic curve, nor for long.",
+           .source = "RFC 9438 §4.4, §4.5",
+           .ground = &ground::must_of_family,
+           .far_form_of = "curve-floor"}),
+      of_cubic<UnderCurve<Reach::converged, near>>(
+          {.name = "fast-convergence",
+           .statement = "A loss below the previous peak lowers the curve's plateau.",
+           .source = "RFC 9438 §4.7",
+           .ground = &ground::should,
+           .unfit_for = if_convergence_is_off<near>}),
+      of_cubic<UnderCurve<Reach::converged, far>>(
+          {.name = "fast-convergence-far",
+           .statement = "The window is not far above the lowered curve, nor for long.",
+           .source = "RFC 9438 §4.7",
+           .ground = &ground::declared,
+           .far_form_of = "fast-convergence",
+           .unfit_for = if_convergence_is_off<far>}),
+      of_cubic<UnderCurve<Reach::clock_stops, near>>(
+          {.name = "underuse-stops-curve",
+           .statement = "The curve does not advance while the window is idle or underused.",
+           .source = "RFC 9438 §4.2, §5.8",
+           .ground = &ground::small}),
+      of_cubic<UnderCurve<Reach::clock_stops, far>>(
+          {.name = "underuse-stops-curve-far",
+           .statement = "Idleness and underuse do not leave the window far above the curve, nor "
+                        "for long.",
+           .source = "RFC 9438 §4.2, §5.8",
+           .ground = &ground::must_of_family,
+           .far_form_of = "underuse-stops-curve"}),
   };
 }
 

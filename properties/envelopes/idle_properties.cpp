@@ -59,57 +59,75 @@ constexpr auto idle_returns = [](const auto& monitor, const Parameters&,
       to_string(monitor.saved.value + monitor.idle - restored));
 };
 
-template <class Value, auto describe, Occasions occasions = occasion::notable>
-Property monitored(Severity severity, Features needs, std::string_view source,
-                   std::string_view statement) {
-  return watched_by<Provable<Value, describe, occasions>>(
-      {Value::name, severity, statement, source, needs});
-}
-
-Property of_curve(Property property) {
-  property.is_about_cubic = true;
-  return property;
-}
-
 }  // namespace
 
 std::vector<Property> idle_properties() {
-  using enum Severity;
   return {
-      monitored<NoFutureBoundary<Concrete>, future_boundary>(
-          error, feature::recovery_start, "RFC 9002 §7.3.2",
-          "The recovery start is never in the future, provided every loss is declared on an ACK."),
-      monitored<NoFutureBoundaryAnyLoss<Concrete>, future_boundary>(
-          warning, feature::recovery_start, "RFC 9002 §7.3.2",
-          "The recovery start is never in the future, even when a timer declares a loss."),
-      monitored<EscapesMinimum<Concrete>, stuck, occasion::any>(
-          error, 0, "RFC 9002 §7.3.2",
-          "Once loss has stopped, a sender with data leaves the minimum window within --rounds."),
-      monitored<MinimumWindow<Concrete>, below_minimum>(error, 0, "RFC 9002 §7.2",
-                                                        "The window is never below two packets."),
-      {.name = "no-idle-inflation",
-       .severity = error,
-       .statement = "A longer pause makes the window no larger, unless a rollback or HyStart++ "
-                    "supplies the curve's origin.",
-       .source = "RFC 9438 §5.8",
-       .compare = no_idle_inflation},
-      {.name = "no-idle-inflation-any-origin",
-       .severity = warning,
-       .statement = "A longer pause makes the window no larger, whatever the curve's origin.",
-       .source = "RFC 9438 §5.8",
-       .compare = no_idle_inflation_any_origin},
-      of_curve(monitored<IdleKeepsCurve<Concrete>, lost_place, occasion::notable_send>(
-          error, feature::recovery_start, "RFC 9438 §4.2",
-          "Idleness sets the curve's clock back by no more than twice the longest wait.")),
-      monitored<IdleShiftsExactly<Concrete>, wrong_shift, occasion::notable_send>(
-          warning, feature::curve_origin, "RFC 9438 §4.2",
-          "Idleness moves the curve's origin by exactly its own length."),
-      monitored<WaitingShiftsNothing<Concrete>, wrong_shift>(
-          warning, feature::curve_origin, "RFC 9438 §4.2",
-          "Time spent waiting for an ACK does not move the curve's origin."),
-      monitored<RollbackKeepsShift<Concrete>, idle_returns>(
-          warning, feature::curve_origin, "RFC 9438 §4.9.2",
-          "A rollback puts no idle time back on the curve."),
+      stated_by<NoFutureBoundary<Concrete>, future_boundary>(
+          {.statement = "The recovery start is never in the future, provided every loss is "
+                        "declared on an ACK.",
+           .source = "RFC 9002 §7.3.2",
+           .needs = feature::recovery_start,
+           .ground = &ground::unintended,
+           .topic = "boundary"}),
+      stated_by<NoFutureBoundaryAnyLoss<Concrete>, future_boundary>(
+          {.statement =
+               "The recovery start is never in the future, even when a timer declares a loss.",
+           .source = "RFC 9002 §7.3.2",
+           .needs = feature::recovery_start,
+           .ground = &ground::small,
+           .topic = "boundary"}),
+      stated_by<EscapesMinimum<Concrete>, stuck, occasion::any>(
+          {.statement = "Once loss has stopped, a sender with data leaves the minimum window "
+                        "within --rounds.",
+           .source = "A stall; RFC 9002 §7.3.2 ends recovery at a fresh ACK",
+           .ground = &ground::unintended}),
+      stated_by<MinimumWindow<Concrete>, below_minimum>(
+          {.statement = "The window is never below its minimum, two packets unless declared.",
+           .source = "The design's own minimum; RFC 9002 §7.2 recommends two packets",
+           .ground = &ground::unintended,
+           .holds_of_any_family = true}),
+      grounded({.name = "no-idle-inflation",
+                .statement = "A longer pause makes the window no larger. A design may leave pauses "
+                             "of up to a second on the curve.",
+                .source = "RFC 9438 §4.2, §5.8",
+                .compare = no_idle_inflation,
+                .ground = &ground::must,
+                .topic = "inflation",
+                .spares_short_pauses = true}),
+      grounded({.name = "no-idle-inflation-any-origin",
+                .statement = "A longer pause makes the window no larger, however short it was and "
+                             "whatever the curve's origin.",
+                .source = "RFC 9438 §4.2, §5.8",
+                .compare = no_idle_inflation,
+                .ground = &ground::small,
+                .topic = "inflation"}),
+      stated_by<IdleKeepsCurve<Concrete>, lost_place, occasion::notable_send>(
+          {.statement =
+               "Idleness sets the curve's clock back by no more than twice the longest wait.",
+           .source = "A stalled curve; RFC 9438 §4.2 leaves out only application-limited time",
+           .needs = feature::recovery_start,
+           .is_about_cubic = true,
+           .ground = &ground::unintended,
+           .topic = "origin"}),
+      stated_by<IdleShiftsExactly<Concrete>, wrong_shift, occasion::notable_send>(
+          {.statement = "Idleness moves the curve's origin by exactly its own length.",
+           .source = "RFC 9438 §4.2",
+           .needs = feature::curve_origin,
+           .ground = &ground::small,
+           .topic = "origin"}),
+      stated_by<WaitingShiftsNothing<Concrete>, wrong_shift>(
+          {.statement = "Time spent waiting for an ACK does not move the curve's origin.",
+           .source = "RFC 9438 §4.2",
+           .needs = feature::curve_origin,
+           .ground = &ground::small,
+           .topic = "origin"}),
+      stated_by<RollbackKeepsShift<Concrete>, idle_returns>(
+          {.statement = "A rollback puts no idle time back on the curve.",
+           .source = "RFC 9438 §4.9.2",
+           .needs = feature::curve_origin,
+           .ground = &ground::small,
+           .topic = "origin"}),
   };
 }
 

@@ -5,180 +5,161 @@
 #include <algorithm>
 #include <utility>
 
+#include "properties/statements/congestion.hpp"
 #include "properties/words.hpp"
 
 namespace cubicheck {
 namespace {
 
-// RFC 9002 §7.3.2: the window must be reduced before the recovery period ends, not at its start.
+// What is left of the latest reduction's base, within a margin.
+Interval left_by(double beta, Margin margin, const Scene& scene) {
+  // Beta in fixed point is up to 2% out. A tenth is half of the way to the next usual beta.
+  const double share = margin == Margin::near ? 0.02 : 0.1;
+  // A stack that keeps its window in whole packets rounds each cut by up to one.
+  const double rounding = real_bytes(scene.mss());
+  const Interval base = scene.tracker.reduction().base;
+  return {beta * base.low * (1 - share) - rounding,
+          std::max(beta * base.high * (1 + share), real_bytes(scene.highest_floor())) + rounding};
+}
+
 template <bool by_ecn>
-struct CutsWindow {
-  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
-  // The share of the window that the mildest reduction leaves.
-  static constexpr double mildest = 0.95;
-
-  static Outcome<> observe(const Scene& scene) {
-    const Reduction& cut = scene.tracker.reduction();
-    if (!cut.is_certain || cut.by_ecn != by_ecn ||
-        cut.before < scene.tracker.highest_floor() + scene.mss() * 2) {
-      return {};
-    }
-    if (real_bytes(cut.lowest) <= mildest * real_bytes(cut.before) + 1) {
-      return {true, true};
-    }
-    // The ACK that ends recovery may both reduce the window and grow it again.
-    const double regrown = real_bytes(scene.mss() * cut.packets_acked / 2);
-    return {scene.reading().ends_recovery &&
-                real_bytes(scene.after()) > 0.9 * real_bytes(cut.before) + regrown,
-            false};
-  }
-
-  static bool is_waiting(const Scene& scene) {
-    const Reduction& cut = scene.tracker.reduction();
-    return cut.is_open && cut.is_certain && cut.by_ecn == by_ecn &&
-           real_bytes(cut.lowest) > mildest * real_bytes(cut.before) + 1;
-  }
-
-  static std::string cause(const Scene& scene) {
-    const Reduction& cut = scene.tracker.reduction();
-    return fmt::format(
-        "The {} at {} finds the window at {} bytes, and up to the end of recovery at {} it is "
-        "never "
-        "below {}.",
-        by_ecn ? "ECN mark" : "loss", to_string(cut.at), cut.before.value, to_string(scene.now()),
-        cut.lowest.value);
-  }
+constexpr auto not_cut = [](const auto& monitor, const Parameters&, const Transition<>& event) {
+  return fmt::format(
+      "The {} should reduce the window of {} bytes. By {} it has not been below {}.",
+      by_ecn ? "ECN mark" : "loss",
+      std::min(monitor.from, std::max(event.recovery.frame.window, monitor.lowest)).value,
+      to_string(event.after.now), monitor.lowest.value);
 };
 
-// RFC 9438 §4.6 takes beta of the flight size, or of the window.
+// RFC 9438 §4.6 and RFC 9002 §7.3.2.
+template <Margin margin>
 struct CutsByBeta {
   static constexpr Occasions occasions = occasion::ack | occasion::congestion;
 
   Outcome<> observe(const Scene& scene) {
     const Reduction& cut = scene.tracker.reduction();
     const Reading& reading = scene.reading();
-    is_pending = (is_pending || reading.reduces) && !reading.collapses && !reading.undoes;
-    if (!is_pending || !cut.is_certain || cut.by_ecn) {
-      return {};
+    const Recovery<>& recovery = scene.transition.recovery;
+    if (reading.reduces) {
+      is_pending = cut.is_certain && !cut.by_ecn && !recovery.frame.collapses;
+      regrown = 0;
+    } else if (scene.transition.is_ack && !recovery.was_stale) {
+      regrown += real_bytes(scene.transition.full_bytes);
     }
-    if (reading.reduces && !cut.is_gradual) {
-      is_pending = false;
-      return {true, fits(scene, cut.after, {})};
-    }
-    if (!reading.ends_recovery) {
+    if (!is_pending || (scene.parameters.prr && recovery.may_be_open)) {
       return {};
     }
     is_pending = false;
-    // Under PRR the window may have to slow start back up to the threshold.
-    const Bytes regrown = scene.mss() * cut.packets_acked;
-    return {true, fits(scene, scene.after(), regrown) || fits(scene, cut.after, {}) ||
-                      scene.tracker.follows_flight(scene.transition.before)};
+    const Interval expected = left_by(beta(scene), margin, scene);
+    const double window = real_bytes(scene.after());
+    // Under PRR the window may have to slow start back up to the threshold, or may have restarted.
+    const bool may_be_short =
+        scene.parameters.prr &&
+        (scene.parameters.idle_restart ||
+         scene.before() <= scene.transition.before.bytes_in_flight + scene.mss() * 2);
+    // Growth in the frame's own ACK is another property's concern.
+    const double least = scene.parameters.prr || scene.parameters.acks_first
+                             ? window - regrown
+                             : real_bytes(recovery.frame.lowest);
+    return {true, (window >= expected.low || may_be_short) && least <= expected.high};
   }
 
-  static bool fits(const Scene& scene, Bytes cwnd, Bytes regrown) {
-    const Reduction& cut = scene.tracker.reduction();
-    const auto is_beta_of = [&](Bytes least, Bytes most) {
-      const double slack = std::max(real_bytes(scene.mss()), 0.02 * real_bytes(most));
-      const double beta = scene.parameters.beta;
-      const double highest =
-          std::max(beta * real_bytes(most), real_bytes(scene.tracker.highest_floor()));
-      return real_bytes(cwnd) >= beta * real_bytes(least) - slack &&
-             real_bytes(cwnd - regrown) <= highest + slack;
-    };
-    // RFC 7661 §4.4 uses a recent flight rather than the present one.
-    const Bytes recent = std::min(scene.tracker.recent_flight(), cut.before);
-    return is_beta_of(cut.before, cut.before) ||
-           is_beta_of(cut.flight_after, std::max(cut.flight_before, recent));
+  // A profile's word is final. Without one, the RFC's recommendation is worth a warning.
+  static double beta(const Scene& scene) {
+    const Parameters& design = scene.parameters;
+    return design.is_measured && margin == Margin::near ? design.rfc_beta() : design.beta;
   }
 
   static std::string cause(const Scene& scene) {
     const Reduction& cut = scene.tracker.reduction();
+    const std::string flight = scene.parameters.cut_from == CutFrom::flight
+                                   ? fmt::format(", or of the {} in flight", cut.flight.value)
+                                   : "";
     return fmt::format(
-        "The loss at {} takes the window from {} to {} bytes, {:.3f} of it. That is not {} of the "
-        "window, nor of the {} bytes in flight.",
-        to_string(cut.at), cut.before.value, scene.after().value,
-        real_bytes(scene.after()) / real_bytes(cut.before), scene.parameters.beta,
-        cut.flight_before.value);
+        "The loss at {} should leave {} of the window of {} bytes{}. It leaves {}, which is {:.3f} "
+        "of the window.",
+        to_string(cut.at), beta(scene), cut.before.value, flight, scene.after().value,
+        real_bytes(scene.after()) / real_bytes(cut.before));
   }
 
   bool is_pending = false;
+  double regrown = 0;
 };
 
-struct OneCutPerFlight {
-  static constexpr Occasions occasions = occasion::congestion;
+template <Margin margin>
+struct ThresholdAfterCut {
+  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
 
-  static Outcome<> observe(const Scene& scene) {
-    if (scene.reading().age != Age::stale || scene.reading().collapses) {
+  Outcome<> observe(const Scene& scene) {
+    const Reduction& cut = scene.tracker.reduction();
+    if (!scene.reading().reduces || !cut.is_certain) {
       return {};
     }
-    const Reduction& cut = scene.tracker.reduction();
-    const Moment<>& after = scene.transition.after;
-    // Under PRR the window sinks with the flight, but no further than one reduction or the flight.
-    const bool is_prr = scene.tracker.follows_flight(after) ||
-                        (cut.is_gradual && scene.after() >= std::min(after.bytes_in_flight,
-                                                                     cut.flight_after * 2 / 5));
-    return {true, !lowers_threshold(scene) && (scene.after() >= scene.before() || is_prr)};
+    const double beta = scene.parameters.beta;
+    expected = left_by(beta, margin, scene);
+    if (cut.by_ecn) {
+      // RFC 8511 answers a mark more mildly than a loss.
+      expected.high = left_by(std::max(beta, 0.9), margin, scene).high;
+    }
+    if (scene.reading().collapses) {
+      // RFC 9438 §4.8 reduces it once more.
+      expected.low = beta * expected.low - real_bytes(scene.mss());
+    }
+    const auto& threshold = scene.transition.after.seen.ssthresh;
+    const double value = real_bytes(threshold.value);
+    return {true, threshold.is_set && value >= expected.low && value <= expected.high};
   }
 
-  static bool lowers_threshold(const Scene& scene) {
-    const auto& before = scene.transition.before.seen.ssthresh;
-    const auto& after = scene.transition.after.seen.ssthresh;
-    return before.is_set && after.is_set && after.value < before.value;
-  }
-
-  static std::string cause(const Scene& scene) {
-    const bool is_window = scene.after() < scene.before();
-    const auto value = [&](const Moment<>& moment) {
-      return is_window ? moment.seen.cwnd.value : moment.seen.ssthresh.value.value;
-    };
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    const auto& threshold = scene.transition.after.seen.ssthresh;
     return fmt::format(
-        "The {} at {} takes {} from {} to {} bytes, though its packets were sent before the latest "
-        "congestion event, which has already answered for them.",
-        scene.kind == EventKind::ecn ? "ECN mark" : "loss", to_string(scene.now()),
-        is_window ? "the window" : "ssthresh", value(scene.transition.before),
-        value(scene.transition.after));
+        "The congestion at {}, at a window of {} bytes, should leave ssthresh between {:.0f} and "
+        "{:.0f}. It is {}.",
+        to_string(scene.now()), scene.tracker.reduction().before.value, std::max(expected.low, 0.0),
+        expected.high, threshold.is_set ? std::to_string(threshold.value.value) : "unset");
   }
+
+  Interval expected;
+};
+
+constexpr auto cut_again = [](const auto&, const Parameters&, const Transition<>& event) {
+  const bool is_window = event.after.seen.cwnd < event.before.seen.cwnd;
+  const auto value = [&](const Moment<>& moment) {
+    return is_window ? moment.seen.cwnd.value : moment.seen.ssthresh.value.value;
+  };
+  return fmt::format(
+      "The {} at {} is of packets sent before the congestion event at {}, so it should change "
+      "nothing. It takes {} from {} to {} bytes.",
+      event.is_mark ? "ECN mark" : "loss", to_string(event.after.now),
+      to_string(event.recovery.stale_before), is_window ? "the window" : "ssthresh",
+      value(event.before), value(event.after));
+};
+
+constexpr auto grows_in_recovery = [](const auto&, const Parameters&, const Transition<>& event) {
+  return fmt::format(
+      "The ACK at {} covers only packets sent before the congestion event at {}, so it should add "
+      "nothing. It raises the window from {} to {} bytes.",
+      to_string(event.after.now), to_string(event.recovery.stale_before),
+      event.before.seen.cwnd.value, event.after.seen.cwnd.value);
 };
 
 struct RecoveryNeedsCongestion {
-  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
+  static constexpr Occasions occasions = occasion::ack;
 
-  // A controller may leave a loss until the ACK that declared it.
-  Outcome<> observe(const Scene& scene) {
-    const bool is_ack = scene.kind == EventKind::ack;
-    const bool follows_congestion = std::exchange(was_congested, !is_ack);
-    return {is_ack && !follows_congestion, !scene.reading().starts_recovery};
+  static Outcome<> observe(const Scene& scene) {
+    const MaybeTime<Concrete>& before = scene.transition.before.seen.recovery_start;
+    const MaybeTime<Concrete>& after = scene.transition.after.seen.recovery_start;
+    const Time error{scene.parameters.clock_error_us()};
+    const bool is_now = after.value >= scene.now() - error && after.value <= scene.now() + error;
+    const bool starts = after.is_set && is_now && !(before.is_set && before.value == after.value);
+    return {!scene.transition.recovery.frame.has_congestion, !starts};
   }
 
   static std::string cause(const Scene& scene) {
     return fmt::format(
         "The ACK at {} starts a recovery period, though it declares no loss. The {} bytes in "
-        "flight "
-        "now count as sent in recovery, so their loss would be ignored.",
+        "flight now count as sent in recovery, so their loss would be ignored.",
         to_string(scene.now()), scene.transition.after.bytes_in_flight.value);
-  }
-
-  bool was_congested = false;
-};
-
-struct NoGrowthInRecovery {
-  static constexpr Occasions occasions = occasion::ack;
-
-  static Outcome<> observe(const Scene& scene) {
-    const Reduction& cut = scene.tracker.reduction();
-    // PRR may lift the window back to the threshold, or hold it just above the flight.
-    const Bytes ceiling = cut.is_gradual
-                              ? std::max(scene.tracker.threshold(), cut.flight_before) + scene.mss()
-                              : cut.after;
-    return {scene.reading().in_recovery, scene.after() <= std::max(scene.before(), ceiling)};
-  }
-
-  static std::string cause(const Scene& scene) {
-    return fmt::format(
-        "The ACK at {} raises the window from {} to {} bytes, though it covers only packets sent "
-        "before the congestion event at {}.",
-        to_string(scene.now()), scene.before().value, scene.after().value,
-        to_string(scene.tracker.reduction().at));
   }
 };
 
@@ -187,35 +168,48 @@ struct UndoNeedsEvidence {
   static constexpr Occasions occasions = occasion::ack;
 
   static Outcome<> observe(const Scene& scene) {
-    const Reading& reading = scene.reading();
-    return {reading.ends_recovery || reading.undoes, !reading.undoes};
+    const Recovery<>& recovery = scene.transition.recovery;
+    return {(scene.tracker.has_reduced() && !recovery.may_be_open) || scene.reading().undoes,
+            !scene.reading().undoes};
   }
 
   static std::string cause(const Scene& scene) {
     return fmt::format(
-        "The ACK at {} takes the window from {} back to {} bytes, which undoes the reduction at "
-        "{}, "
-        "though no lost packet was ever acknowledged.",
-        to_string(scene.now()), scene.before().value, scene.after().value,
-        to_string(scene.tracker.reduction().at));
+        "The reduction at {} should stand, as no lost packet was ever acknowledged. The ACK at {} "
+        "takes the window from {} back to {} bytes.",
+        to_string(scene.tracker.reduction().at), to_string(scene.now()), scene.before().value,
+        scene.after().value);
   }
 };
 
-struct PersistentCollapse {
-  static constexpr Occasions occasions = occasion::congestion;
+// Whether this ACK ends a frame with persistent congestion.
+bool ends_outage(const Scene& scene, bool& was_told) {
+  return std::exchange(was_told, scene.kind == EventKind::persistent_congestion) &&
+         scene.transition.is_ack;
+}
 
-  static Outcome<> observe(const Scene& scene) {
-    const Bytes floor = scene.tracker.highest_floor();
-    return {scene.kind == EventKind::persistent_congestion &&
-                std::max(scene.before(), scene.tracker.reduction().before) > floor,
-            scene.after() <= floor};
+struct PersistentCollapse {
+  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
+
+  Outcome<> observe(const Scene& scene) {
+    const Frame<>& frame = scene.transition.recovery.frame;
+    const bool is_last_chance = ends_outage(scene, was_told);
+    const bool is_large = frame.window > scene.highest_floor();
+    // A controller that has answered the loss is not waiting for the frame's ACK.
+    if (was_told && frame.lowest < frame.window) {
+      return {is_large, scene.after() <= scene.highest_floor()};
+    }
+    return {is_last_chance && is_large, scene.reading().collapses};
   }
 
   static std::string cause(const Scene& scene) {
-    return fmt::format("Persistent congestion at {} leaves the window at {} bytes, not at {}.",
-                       to_string(scene.now()), scene.after().value,
-                       (scene.mss() * scene.parameters.minimum_packets).value);
+    return fmt::format(
+        "Persistent congestion at {} should take the window to {} bytes. It leaves {}.",
+        to_string(scene.now()), (scene.mss() * scene.parameters.minimum_packets).value,
+        scene.transition.recovery.frame.lowest.value);
   }
+
+  bool was_told = false;
 };
 
 // RFC 9002 §B.8 clears the recovery boundary, so even packets sent earlier count.
@@ -223,97 +217,152 @@ struct CollapseRestartsSlowStart {
   static constexpr Occasions occasions = occasion::ack | occasion::congestion;
 
   Outcome<> observe(const Scene& scene) {
-    if (scene.kind != EventKind::ack) {
-      is_pending = scene.kind == EventKind::persistent_congestion;
-      return {};
-    }
-    due = std::min(scene.transition.bytes_removed(),
-                   scene.tracker.slow_start_until() - scene.before());
-    const bool applies =
-        std::exchange(is_pending, false) && scene.reading().is_saturated && due >= scene.mss() * 2;
+    due = std::min(real_bytes(scene.transition.bytes_removed()),
+                   scene.tracker.slow_start_until() - real_bytes(scene.before()));
+    const bool applies = ends_outage(scene, was_told) && scene.reading().collapses &&
+                         !scene.parameters.acks_first && scene.before() <= scene.highest_floor() &&
+                         scene.reading().use.is_saturated && due >= real_bytes(scene.mss() * 2);
     return {applies, scene.growth() > Bytes{}};
   }
 
   [[nodiscard]] std::string cause(const Scene& scene) const {
     return fmt::format(
-        "After persistent congestion, the ACK at {} leaves the window at {} bytes, where slow "
-        "start "
-        "would add at least {}.",
-        to_string(scene.now()), scene.after().value, due.value);
+        "After persistent congestion, slow start should add at least {:.0f} bytes for the ACK at "
+        "{}. The window stays at {}.",
+        due, to_string(scene.now()), scene.after().value);
   }
 
-  bool is_pending = false;
-  Bytes due;
+  bool was_told = false;
+  double due = 0;
 };
 
-// A floor shows in a collapse, or when two congestion events in a row change nothing.
+// A floor shows in a collapse, or where a reduction that was due leaves a small window as it is.
+template <Margin margin>
 struct WindowFloor {
-  static constexpr Occasions occasions = occasion::notable;
+  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
 
-  Outcome<> observe(const Scene& scene) {
-    const bool is_certain = scene.reading().reduces && scene.tracker.reduction().is_certain;
-    if (scene.growth() != Bytes{}) {
-      ignored = 0;
-    } else if (scene.reading().reduces) {
-      ignored += is_certain || ignored > 0 ? 1 : 0;
-    }
-    const bool is_low = scene.after() <= scene.mss() * scene.parameters.minimum_packets;
-    const bool collapses =
-        scene.kind == EventKind::persistent_congestion && scene.growth() < Bytes{};
-    return {is_low || collapses || (is_certain && ignored >= 2), is_low};
+  static Outcome<> observe(const Scene& scene) {
+    const Frame<>& frame = scene.transition.recovery.frame;
+    const bool collapses = scene.kind == EventKind::persistent_congestion &&
+                           scene.growth() < Bytes{} && scene.after() <= scene.highest_floor();
+    // Under PRR the window first moves later, and a flight may be larger than the window.
+    const bool is_due = !frame.goes_on && frame.must_cut && !frame.collapses &&
+                        !scene.parameters.prr && !scene.parameters.acks_first &&
+                        frame.flight <= frame.window &&
+                        frame.window < scene.highest_floor() + scene.mss() * 2;
+    // A floor that is fixed in bytes may be a fraction of a packet more.
+    const Bytes floor = scene.mss() * packets(scene.parameters);
+    const bool is_low = frame.lowest <= (margin == Margin::near ? floor : floor + floor / 3);
+    return {is_low || collapses || (is_due && frame.lowest == frame.window), is_low};
+  }
+
+  static std::int64_t packets(const Parameters& design) {
+    return design.is_measured && margin == Margin::near ? Parameters{}.minimum_packets
+                                                        : design.minimum_packets;
   }
 
   static std::string cause(const Scene& scene) {
     return fmt::format(
-        "At {} congestion takes the window no lower than {} bytes, which is more than {}.",
-        to_string(scene.now()), scene.after().value,
-        counted(scene.parameters.minimum_packets, "packet"));
+        "Enough congestion should take the window down to {}. At {} it goes no lower than {} "
+        "bytes.",
+        counted(packets(scene.parameters), "packet"), to_string(scene.now()),
+        scene.transition.recovery.frame.lowest.value);
   }
-
-  std::int64_t ignored = 0;
 };
 
 }  // namespace
 
 std::vector<Property> reduction_properties() {
-  using enum Severity;
+  using enum Margin;
+  constexpr Occasions answers = occasion::ack | occasion::congestion;
   return {
-      watched_by<CutsWindow<false>>(
-          {"loss-cuts-window", error,
-           "Losing a packet sent since the last recovery began reduces the window, by the end of "
-           "the new recovery period at the latest.",
-           "RFC 9002 §7.3.2"}),
-      watched_by<CutsByBeta>({"loss-cuts-by-beta", warning,
-                              "That reduction leaves beta of the window, or of the flight.",
-                              "RFC 9438 §4.6"}),
-      watched_by<CutsWindow<true>>({"ecn-cuts-window", error,
-                                    "An ECN-CE mark reduces the window as a loss does.",
-                                    "RFC 9002 §7.1", feature::ecn}),
-      watched_by<OneCutPerFlight>(
-          {"one-cut-per-flight", error,
-           "The loss or marking of packets sent before recovery began reduces nothing further.",
-           "RFC 9002 §7.3.2"}),
-      watched_by<NoGrowthInRecovery>(
-          {"no-growth-in-recovery", error,
-           "During recovery, ACKs of packets sent before it began do not raise the window.",
-           "RFC 9002 §7.3.2"}),
-      watched_by<RecoveryNeedsCongestion>({"recovery-needs-congestion", warning,
-                                           "Only a loss or an ECN mark starts a recovery period.",
-                                           "RFC 9002 §7.3.2", feature::recovery_start}),
+      stated_by<LossCutsWindow<Concrete>, not_cut<false>, answers>(
+          {.statement = "Losing a packet sent since the last recovery began reduces the window: at "
+                        "once, or under PRR by the end of the new recovery period.",
+           .source = "RFC 9002 §7.3.2",
+           .ground = &ground::must,
+           .topic = "reduction"}),
+      watched_by<CutsByBeta<near>>(
+          {.name = "loss-cuts-by-beta",
+           .statement = "That reduction leaves beta of the window, or of the flight.",
+           .source = "RFC 9438 §4.6; RFC 9002 §7.3.2",
+           .ground = &ground::small,
+           .topic = "reduction"}),
+      watched_by<CutsByBeta<far>>({.name = "loss-cuts-by-beta-far",
+                                   .statement = "What a loss leaves is within a tenth of that.",
+                                   .source = "RFC 9438 §4.6; RFC 9002 §7.3.2",
+                                   .ground = &ground::reduction,
+                                   .topic = "reduction",
+                                   .far_form_of = "loss-cuts-by-beta"}),
+      watched_by<ThresholdAfterCut<near>>(
+          {.name = "threshold-after-cut",
+           .statement = "A loss, a mark and persistent congestion each set ssthresh by beta.",
+           .source = "RFC 9438 §4.6, §4.8; RFC 9002 §7.3.2",
+           .needs = feature::ssthresh,
+           .ground = &ground::small,
+           .topic = "reduction"}),
+      watched_by<ThresholdAfterCut<far>>({.name = "threshold-after-cut-far",
+                                          .statement = "ssthresh is within a tenth of that.",
+                                          .source = "RFC 9438 §4.6, §4.8; RFC 9002 §7.3.2",
+                                          .needs = feature::ssthresh,
+                                          .ground = &ground::reduction,
+                                          .topic = "reduction",
+                                          .far_form_of = "threshold-after-cut"}),
+      stated_by<EcnCutsWindow<Concrete>, not_cut<true>, answers>(
+          {.statement = "An ECN-CE mark reduces the window as a loss does.",
+           .source = "RFC 9002 §7.3.2",
+           .needs = feature::ecn,
+           .ground = &ground::must,
+           .topic = "reduction"}),
+      stated_by<OneCutPerFlight<Concrete>, cut_again, answers>(
+          {.statement = "The loss or marking of packets sent before recovery began reduces nothing "
+                        "further.",
+           .source = "RFC 9002 §7.3.2",
+           .ground = &ground::unintended,
+           .topic = "recovery"}),
+      stated_by<NoGrowthInRecovery<Concrete>, grows_in_recovery, occasion::ack>(
+          {.statement = "During recovery, ACKs of packets sent before it began do not raise the "
+                        "window.",
+           .source = "RFC 9002 §7.3.2",
+           .ground = &ground::unintended,
+           .topic = "recovery"}),
+      watched_by<RecoveryNeedsCongestion>(
+          {.name = "recovery-needs-congestion",
+           .statement = "Only a loss or an ECN mark starts a recovery period.",
+           .source = "RFC 9002 §B.6",
+           .needs = feature::recovery_start,
+           .ground = &ground::should}),
       watched_by<UndoNeedsEvidence>(
-          {"undo-needs-evidence", error,
-           "A reduction is not undone unless a packet declared lost is acknowledged.",
-           "RFC 9438 §4.9.2"}),
-      watched_by<PersistentCollapse>({"persistent-collapse", error,
-                                      "Persistent congestion takes the window to its minimum.",
-                                      "RFC 9002 §7.6.2", feature::persistent_congestion}),
+          {.name = "undo-needs-evidence",
+           .statement = "A reduction is not undone unless a packet declared lost is acknowledged.",
+           .source = "RFC 9002 §7.3.2; RFC 9438 §4.9 excepts only a spurious loss",
+           .ground = &ground::must}),
+      watched_by<PersistentCollapse>(
+          {.name = "persistent-collapse",
+           .statement = "Persistent congestion takes the window to its minimum.",
+           .source = "RFC 9002 §7.6.2",
+           .needs = feature::persistent_congestion,
+           .ground = &ground::must}),
       watched_by<CollapseRestartsSlowStart>(
-          {"collapse-restarts-slow-start", warning,
-           "After persistent congestion, slow start resumes with the next ACK.", "RFC 9002 §B.8",
-           feature::persistent_congestion}),
-      watched_by<WindowFloor>({"window-floor", warning,
-                               "Enough congestion takes the window down to two packets.",
-                               "RFC 9002 §7.2"}),
+          {.name = "collapse-restarts-slow-start",
+           .statement = "After persistent congestion, slow start resumes with the next ACK.",
+           .source = "RFC 9002 §B.8",
+           .needs = feature::persistent_congestion,
+           .ground = &ground::should}),
+      watched_by<WindowFloor<near>>(
+          {.name = "window-floor",
+           .statement =
+               "Enough congestion takes the window down to its minimum, two packets unless "
+               "declared.",
+           .source = "RFC 9002 §7.2",
+           .ground = &ground::should,
+           .topic = "floor"}),
+      watched_by<WindowFloor<far>>({.name = "window-floor-far",
+                                    .statement = "The floor is within a third of that minimum.",
+                                    .source = "RFC 9002 §7.2",
+                                    .ground = &ground::declared,
+                                    .topic = "floor",
+                                    .far_form_of = "window-floor"}),
   };
 }
 

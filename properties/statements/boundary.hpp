@@ -14,10 +14,11 @@ template <Numbers N>
 struct NoFutureBoundaryAnyLoss {
   static constexpr std::string_view name = "no-future-boundary-any-loss";
 
-  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& /*parameters*/,
+  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
                                            const Transition<N>& event) const {
     const MaybeTime<N>& boundary = event.after.seen.recovery_start;
-    return {boundary.is_set, boundary.value <= event.after.now};
+    const typename N::Time rounding{parameters.clock_error_us()};
+    return {boundary.is_set, boundary.value <= event.after.now + rounding};
   }
 };
 

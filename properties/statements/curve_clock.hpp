@@ -21,11 +21,12 @@ struct IdleKeepsCurve {
     return moment.now - moment.seen.recovery_start.value;
   }
 
-  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& /*parameters*/,
+  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
                                            const Transition<N>& event) const {
+    const typename N::Time rounding{parameters.clock_error_us()};
     return {event.ends_idleness() && event.before.seen.recovery_start.is_set &&
                 event.after.seen.recovery_start.is_set,
-            age(event.after) >= age(event.before) - event.longest_wait * 2};
+            age(event.after) >= age(event.before) - (event.longest_wait + rounding) * 2};
   }
 };
 

@@ -18,8 +18,13 @@ struct MinimumWindow {
     const typename N::Bytes minimum = event.mss * parameters.minimum_packets;
     const auto was_marked =
         event.before.seen.cwnd < minimum && event.longest_wait > typename N::Time{};
-    return {true, event.after.seen.cwnd >= minimum ||
-                      ((event.is_mark || was_marked) && event.after.seen.cwnd >= event.mss)};
+    const typename N::Bytes& window = event.after.seen.cwnd;
+    // RFC 9937's window is the flight and an allowance, however small those are.
+    const auto follows_flight = event.recovery.may_be_open && typename N::Bool{parameters.prr} &&
+                                window >= event.after.bytes_in_flight &&
+                                window > typename N::Bytes{};
+    return {true, window >= minimum || follows_flight ||
+                      ((event.is_mark || was_marked) && window >= event.mss)};
   }
 };
 
@@ -46,7 +51,8 @@ struct EscapesMinimum {
                                                const Transition<N>& event) const {
     const Time now_busy =
         N::select(event.is_loss, Time{}, busy + event.elapsed() - event.idle_time());
-    const auto grace_is_over = now_busy >= event.longest_wait * 2 && now_busy > Time{};
+    const Time grace = (event.longest_wait + Time{parameters.clock_error_us()}) * 2;
+    const auto grace_is_over = now_busy >= grace && now_busy > Time{};
     const auto lacked_data = event.is_ack && !event.before.window_is_full();
     const auto is_stalled =
         counting && !event.is_loss && !lacked_data && at_minimum(parameters, event);

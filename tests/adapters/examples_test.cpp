@@ -39,8 +39,10 @@ TEST(ExampleLibrary, NewRenoJudgedAsCubicFallsBehindTheCurve) {
   if (!std::filesystem::exists(library)) {
     GTEST_SKIP() << "rustc is absent";
   }
-  const Output output =
-      Scratch{}.cubicheck({"fuzz", "--json", "--runs", "500", "--controller-lib", library});
+  const Scratch scratch;
+  scratch.write("cubic.toml", "[parameters]\nreno = false\n");
+  const Output output = scratch.cubicheck(
+      {"fuzz", "--json", "--runs", "500", "--controller-lib", library, "--profile", "cubic.toml"});
   ASSERT_EQ(output.status, 0) << output.err;
   EXPECT_EQ(output.result("curve-floor", "rapidcheck")["status"], "violated");
 }

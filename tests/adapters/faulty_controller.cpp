@@ -29,7 +29,9 @@ void on_event(void* self, const cubicheck_event* event) {
     static_cast<void>(std::fputs("assertion failed: no losses\n", stderr));
     std::abort();
   }
-  if (is_fault("segfault")) {
+  // The probes lose no packet of this size.
+  const bool is_short = event->packets[0].bytes > 1 && event->packets[0].bytes < 1'200;
+  if (is_fault("segfault") || (is_fault("rare-segfault") && is_short)) {
     static_cast<void>(std::raise(SIGSEGV));
   } else if (is_fault("stack")) {
     recurse(0);

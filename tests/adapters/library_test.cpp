@@ -89,11 +89,11 @@ TEST_F(ControllerLibrary, BothFilesOfACrashUnderLibFuzzerRepeatIt) {
     GTEST_SKIP() << why_libfuzzer_is_missing();
   }
   const std::string fuzz = "fuzz --engine libfuzzer --property minimum-window ";
-  EXPECT_THAT(run("segfault", fuzz + "--out found").err, HasSubstr("libFuzzer's input"));
-  EXPECT_THAT(run("segfault", "replay found/crash-*.jsonl").err, HasSubstr("signal 11"));
+  EXPECT_THAT(run("rare-segfault", fuzz + "--out found").err, HasSubstr("libFuzzer's input"));
+  EXPECT_THAT(run("rare-segfault", "replay found/crash-*.jsonl").err, HasSubstr("signal 11"));
   // libFuzzer tries the empty input before those of its corpus.
   scratch_.shell("mkdir corpus && cp found/crash-*.bin corpus");
-  EXPECT_THAT(run("segfault", fuzz + "--corpus corpus --runs 2").err, HasSubstr("signal 11"));
+  EXPECT_THAT(run("rare-segfault", fuzz + "--corpus corpus --runs 2").err, HasSubstr("signal 11"));
 }
 
 TEST_F(ControllerLibrary, EachWayOfBreakingIsNamed) {

@@ -127,7 +127,8 @@ TEST_F(ControllerProcess, StateThatSurvivesAHeaderIsReportedAsNotDeterministic) 
 }
 
 TEST_F(ControllerProcess, NothingIsLeftAfterSuccessOrACrash) {
-  for (const auto& [on_loss, status] : {std::pair{R"(echo '{"cwnd":140000}')", 0}, {"exit 1", 2}}) {
+  for (const auto& [on_loss, status] :
+       {std::pair{R"(echo '{"cwnd":1400000}')", 0}, {"exit 1", 2}}) {
     write_controller(on_loss, spawns_descendants);
     EXPECT_EQ(run("fuzz --runs 2 --property minimum-window").status, status);
     expect_no_process_left();

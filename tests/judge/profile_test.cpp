@@ -31,6 +31,29 @@ TEST(Profile, NewRenoHalvesUnlessToldOtherwise) {
       0.6);
 }
 
+TEST(Profile, ReadsTheDesignTheWorldAndKnownFindings) {
+  const Profile profile = formats::parse_profile(
+      "[parameters]\r\nfamily = 'NewReno'\r\ncut_from = 'CWND'\r\n[World]\r\nmss = [1200, 1500]\r\n"
+      "initial_window = 32\r\n[[Known]]\r\nProperty = 'Curve-Floor'\r\nreason = 'So.'\r\n"
+      "when = ['After-Pause', 'after-undo']\r\n",
+      "p.toml");
+  const Parameters design = from_named(profile.parameters);
+  EXPECT_TRUE(design.reno && design.beta == 0.5 && design.cut_from == CutFrom::cwnd);
+  EXPECT_EQ(profile.world.mss->most, 1'500);
+  EXPECT_EQ(profile.world.initial_window->least, 32);
+  EXPECT_THAT(profile.known,
+              testing::ElementsAre(Known{
+                  "curve-floor", circumstance::after_pause | circumstance::after_undo, "So."}));
+}
+
+TEST(Profile, AddedFindingsReadBackWhateverTheirReasonHolds) {
+  const std::vector<Known> known{{"curve-floor", 0, "\"\"\"\n[waivers]\\ \x01 é"},
+                                 {"keeps-growing", circumstance::after_collapse, "Two."}};
+  for (const char* text : {"", "[parameters]\r\nbeta = 0.5 # no newline"}) {
+    EXPECT_EQ(formats::parse_profile(formats::with_known(text, known), "p").known, known);
+  }
+}
+
 TEST(Profile, MistakesAreNamedWithTheirLine) {
   const std::map<std::string, std::string> mistakes{
       {"version = 2", "p.toml:1: this cubicheck reads only version = 1"},
@@ -45,6 +68,21 @@ TEST(Profile, MistakesAreNamedWithTheirLine) {
       {"[waivers]\nwindow-flor = 'x'", "p.toml:2: unknown property"},
       {"[waivers]\nwindow-floor = ' '", "give the reason"},
       {"[waivers]\nwindow-floor = true", "give the reason"},
+      {"[parameters]\ntick = 1000", R"(unknown parameter "tick". The nearest is "tick_us")"},
+      {"[parameters]\nis_measured = true", "unknown parameter"},
+      {"[parameters]\nfamily = 'reno'", R"(p.toml:2: unknown family "reno". The nearest is)"},
+      {"[parameters]\ncut_from = 1", "must be a word in quotes"},
+      {"[parameters]\nfamily = 'cubic'\nreno = true", R"(p.toml:3: "reno" contradicts "family")"},
+      {"[parameters]\nmaximum_bytes = 100", "The least is 2400"},
+      {"[world]\nmss = [1500, 1200]", "p.toml:2: \"mss\" must be a whole number or [least, most]"},
+      {"[world]\nmss = 576", "within [1200, 65527]"},
+      {"[world]\nrtt = [1, 2]", R"(The nearest is "rtt_us")"},
+      {"[world]\nduration_us = 5", "must reach 1000000"},
+      {"[known]\nproperty = 'curve-floor'", "in double brackets"},
+      {"[[known]]\nproperty = 'curve-floor'", "p.toml:1: a known finding needs"},
+      {"[[known]]\nwhen = 'after-undo'", "must be a list"},
+      {"[[known]]\nwhen = ['after_undo']",
+       R"(p.toml:2: unknown circumstance "after_undo". The nearest is "after-undo")"},
       {"[waivers\n", "p.toml:1: "},
       {std::string(formats::max_profile_bytes + 1, '#'), "KiB at most"}};
   for (const auto& mistake : mistakes) {
@@ -104,19 +142,10 @@ TEST(Profile, TheCurveDoesNotApplyToReno) {
   EXPECT_EQ(output.result("curve-floor")["status"], "not-applicable");
 }
 
-TEST(PropertiesCommand, ListsWhatTheManualDescribes) {
-  const Output output = Scratch{}.cubicheck({"properties", "--json"});
-  const std::string manual = read_text(source_path("docs/properties.md"));
-  const nlohmann::json listed = output.json();
-  ASSERT_EQ(listed["properties"].size(), catalogue().size());
-  for (const nlohmann::json& property : listed["properties"]) {
-    EXPECT_THAT(manual, HasSubstr(fmt::format("| `{}` | {} | {} |", property.value("name", ""),
-                                              property.value("severity", ""),
-                                              property.value("source", ""))));
-  }
-  for (const NamedParameter& parameter : named_parameters()) {
-    EXPECT_THAT(manual, HasSubstr(fmt::format("| `{}` |", parameter.name)));
-  }
+TEST(PropertiesCommand, MakesTheManualsTables) {
+  const Output output = Scratch{}.shell(
+      fmt::format("'{}' cubicheck", source_path("scripts/property-tables").string()));
+  EXPECT_EQ(output.status, 0) << output.err;
 }
 
 TEST(PropertiesCommand, ReadsEveryProfileInTheCorpus) {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "judge/examiner.hpp"
+#include "judge/profile.hpp"
 #include "model/quiche/model_controller.hpp"
 #include "tests/support/story.hpp"
 
@@ -99,7 +101,7 @@ TEST(NoIdleInflation, TheWarningFailsWhenHyStartSuppliesTheOrigin) {
   expect_to_tell_apart("no-idle-inflation-any-origin", rising_rtt, {});
 }
 
-TEST(RecoveryNeedsCongestion, FailsWhenARollbackLeavesNoOriginAndIsTheOnlyBlameForTheIgnoredLoss) {
+TEST(RecoveryNeedsCongestion, FailsWhenARollbackLeavesNoOriginAndSoDoesTheIgnoredLoss) {
   const Schedule world{.connection = {.hystart = true},
                        .steps = {{},
                                  {.rtt = 20_ms, .repeat = 6},
@@ -108,8 +110,16 @@ TEST(RecoveryNeedsCongestion, FailsWhenARollbackLeavesNoOriginAndIsTheOnlyBlameF
                                  {.acked = 2, .rtt = 20_ms},
                                  {.lost = 1, .rtt = 20_ms},
                                  {.rtt = 20_ms, .repeat = 2}}};
-  expect_to_tell_apart("recovery-needs-congestion", world, {}, {.rollback = false});
-  EXPECT_FALSE(judge_run(judge::model_subject({}), world, "loss-cuts-window").violation);
+  for (const char* name : {"recovery-needs-congestion", "loss-cuts-window"}) {
+    const Criteria criteria = model_criteria({}).only(*find_property(name));
+    ModelController<> model{{}};
+    const RunResult failure = Examiner{model, criteria}.run(world)[0];
+    EXPECT_TRUE(failure.violation) << name;
+    EXPECT_THAT(names_of(failure.circumstances),
+                testing::ElementsAre("after-undo", "after-lossless-slow-start"));
+    ModelController<> cured{{.rollback = false}};
+    EXPECT_FALSE(Examiner(cured, criteria).run(world)[0].violation) << name;
+  }
 }
 
 TEST(IdleKeepsCurve, FailsWhenAPauseRestartsTheEpoch) {

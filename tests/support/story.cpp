@@ -5,7 +5,9 @@
 #include <stdexcept>
 
 #include "judge/examiner.hpp"
+#include "judge/profile.hpp"
 #include "network/schedule_bytes.hpp"
+#include "zoo/rfc_controller.hpp"
 
 namespace cubicheck::test {
 namespace {
@@ -23,10 +25,12 @@ class StoryRecorder final : public Listener {
 }  // namespace
 
 Criteria criteria_of(const std::vector<std::string>& properties) {
-  Criteria criteria{.parameters = {.rounding_packets = 0}};
+  Criteria criteria = model_criteria({});
+  const std::vector<Property> all = std::exchange(criteria.properties, {});
   for (const std::string& name : properties) {
-    const Property* property = find_property(name);
-    if (property == nullptr) {
+    const auto property =
+        std::find_if(all.begin(), all.end(), [&](const Property& one) { return one.name == name; });
+    if (property == all.end()) {
       throw std::invalid_argument{"no such property: " + name};
     }
     criteria.properties.push_back(*property);
@@ -50,6 +54,11 @@ RunResult judge_run(const judge::Subject& subject, const Schedule& schedule,
                     const std::string& property) {
   const std::unique_ptr<Controller> controller = subject.make();
   return Examiner{*controller, criteria_of({property})}.run(schedule)[0];
+}
+
+judge::Subject subject_of(const zoo::Specimen& specimen) {
+  return {.name = std::string{specimen.name},
+          .make = [specimen] { return std::make_unique<zoo::RfcController>(specimen); }};
 }
 
 Bytes final_window(const History& history) { return history.seen(history.size() - 1).cwnd; }

@@ -7,11 +7,12 @@
 
 #include "judge/trace.hpp"
 #include "properties/monitor_set.hpp"
+#include "zoo/specimen.hpp"
 
 // For tests that run a controller in a world of their own making.
 namespace cubicheck::test {
 
-// With no allowance for rounding, as the model is judged.
+// As the default model is judged: its design, and not its known findings.
 [[nodiscard]] Criteria criteria_of(const std::vector<std::string>& properties);
 
 // Every event of the model's closed-loop run, with `calm_rounds` turns of the calm at the end.
@@ -20,6 +21,8 @@ namespace cubicheck::test {
 
 [[nodiscard]] RunResult judge_run(const judge::Subject& subject, const Schedule& schedule,
                                   const std::string& property);
+
+[[nodiscard]] judge::Subject subject_of(const zoo::Specimen& specimen);
 
 [[nodiscard]] Bytes final_window(const History& history);
 

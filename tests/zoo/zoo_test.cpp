@@ -3,29 +3,41 @@
 
 #include <set>
 
+#include "formats/profile_file.hpp"
 #include "fuzz/property_search.hpp"
-#include "judge/examiner.hpp"
-#include "judge/profile.hpp"
+#include "judge/criteria.hpp"
 #include "properties/envelopes/idle_properties.hpp"
 #include "tests/support/program.hpp"
-#include "zoo/rfc_controller.hpp"
+#include "tests/support/story.hpp"
 
 namespace cubicheck::test {
 namespace {
 
-// What each property came to in `runs` schedules, by name.
-std::map<std::string_view, judge::Tally> zoo_tallies(std::string_view specimen,
-                                                     const Criteria& criteria, std::int64_t runs) {
-  const auto make = [&] {
-    return std::make_unique<zoo::RfcController>(*zoo::find_specimen(specimen));
-  };
+enum class Declared : std::uint8_t { no, yes };
+
+struct ZooResult {
+  Property property;
+  judge::Tally tally;
+};
+
+// What each property that applies came to in `runs` schedules.
+std::vector<ZooResult> zoo_results(std::string_view name, Declared declared, std::int64_t runs,
+                                   const std::vector<std::string>& properties = {}) {
+  const zoo::Specimen& specimen = *zoo::find_specimen(name);
+  const judge::Subject subject = subject_of(specimen);
+  const Profile profile =
+      declared == Declared::yes ? formats::parse_profile(specimen.profile(), "p") : Profile{};
+  const Criteria criteria = judge::criteria_for(subject, {properties, {}, profile});
   const std::vector<fuzz::Found> found =
-      fuzz::search_properties({.make = make}, criteria, {.seconds = HUGE_VAL, .max_runs = runs});
-  std::map<std::string_view, judge::Tally> tallies;
+      fuzz::search_properties(subject, criteria, {.seconds = HUGE_VAL, .max_runs = runs});
+  std::vector<ZooResult> results;
   for (std::size_t i = 0; i < found.size(); ++i) {
-    tallies[criteria.properties[i].name] = found[i].tally;
+    const Property& property = criteria.properties[i];
+    if (missing_for(property, subject.make()->features(), criteria.parameters).empty()) {
+      results.push_back({property, found[i].tally});
+    }
   }
-  return tallies;
+  return results;
 }
 
 struct ZooCatch {
@@ -33,55 +45,92 @@ struct ZooCatch {
   std::string_view property;
 };
 
+// With the design declared, each of these is an error.
 constexpr std::array zoo_catches{
     ZooCatch{"idle-feeds-curve", "no-idle-inflation"},
-    ZooCatch{"epoch-in-future", "curve-ceiling"},
+    ZooCatch{"epoch-in-future", "curve-ceiling-far"},
     ZooCatch{"drain-mistaken-for-idle", "escapes-minimum"},
     ZooCatch{"any-ack-ends-recovery", "one-cut-per-flight"},
     ZooCatch{"boundary-set-on-next-send", "one-cut-per-flight"},
     ZooCatch{"born-in-recovery", "loss-cuts-window"},
     ZooCatch{"no-persistent-collapse", "persistent-collapse"},
-    ZooCatch{"collapse-keeps-recovery", "collapse-restarts-slow-start"},
-    ZooCatch{"floor-of-four", "window-floor"},
-    ZooCatch{"oversized-initial-window", "initial-window"},
-    ZooCatch{"fast-convergence-double-cut", "loss-cuts-by-beta"},
+    ZooCatch{"floor-of-four", "window-floor-far"},
+    ZooCatch{"fast-convergence-double-cut", "loss-cuts-by-beta-far"},
     ZooCatch{"undo-without-evidence", "undo-needs-evidence"},
-    ZooCatch{"k-ignores-actual-window", "curve-floor"},
     ZooCatch{"one-byte-per-round", "keeps-growing"},
-    ZooCatch{"counts-acks-not-bytes", "reno-friendly"},
-    ZooCatch{"grows-while-underused", "no-growth-when-underused"},
-    ZooCatch{"slow-start-overshoots-threshold", "slow-start-stops-at-threshold"},
-    ZooCatch{"cube-overflows", "curve-floor"},
+    ZooCatch{"counts-acks-not-bytes", "reno-friendly-far"},
+    ZooCatch{"grows-while-underused", "no-growth-when-underused-far"},
+    ZooCatch{"slow-start-overshoots-threshold", "slow-start-stops-at-threshold-far"},
+    ZooCatch{"cube-overflows", "curve-floor-far"},
+    ZooCatch{"hystart-exit-is-recovery", "loss-cuts-window"},
+    ZooCatch{"k-in-wrong-unit", "curve-ceiling-far"},
+    ZooCatch{"timestamp-for-rtt", "curve-ceiling-far"},
+    ZooCatch{"hystart-ignores-maximum", "maximum-window"},
+    ZooCatch{"estimate-counter-wraps", "avoidance-rate-cap"},
+    ZooCatch{"drain-freezes-curve", "curve-floor-far"},
+    ZooCatch{"epoch-never-restarts", "curve-ceiling-far"},
+    ZooCatch{"reno-cuts-by-a-tenth", "loss-cuts-by-beta-far"},
+    ZooCatch{"grows-without-curve", "curve-ceiling-far"},
     ZooCatch{"ignores-lone-losses", "loss-cuts-window"},
     ZooCatch{"ignores-ecn", "ecn-cuts-window"},
     ZooCatch{"grows-in-recovery", "no-growth-in-recovery"},
-    ZooCatch{"cut-taken-from-w-max", "loss-cuts-by-beta"},
+    ZooCatch{"cut-taken-from-w-max", "loss-cuts-by-beta-far"},
     ZooCatch{"pause-restores-initial-window", "growth-only-on-ack"},
-    ZooCatch{"window-wraps", "ack-never-shrinks"},
+    ZooCatch{"window-wraps", "ack-never-shrinks-far"},
     ZooCatch{"slow-start-counts-twice", "bounded-growth"},
-    ZooCatch{"slow-start-at-half-rate", "slow-start-rate"},
+    ZooCatch{"slow-start-at-half-rate", "slow-start-rate-far"},
     ZooCatch{"target-not-clipped", "avoidance-rate-cap"},
-    ZooCatch{"no-reno-friendly-region", "reno-friendly"},
-    ZooCatch{"underuse-feeds-curve", "underuse-stops-curve"},
+    ZooCatch{"no-reno-friendly-region", "reno-friendly-far"},
+    ZooCatch{"underuse-feeds-curve", "underuse-stops-curve-far"},
     ZooCatch{"stops-at-w-max", "keeps-growing"},
-    ZooCatch{"clock-wraps", "curve-floor"},
-    ZooCatch{"other-no-fast-convergence", "fast-convergence"},
+    ZooCatch{"clock-wraps", "curve-floor-far"},
+    ZooCatch{"collapse-forgets-threshold", "threshold-after-cut-far"},
+    ZooCatch{"ignores-fast-convergence", "fast-convergence-far"},
 };
 
-TEST(Zoo, EveryBugBreaksTheExpectedProperty) {
-  for (const auto& [specimen, property] : zoo_catches) {
-    EXPECT_TRUE(zoo_tallies(specimen, {{*find_property(property)}}, 3'000)[property].violated)
-        << specimen;
+// These depart from a recommendation, or only a little.
+constexpr std::array zoo_warnings{
+    ZooCatch{"collapse-keeps-recovery", "collapse-restarts-slow-start"},
+    ZooCatch{"oversized-initial-window", "initial-window"},
+    ZooCatch{"k-ignores-actual-window", "curve-floor"},
+    ZooCatch{"hystart-exit-is-recovery", "recovery-needs-congestion"},
+    ZooCatch{"other-pauses-over-a-second", "underuse-stops-curve"},
+    ZooCatch{"other-beta-0.85", "loss-cuts-by-beta"},
+    ZooCatch{"other-minimum-4", "window-floor"},
+    ZooCatch{"other-no-fast-convergence", "fast-convergence"},
+    ZooCatch{"other-c-0.8", "fits-family"},
+    ZooCatch{"grows-without-curve", "fits-family"},
+};
+
+TEST(Zoo, EveryBugFailsTheGateForTheExpectedReason) {
+  for (const auto& [specimen, name] : zoo_catches) {
+    // A gross departure is also a departure.
+    const std::string_view near = find_property(name)->far_form_of;
+    for (const auto& [property, tally] :
+         zoo_results(specimen, Declared::yes, 3'000, {std::string{near.empty() ? name : near}})) {
+      EXPECT_GT(tally.violated, 0) << specimen << ": " << property.name;
+      EXPECT_EQ(property.severity == Severity::error, property.name == name) << specimen;
+    }
   }
 }
 
-TEST(Zoo, NoBugAndNoPropertyIsLeftOutOfThat) {
+TEST(Zoo, ASmallOrChosenDepartureIsAWarning) {
+  for (const auto& [specimen, name] : zoo_warnings) {
+    const ZooResult result = zoo_results(specimen, Declared::no, 1'500, {std::string{name}}).at(0);
+    EXPECT_GT(result.tally.violated, 0) << specimen;
+    EXPECT_EQ(result.property.severity, Severity::warning) << specimen;
+  }
+}
+
+TEST(Zoo, NoBugAndNoPropertyIsLeftOutOfThose) {
   std::set<std::string_view> named{"cube-root-divides-by-zero"};
   for (const auto& [specimen, property] : zoo_catches) {
+    named.insert({specimen, property, find_property(property)->far_form_of});
+  }
+  for (const auto& [specimen, property] : zoo_warnings) {
     named.insert({specimen, property});
   }
   // These have tests of their own, on the model.
-  named.insert("recovery-needs-congestion");
   for (const Property& property : idle_properties()) {
     named.insert(property.name);
   }
@@ -93,47 +142,49 @@ TEST(Zoo, NoBugAndNoPropertyIsLeftOutOfThat) {
   }
 }
 
-TEST(Zoo, SoundControllersBreakNothingAndOtherChoicesBreakNoError) {
+TEST(Zoo, AControllerThatIgnoresEcnGetsThatOneError) {
+  for (const auto& [property, tally] : zoo_results("ignores-ecn", Declared::no, 1'000)) {
+    const bool fails = tally.violated > 0 && property.severity == Severity::error;
+    EXPECT_EQ(fails, property.name == "ecn-cuts-window") << property.name;
+  }
+}
+
+void expect_sound_designs_to_pass(Declared declared) {
+  constexpr std::int64_t runs = 600;
   for (const zoo::Specimen& specimen : zoo::specimens()) {
     if (specimen.bug != zoo::Bug::none) {
       continue;
     }
-    for (const auto& [name, tally] : zoo_tallies(specimen.name, {catalogue()}, 1'000)) {
-      const bool is_error = find_property(name)->severity == Severity::error;
-      EXPECT_FALSE(tally.violated && (is_error || specimen.name.starts_with("sound")))
-          << specimen.name << ": " << name;
+    const bool may_warn = specimen.name.starts_with("other") &&
+                          (declared == Declared::no || specimen.design.least_pause > 0);
+    for (const auto& [property, tally] : zoo_results(specimen.name, declared, runs)) {
+      const bool is_error = property.severity == Severity::error;
+      SCOPED_TRACE(fmt::format("{}: {}", specimen.name, property.name));
+      EXPECT_TRUE(tally.violated == 0 || (may_warn && !is_error));
+      // A slow controller gets a few hundred runs, and a pass takes ten that met the premise.
+      EXPECT_TRUE(!is_error || tally.premise_met >= runs / 20) << tally.premise_met;
     }
   }
 }
 
-TEST(Zoo, OneRunInTwentyDecidesEveryError) {
-  const Features features = feature::ecn | feature::persistent_congestion;
-  const std::map<std::string_view, Parameters> designs{{"sound", {}},
-                                                       {"sound-prr", {}},
-                                                       {"other-minimum-4", {.floor_packets = 4}},
-                                                       {"other-reno", {.beta = 0.5, .reno = true}}};
-  for (const auto& [specimen, parameters] : designs) {
-    for (const auto& [name, tally] : zoo_tallies(specimen, {catalogue(), parameters}, 400)) {
-      const Property& property = *find_property(name);
-      if (property.severity == Severity::error &&
-          missing_for(property, features, parameters).empty()) {
-        EXPECT_GE(tally.premise_met, 20) << specimen << ": " << name;
-      }
-    }
-  }
-}
+TEST(Zoo, SoundDesignsPassAsDeclared) { expect_sound_designs_to_pass(Declared::yes); }
+TEST(Zoo, SoundDesignsPassAsMeasured) { expect_sound_designs_to_pass(Declared::no); }
 
-TEST(Zoo, DeclaredChoicesBreakNothing) {
-  const std::map<std::string_view, Parameters> declared{
-      {"other-beta-0.5", {.beta = 0.5}},
-      {"other-beta-0.85", {.beta = 0.85}},
-      {"other-minimum-4", {.minimum_packets = 4}},
-      {"other-minimum-4-prr", {.minimum_packets = 4}},
-      {"other-no-fast-convergence", {.fast_convergence = false}},
-      {"other-reno", {.beta = 0.5, .reno = true}}};
-  for (const auto& [specimen, parameters] : declared) {
-    for (const auto& [name, tally] : zoo_tallies(specimen, {catalogue(), parameters}, 500)) {
-      EXPECT_FALSE(tally.violated) << specimen << ": " << name;
+TEST(Zoo, ShowingMoreStateNeverTurnsAnErrorIntoAPass) {
+  for (zoo::Specimen specimen : zoo::specimens()) {
+    if (specimen.bug == zoo::Bug::cube_root_divides_by_zero || specimen.bug == zoo::Bug::none) {
+      continue;
+    }
+    std::array<std::vector<fuzz::Found>, 2> found;
+    for (const bool shows : {false, true}) {
+      specimen.design.shows_state = shows;
+      const judge::Subject subject = subject_of(specimen);
+      found.at(shows ? 1 : 0) = fuzz::search_properties(subject, judge::criteria_for(subject, {}),
+                                                        {.seconds = HUGE_VAL, .max_runs = 170});
+    }
+    for (std::size_t i = 0; i < catalogue().size(); ++i) {
+      EXPECT_GE(found[1][i].tally.violated, found[0][i].tally.violated)
+          << specimen.name << ": " << catalogue()[i].name;
     }
   }
 }
@@ -141,7 +192,7 @@ TEST(Zoo, DeclaredChoicesBreakNothing) {
 TEST(Zoo, AControllerThatIgnoresJumboPacketsIsNotJudgedInThem) {
   const Scratch scratch;
   scratch.write("fixed.sh", R"(while read -r line; do echo '{"cwnd":13500}'; done)");
-  for (const auto& [mss, status] : {std::pair{9'000, "not-applicable"}, {1'500, "nothing-found"}}) {
+  for (const auto& [mss, status] : {std::pair{9'000, "inconclusive"}, {1'500, "nothing-found"}}) {
     scratch.write("t.jsonl", fmt::format(R"({{"format":"cubicheck-trace","version":1,)"
                                          R"("controller":"external","mss":{},"initial_window":10}}
 {{"t":0,"ev":"send","pn":0,"bytes":1000}})",
@@ -155,7 +206,7 @@ TEST(Zoo, AControllerThatIgnoresJumboPacketsIsNotJudgedInThem) {
 Output fuzz_specimen(const Scratch& scratch, const std::string& specimen,
                      const std::string& more = "") {
   return scratch.shell(
-      fmt::format("cubicheck fuzz --engine rapidcheck --runs 150 --json --controller-cmd "
+      fmt::format("cubicheck fuzz --engine rapidcheck --runs 400 --json --controller-cmd "
                   "'zoo-controller {}' {}",
                   specimen, more));
 }

@@ -105,7 +105,7 @@ TEST(Campaign, IsReadFromOutsideButNotRunTwiceAndResumesWithWhatIsLeft) {
 
 TEST(Campaign, RefusesAResumeThatWouldMixUnlikeResults) {
   const Scratch scratch;
-  const std::string run = "cubicheck campaign run c --runs 10 --property minimum-window ";
+  const std::string run = "cubicheck campaign run c --runs 40 --property minimum-window ";
   ASSERT_EQ(scratch.shell(run).status, 0);
   const FolderContents before = contents_of(scratch.path("c"));
   for (const auto& [flags, reason] :
@@ -138,7 +138,7 @@ TEST(Campaign, LeavesAFolderOfOtherFilesAlone) {
 
 TEST(Campaign, NamesADamagedOrNewerFile) {
   const Scratch scratch;
-  ASSERT_EQ(scratch.shell("cubicheck campaign run c --runs 10" + sound_campaign).status, 0);
+  ASSERT_EQ(scratch.shell("cubicheck campaign run c --runs 40" + sound_campaign).status, 0);
   scratch.write("c/findings/odd.jsonl", "{");
   EXPECT_THAT(scratch.shell("cubicheck campaign status c").err,
               HasSubstr("c/findings/odd.jsonl:1"));

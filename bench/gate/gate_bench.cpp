@@ -1,0 +1,136 @@
+// What the properties catch, and whom they wrongly accuse, on RapidCheck's schedules alone.
+//
+//   gate_bench zoo SEEDS RUNS [NAME...]     each specimen, with its profile and without
+//   gate_bench library FILE PROFILE RUNS    the first error, and any warnings
+//   gate_bench differs FILE OTHER RUNS      whether the two windows part by over 25%
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <iostream>
+#include <set>
+
+#include "adapters/external.hpp"
+#include "commands/diff/side_by_side.hpp"
+#include "formats/profile_file.hpp"
+#include "fuzz/loop.hpp"
+#include "judge/criteria.hpp"
+#include "judge/examiner.hpp"
+#include "zoo/rfc_controller.hpp"
+
+namespace cubicheck {
+namespace {
+
+// Calls `try_one` until it returns false.
+void draw(std::uint64_t seed, int runs, const auto& try_one) {
+  const History any;
+  fuzz::search_with_rapidcheck(
+      {.seed = seed, .seconds = HUGE_VAL, .max_runs = runs},
+      [&](const Schedule& schedule) { return try_one(schedule) ? &any : nullptr; });
+}
+
+struct Score {
+  std::string error;
+  int runs = 0;
+  std::set<std::string_view> warnings;
+};
+
+Score score(const judge::Subject& subject, const Profile& profile, std::uint64_t seed, int runs) {
+  const Criteria criteria = judge::criteria_for(subject, {.profile = profile});
+  const std::unique_ptr<Controller> controller = subject.make();
+  Examiner examiner{*controller, criteria};
+  Score score;
+  draw(seed, runs, [&](const Schedule& schedule) {
+    ++score.runs;
+    const std::vector<RunResult>& results = examiner.run(schedule);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const Property& property = criteria.properties[i];
+      if (results[i].violation && property.severity == Severity::error) {
+        score.error = property.name;
+        return false;
+      }
+      if (results[i].violation) {
+        score.warnings.insert(property.name);
+        examiner.retire(i);
+      }
+    }
+    return true;
+  });
+  return score;
+}
+
+std::string cell(const zoo::Specimen& specimen, const Profile& profile, int seeds, int runs) {
+  const judge::Subject subject{
+      .make = [&] { return std::make_unique<zoo::RfcController>(specimen); }};
+  std::set<std::string> errors;
+  std::set<std::string_view> warnings;
+  int failed = 0;
+  int slowest = 0;
+  for (int seed = 1; seed <= seeds; ++seed) {
+    Score one = score(subject, profile, static_cast<std::uint64_t>(seed), runs);
+    warnings.merge(one.warnings);
+    if (!one.error.empty()) {
+      errors.insert(one.error);
+      ++failed;
+      slowest = std::max(slowest, one.runs);
+    }
+  }
+  if (failed > 0) {
+    return fmt::format("fails on {} of {} seeds, by run {}: {}", failed, seeds, slowest,
+                       fmt::join(errors, ", "));
+  }
+  return warnings.empty() ? "holds" : fmt::format("warns: {}", fmt::join(warnings, ", "));
+}
+
+void score_zoo(int seeds, int runs, const std::set<std::string_view>& names) {
+  for (const zoo::Specimen& specimen : zoo::specimens()) {
+    const auto starts_name = [&](std::string_view name) { return specimen.name.starts_with(name); };
+    // It would take this process with it.
+    if (specimen.bug != zoo::Bug::cube_root_divides_by_zero &&
+        (names.empty() || std::any_of(names.begin(), names.end(), starts_name))) {
+      const Profile profile = formats::parse_profile(specimen.profile(), "profile");
+      std::cout << fmt::format("| {} | {} | {} |", specimen.name,
+                               cell(specimen, profile, seeds, runs),
+                               cell(specimen, {}, seeds, runs))
+                << std::endl;
+    }
+  }
+}
+
+bool differs(const judge::Subject& subject, const judge::Subject& other, int runs) {
+  const std::unique_ptr<Controller> first = subject.make();
+  const std::unique_ptr<Controller> second = other.make();
+  commands::SideBySide pair{*first, *second, {25, true}};
+  bool has_parted = false;
+  draw(1, runs, [&](const Schedule& schedule) {
+    has_parted = pair.run(schedule).has_value();
+    return !has_parted;
+  });
+  return has_parted;
+}
+
+int run(const std::vector<std::string>& words) {
+  if (words.size() >= 3 && words[0] == "zoo") {
+    score_zoo(std::stoi(words[1]), std::stoi(words[2]), {words.begin() + 3, words.end()});
+  } else if (words.size() == 4 && words[0] == "library") {
+    const Score found = score(adapters::library_subject(words[1]),
+                              formats::read_profile_file(words[2]), 1, std::stoi(words[3]));
+    fmt::print("{}\t{}\n", found.error, fmt::join(found.warnings, " "));
+  } else if (words.size() == 4 && words[0] == "differs") {
+    const judge::Subject subject = adapters::library_subject(words[1]);
+    fmt::print("{}\n", differs(subject, adapters::library_subject(words[2]), std::stoi(words[3])));
+  } else {
+    throw std::invalid_argument{"the top of gate_bench.cpp gives the usage"};
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace cubicheck
+
+int main(int argc, char** argv) try {
+  return cubicheck::run({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}

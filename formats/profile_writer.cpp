@@ -1,0 +1,95 @@
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <sstream>
+
+#include "formats/profile_file.hpp"
+
+namespace cubicheck::formats {
+namespace {
+
+std::string toml_string(const std::string& text) {
+  std::ostringstream out;
+  out << toml::toml_formatter{toml::value{text}, toml::format_flags::allow_unicode_strings};
+  return out.str();
+}
+
+std::string comment_on(const NamedParameter& parameter, const Criteria& criteria) {
+  std::string comment = fmt::format("# {}.\n", parameter.meaning);
+  const auto& rejected = criteria.design.rejected;
+  if (const auto found = rejected.find(std::string{parameter.name}); found != rejected.end()) {
+    comment += found->second ? fmt::format(
+                                   "# Measured: {}. That is not plausible, so this is the "
+                                   "RFC's value.\n",
+                                   *found->second)
+                             : "# The probes could not tell, so this is the RFC's value.\n";
+  }
+  return comment;
+}
+
+// The rest would only repeat a default, or the family.
+bool is_worth_writing(const NamedParameter& parameter, const Criteria& criteria) {
+  const std::string name{parameter.name};
+  if (parameter.if_absent == NamedParameter::IfAbsent::cannot_be_declared || name == "reno") {
+    return false;
+  }
+  if (criteria.design.rejected.contains(name)) {
+    return true;
+  }
+  if (name == "c" || name == "fast_convergence") {
+    return !criteria.parameters.reno;
+  }
+  const bool is_optional = name.starts_with("round") || name == "maximum_packets";
+  return !is_optional || parameter.get(criteria.parameters) != parameter.get({});
+}
+
+}  // namespace
+
+std::string profile_text(Criteria criteria) {
+  Parameters& design = criteria.parameters;
+  if (!design.names_family()) {
+    design.family = design.reno ? Family::newreno : Family::cubic;
+  }
+  std::string text = fmt::format("version = {}\n\n[parameters]\n", profile_version);
+  for (const NamedParameter& parameter : named_parameters()) {
+    if (is_worth_writing(parameter, criteria)) {
+      text += fmt::format("{}{} = {}\n", comment_on(parameter, criteria), parameter.name,
+                          parameter.spelled(parameter.get(design)));
+    }
+  }
+  std::string ranges;
+  Narrowing::for_each_member([&](const char* name, auto member) {
+    if (const auto& range = criteria.world.*member) {
+      ranges += fmt::format("{} = [{}, {}]\n", name, range->least, range->most);
+    }
+  });
+  text += ranges.empty() ? "" : "\n[world]\n" + ranges;
+
+  std::vector<Known> known;
+  for (const Property& property : criteria.properties) {
+    if (property.known_when) {
+      known.push_back({std::string{property.name}, *property.known_when, property.excuse});
+    }
+  }
+  return with_known(text, known);
+}
+
+std::string with_known(std::string_view text, const std::vector<Known>& known) {
+  const std::string_view end = text.find("\r\n") == std::string_view::npos ? "\n" : "\r\n";
+  std::string result{text};
+  if (!known.empty() && !result.empty() && !result.ends_with('\n')) {
+    result += end;
+  }
+  for (const Known& entry : known) {
+    std::vector<std::string> when;
+    for (const std::string_view name : names_of(entry.when)) {
+      when.push_back(toml_string(std::string{name}));
+    }
+    result +=
+        fmt::format("{0}[[known]]{0}property = {1}{0}when = [{2}]{0}reason = {3}{0}", end,
+                    toml_string(entry.property), fmt::join(when, ", "), toml_string(entry.reason));
+  }
+  return result;
+}
+
+}  // namespace cubicheck::formats

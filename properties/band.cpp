@@ -1,0 +1,170 @@
+#include "properties/band.hpp"
+
+#include <algorithm>
+
+namespace cubicheck {
+namespace {
+
+// RFC 9438 §4.4, applied packet by packet, closes 63% of a small gap to its target in a round, and
+// a little less of a large one.
+constexpr double follower_gain = 0.55;
+
+// How much faster or slower than the design's the curve's clock may run. Its cube is the error in
+// C: 9% for constants in fixed point, and 33% where it rests on a probe.
+double clock_slack(const Parameters& parameters) { return parameters.names_family() ? 1.03 : 1.1; }
+
+Curve curve_from(double start, double w_max, double c) {
+  Curve curve{c, std::max(w_max, start)};
+  curve.pass_through(0, start);
+  return curve;
+}
+
+}  // namespace
+
+Ceiling::Ceiling(const Stage& stage, double c)
+    : curves_{curve_from(stage.start.high, stage.w_max.low, c),
+              curve_from(stage.start.high, stage.w_max.high, c),
+              curve_from(stage.start.high, stage.w_max.high, c)},
+      t_(stage.age),
+      target_(stage.start.high),
+      w_est_(stage.start.high),
+      timed_w_est_(w_est_),
+      added_w_est_(w_est_) {}
+
+void Ceiling::advance(const BandStep& step, double elapsed) {
+  const Parameters& design = step.parameters;
+  t_ += elapsed * clock_slack(design);
+  if (step.follows_lull() && !has_restarted_) {
+    has_restarted_ = true;
+    curves_[2] = {curves_[2].c, step.window, t_};
+  }
+  const double restart = step.use.is_interrupted ? step.window : 0;
+  for (Curve& curve : curves_) {
+    if (curve.at(t_) < restart) {
+      curve.pass_through(t_, restart);
+    }
+    target_ = std::max(target_, curve.at(t_ + step.max_rtt * clock_slack(design)));
+  }
+
+  // §4.3: alpha becomes 1 once the estimate has regained the window before the reduction.
+  const auto alpha_at = [&](double w_est) {
+    return std::max(design.alpha(), w_est >= curves_[0].w_max ? 1.0 : 0.0);
+  };
+  const double round = step.mss * step.use.rounds_allowed;
+  w_est_ = std::max(w_est_, restart) + alpha_at(w_est_ + design.alpha() * round) * round;
+  timed_w_est_ = std::max(timed_w_est_, restart) +
+                 design.alpha() * step.mss * elapsed / std::max(step.min_rtt, 1e-6);
+  // Alpha is only a SHOULD, so it takes a named family to hold a controller to it.
+  const double alpha =
+      design.names_family() ? alpha_at(added_w_est_ + round) : std::max(design.alpha(), 1.0);
+  added_w_est_ = std::max(std::max(added_w_est_, restart) + alpha * round, target_);
+}
+
+double Ceiling::at(Margin margin) const {
+  const double near = std::max(target_, w_est_);
+  return margin == Margin::near ? near : std::max({near, timed_w_est_, added_w_est_});
+}
+
+Floor::Floor(const Stage& stage, double c, Margin margin)
+    : margin_(margin), c_(c), w_max_(stage.w_max) {
+  restart(stage.start.low, 0);
+}
+
+void Floor::restart(double window, double t) {
+  const auto k_for = [&](double w_max) { return std::cbrt(std::max(w_max - window, 0.0) / c_); };
+  window_ = start_ = window;
+  k_ = {k_for(w_max_.low), k_for(w_max_.high)};
+  t_ = t;
+}
+
+// Of all curves from one start, the one with K = t / 2 is the lowest at t.
+double Floor::lowest(double t) const {
+  if (t <= 0) {
+    return start_;
+  }
+  const double k = std::clamp(t / 2, k_.low, k_.high);
+  return start_ + c_ * t * (t * t - 3 * t * k + 3 * k * k);
+}
+
+void Floor::advance(const BandStep& step, double w_est) {
+  if (step.use.is_interrupted) {
+    w_max_.low = step.follows_lull() ? 0 : w_max_.low;
+    // A controller may stop its clock for a round trip too long, and the follower may be one ahead.
+    restart(std::min(window_, step.window), -2 * step.max_rtt);
+  } else if (step.use.is_all_owed) {
+    t_ += real_seconds(step.use.full) / clock_slack(step.parameters);
+  }
+  // The target is the curve an RTT ahead, but only once the curve has passed W_est. Past the
+  // plateau one RTT makes a lasting difference, which is no gross one.
+  const bool looks_ahead = lowest(t_) > w_est && (margin_ == Margin::near || t_ < k_.low);
+  const double target = std::min(lowest(t_ + (looks_ahead ? step.min_rtt : 0)), 1.5 * window_);
+  window_ +=
+      follower_gain * std::min(step.use.rounds_counted, 1.0) * std::max(target - window_, 0.0);
+}
+
+void Band::begin(const Stage& stage, const Parameters& parameters, Bytes mss) {
+  *this = {};
+  is_known_ = true;
+  stage_ = stage;
+  reno_floors_.fill(stage.start.low);
+  const double c = parameters.c * real_bytes(mss);
+  Stage converged = stage;
+  converged.w_max.high = stage.converged.value_or(stage.w_max.high);
+  const Ceiling any{stage, c};
+  ceilings_ = {any, stage.converged ? Ceiling{converged, c} : any, any, any};
+  floors_ = {Floor{stage, c, Margin::near}, Floor{stage, c, Margin::far}};
+}
+
+void Band::advance(const BandStep& step, bool is_avoiding, Time longest_wait) {
+  if (!is_known_) {
+    return;
+  }
+  Ceiling& any = ceilings_[0];
+  any.advance(step, real_seconds(step.use.elapsed));
+  ceilings_[1].advance(step, real_seconds(step.use.elapsed));
+  advance_stopped_clocks(step, longest_wait);
+  if (!has_floor_) {
+    // The epoch may begin only now.
+    has_floor_ = is_avoiding && step.use.owed > Bytes{};
+    return;
+  }
+  for (Floor& floor : floors_) {
+    floor.advance(step, any.at(Margin::near));
+  }
+  advance_reno_floors(step);
+}
+
+// RFC 9438 §4.2. A lull is idleness, and the time between ACKs that find the window underused.
+void Band::advance_stopped_clocks(const BandStep& step, Time longest_wait) {
+  const Use& use = step.use;
+  const Time limited = use.is_underused && was_underused_ ? use.elapsed : use.idle;
+  const std::array unnoticed{longest_wait, step.parameters.unnoticed_pause(longest_wait)};
+  for (std::size_t margin = 0; margin < unnoticed.size(); ++margin) {
+    const Time left_out = std::clamp(lull_ + limited - unnoticed[margin], Time{}, limited);
+    left_out_[margin] += left_out;
+    ceilings_[2 + margin].advance(step, real_seconds(use.elapsed - left_out));
+  }
+  lull_ = use.is_underused ? lull_ + limited : Time{};
+  was_underused_ = use.is_underused;
+}
+
+void Band::advance_reno_floors(const BandStep& step) {
+  // What is left of alpha after rounding, and after a slow divisor such as the window to come.
+  constexpr double share_of_alpha = 0.8;
+  const double packet = share_of_alpha * step.parameters.alpha() * step.mss;
+  auto& [near, far] = reno_floors_;
+  if (step.use.is_interrupted) {
+    // A new epoch starts W_est from the window, and loses any fraction of a packet.
+    near = std::min(near, step.window);
+    far = std::min(far, step.window);
+  }
+  // RFC 8312 counted a round for each smoothed RTT, which may be as long as the longest.
+  const double before = std::min(counted_rounds_, timed_rounds_);
+  counted_rounds_ += step.use.rounds_counted;
+  timed_rounds_ += real_seconds(step.use.full) / std::max(step.max_rtt, 1e-6);
+  rounds_ += step.use.rounds_owed;
+  near += packet * step.use.rounds_owed;
+  far += packet * (std::min(counted_rounds_, timed_rounds_) - before);
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+// What had happened when a property was violated, worked out from events and windows alone. A
+// profile's known findings name these, so that they excuse no more than they must.
+namespace cubicheck {
+
+// A set of bits.
+using Circumstances = std::uint8_t;
+
+namespace circumstance {
+inline constexpr Circumstances after_undo = 1U << 0U;
+inline constexpr Circumstances after_lossless_slow_start = 1U << 1U;
+inline constexpr Circumstances after_collapse = 1U << 2U;
+inline constexpr Circumstances after_timer_loss = 1U << 3U;
+inline constexpr Circumstances after_pause = 1U << 4U;
+inline constexpr Circumstances after_underuse = 1U << 5U;
+inline constexpr Circumstances while_underused = 1U << 6U;
+}  // namespace circumstance
+
+struct NamedCircumstance {
+  Circumstances bit;
+  std::string_view name;
+  std::string_view meaning;
+};
+
+// Each `after-` lasts until the next reduction.
+inline constexpr std::array<NamedCircumstance, 7> named_circumstances{{
+    {circumstance::after_undo, "after-undo",
+     "An ACK undid the reduction or, in a design that undoes without evidence, may have."},
+    {circumstance::after_lossless_slow_start, "after-lossless-slow-start",
+     "No reduction stands, and HyStart may have ended slow start."},
+    {circumstance::after_collapse, "after-collapse", "There was persistent congestion."},
+    {circumstance::after_timer_loss, "after-timer-loss", "A timer declared a loss."},
+    {circumstance::after_pause, "after-pause", "Nothing was in flight for an RTT or more."},
+    {circumstance::after_underuse, "after-underuse", "An ACK found the window underused."},
+    {circumstance::while_underused, "while-underused", "This ACK finds the window underused."},
+}};
+
+[[nodiscard]] inline std::vector<std::string_view> names_of(Circumstances circumstances) {
+  std::vector<std::string_view> names;
+  for (const NamedCircumstance& named : named_circumstances) {
+    if ((circumstances & named.bit) != 0) {
+      names.push_back(named.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace cubicheck

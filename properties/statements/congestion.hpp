@@ -1,0 +1,140 @@
+#pragma once
+
+#include <string_view>
+
+#include "properties/parameters.hpp"
+#include "properties/transition.hpp"
+
+// What a congestion event does to the window, and what it forbids (RFC 9002 §7.3.2). Under PRR
+// (RFC 9937) the window is the flight and an allowance until recovery ends.
+namespace cubicheck {
+
+template <Numbers N>
+struct GrowthOnlyOnAck {
+  static constexpr std::string_view name = "growth-only-on-ack";
+  using Bytes = typename N::Bytes;
+
+  [[nodiscard]] static constexpr Bytes ceiling(const Parameters& parameters,
+                                               const Transition<N>& event) {
+    // Congestion may lift a window to its floor, or to beta of a flight that exceeds it.
+    Bytes after_congestion = event.mss * parameters.highest_floor_packets();
+    if (parameters.cut_from == CutFrom::flight) {
+      after_congestion = N::max(after_congestion, event.before.bytes_in_flight + event.mss);
+    }
+    Bytes most = N::select(event.is_send, Bytes{}, after_congestion);
+    if (parameters.prr) {
+      most = N::select(event.recovery.may_be_open, N::max(most, event.recovery.peak + event.mss),
+                       most);
+    }
+    return N::max(event.before.seen.cwnd, most);
+  }
+
+  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
+                                           const Transition<N>& event) const {
+    return {!event.is_ack, event.after.seen.cwnd <= ceiling(parameters, event)};
+  }
+};
+
+template <Numbers N>
+struct NoGrowthInRecovery {
+  static constexpr std::string_view name = "no-growth-in-recovery";
+
+  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
+                                           const Transition<N>& event) const {
+    const Recovery<N>& recovery = event.recovery;
+    const auto came_first = recovery.frame.may_cut && typename N::Bool{parameters.acks_first};
+    const typename N::Bytes allowed =
+        parameters.prr ? N::max(recovery.peak, event.mss * parameters.lowest_packets()) + event.mss
+                       : event.mss * parameters.minimum_packets;
+    return {event.is_ack && recovery.is_open && recovery.was_stale && !came_first,
+            event.after.seen.cwnd <= N::max(event.before.seen.cwnd, allowed)};
+  }
+};
+
+template <Numbers N>
+struct OneCutPerFlight {
+  static constexpr std::string_view name = "one-cut-per-flight";
+
+  [[nodiscard]] static constexpr typename N::Bool lowers_threshold(const Transition<N>& event) {
+    const auto& before = event.before.seen.ssthresh;
+    const auto& after = event.after.seen.ssthresh;
+    return before.is_set && after.is_set && after.value < before.value;
+  }
+
+  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
+                                           const Transition<N>& event) const {
+    const Frame<N>& frame = event.recovery.frame;
+    // A controller may leave a loss until the ACK that declared it.
+    const auto answers = event.is_loss || (event.is_ack && frame.has_congestion && !frame.may_cut);
+    typename N::Bytes least = event.before.seen.cwnd;
+    if (parameters.prr) {
+      least = N::select(event.is_ack, typename N::Bytes{},
+                        N::min(least - event.bytes_removed(), event.after.bytes_in_flight));
+    }
+    return {answers && event.recovery.was_stale && !frame.collapses,
+            event.after.seen.cwnd >= least && !lowers_threshold(event)};
+  }
+};
+
+// The window must be reduced by the end of the frame, or under PRR, of the recovery period.
+template <Numbers N, bool by_ecn>
+struct CutsWindow {
+  static constexpr std::string_view name = by_ecn ? "ecn-cuts-window" : "loss-cuts-window";
+  using Bool = typename N::Bool;
+  using Bytes = typename N::Bytes;
+
+  Bool is_owed{};
+  // The window that is to be reduced, and the least since.
+  Bytes from{};
+  Bytes lowest{};
+  // The ACK that ends recovery may both reduce the window and grow it again, by so much.
+  Bytes regrown{};
+  // The latest event was the last chance.
+  Bool is_due{};
+
+  [[nodiscard]] constexpr CutsWindow after(const Parameters& parameters,
+                                           const Transition<N>& event) const {
+    const Recovery<N>& recovery = event.recovery;
+    const Frame<N>& frame = recovery.frame;
+    // Nearer the floor, a reduction may be too small to see.
+    const Bool starts = !event.is_send && !frame.goes_on && frame.must_cut && !frame.collapses &&
+                        (by_ecn ? frame.is_marked : Bool{!frame.is_marked}) &&
+                        frame.window >= event.mss * (parameters.highest_floor_packets() + 2);
+    const Bool goes_on = starts || (is_owed && !is_due);
+    const Bytes grown = N::select(event.is_ack && !recovery.was_stale, event.full_bytes, Bytes{});
+    return {goes_on, N::select(starts, N::max(recovery.peak, frame.window), from),
+            N::select(starts, frame.lowest, N::min(lowest, event.after.seen.cwnd)),
+            N::select(starts, Bytes{}, regrown + grown / 2),
+            goes_on && !(recovery.may_be_open && Bool{parameters.prr})};
+  }
+
+  // The mildest reduction that a profile can declare leaves 95%.
+  [[nodiscard]] constexpr Bool has_cut(const Transition<N>& event) const {
+    return N::min(lowest, event.after.seen.cwnd - regrown) * 20 <= from * 19 + Bytes{20};
+  }
+
+  [[nodiscard]] constexpr Outcome<N> judge(const Parameters& /*parameters*/,
+                                           const Transition<N>& event) const {
+    return {is_due, has_cut(event)};
+  }
+
+  [[nodiscard]] constexpr Bool is_waiting(const Parameters& /*parameters*/,
+                                          const Transition<N>& /*event*/) const {
+    return is_owed && !is_due;
+  }
+
+  static constexpr void fields(auto&& visit, auto&... monitor) {
+    visit("is_owed", monitor.is_owed...);
+    visit("from", monitor.from...);
+    visit("lowest", monitor.lowest...);
+    visit("regrown", monitor.regrown...);
+    visit("is_due", monitor.is_due...);
+  }
+};
+
+template <Numbers N>
+using LossCutsWindow = CutsWindow<N, false>;
+template <Numbers N>
+using EcnCutsWindow = CutsWindow<N, true>;
+
+}  // namespace cubicheck

@@ -1,0 +1,78 @@
+#include "properties/usage.hpp"
+
+#include <utility>
+
+namespace cubicheck {
+
+void Usage::pass_time(const Transition<>& transition) {
+  next_.elapsed += transition.elapsed();
+  next_.idle += transition.idle_time();
+  if (!transition.before.is_idle() && transition.before.window_is_full()) {
+    next_.full += transition.elapsed();
+  }
+}
+
+void Usage::on_send(const Event& event, const Transition<>& transition) {
+  pass_time(transition);
+  next_number_ = event.packets.back().number + 1;
+  last_send_filled_ = transition.after.window_is_full();
+  peak_flight_ = std::max(peak_flight_, event.bytes_in_flight);
+  next_.follows_pause |= transition.idle_time() >= min_rtt_;
+}
+
+void Usage::on_congestion(const Transition<>& transition) {
+  pass_time(transition);
+  next_.is_interrupted |= transition.by_timer;
+}
+
+Use Usage::on_ack(const Parameters& parameters, const Event& event, const Transition<>& transition,
+                  bool is_exempt) {
+  pass_time(transition);
+  min_rtt_ = std::min({min_rtt_, event.min_rtt, event.latest_rtt});
+  max_rtt_ = std::max(max_rtt_, event.latest_rtt);
+  largest_flight_ = std::max(largest_flight_, peak_flight_);
+
+  const Bytes cwnd = transition.before.seen.cwnd;
+  const Bytes flight = recent_flight();
+  Use use = std::exchange(next_, {});
+  use.is_saturated = transition.before.window_is_full() && last_send_filled_;
+  use.is_underused = flight * 2 < cwnd && flight + transition.mss * 3 < cwnd && !last_send_filled_;
+  use.is_interrupted |= use.follows_pause || !use.is_saturated;
+  use.rounds_allowed =
+      real_bytes(transition.full_bytes) / real_bytes(std::max(cwnd, transition.mss));
+  next_.is_interrupted = !use.is_saturated;
+  if (!use.is_saturated) {
+    backlogged_from_ = next_number_;
+  } else if (!is_exempt) {
+    count_owed(parameters, event, transition, use);
+  }
+
+  if (event.packets.back().number >= round_end_) {
+    round_end_ = next_number_;
+    last_peak_flight_ = std::exchange(peak_flight_, event.bytes_in_flight);
+  }
+  return use;
+}
+
+void Usage::count_owed(const Parameters& parameters, const Event& event,
+                       const Transition<>& transition, Use& use) const {
+  const Bytes mss = transition.mss;
+  const Bytes window = std::max({transition.before.seen.cwnd, transition.after.seen.cwnd, mss});
+  if (window + mss > parameters.maximum(mss)) {
+    return;
+  }
+  Bytes smallest = mss;
+  for (const Packet& packet : event.packets) {
+    if (packet.number >= backlogged_from_ && packet.sent_at >= transition.recovery.fresh_from) {
+      use.owed += packet.bytes;
+      smallest = std::min(smallest, packet.bytes);
+    }
+  }
+  use.is_all_owed = use.owed == transition.bytes_removed();
+  use.rounds_owed = real_bytes(use.owed) / real_bytes(window);
+  use.rounds_counted = parameters.growth_counts == GrowthCounts::bytes
+                           ? use.rounds_owed
+                           : real_bytes(std::min(use.owed, smallest)) / real_bytes(window);
+}
+
+}  // namespace cubicheck

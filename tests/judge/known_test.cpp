@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "judge/criteria.hpp"
+#include "judge/examiner.hpp"
+#include "tests/support/program.hpp"
+#include "tests/support/story.hpp"
+
+namespace cubicheck::test {
+namespace {
+
+std::string quiche_profile() { return source_path("corpus/profiles/quiche.toml").string(); }
+
+TEST(KnownFinding, IsReportedByItsTwinWhileThePropertyGoesOnWatching) {
+  const judge::Subject subject = subject_of(*zoo::find_specimen("grows-in-recovery"));
+  const Profile profile{
+      .known = {{"no-growth-in-recovery", circumstance::after_timer_loss, "So."}}};
+  const Criteria criteria = judge::criteria_for(subject, {{"no-growth-in-recovery"}, {}, profile});
+  ASSERT_EQ(criteria.properties.size(), 2U);
+  EXPECT_EQ(criteria.properties[0].severity, Severity::error);
+  EXPECT_EQ(criteria.properties[1].severity, Severity::warning);
+
+  const std::unique_ptr<Controller> controller = subject.make();
+  Examiner examiner{*controller, criteria};
+  // A timer declares the first loss, and an ACK the second.
+  Schedule world{.steps = {{.held = 1, .acked = 1, .expired = 1}, {.packets = 0}, {.repeat = 3}}};
+  EXPECT_FALSE(examiner.run(world)[0].violation);
+  EXPECT_TRUE(examiner.run(world)[1].violation);
+  world.steps.insert(world.steps.end(), {{.lost = 1, .acked = 1}, {.acked = 1, .repeat = 30}});
+  const std::vector<RunResult> both = examiner.run(world);
+  EXPECT_GT(both[0].violation, both[1].violation);
+  EXPECT_EQ(both[0].circumstances, 0);
+}
+
+TEST(KnownFinding, QuichesDoNotHideADeletedIdleShift) {
+  const Output output = Scratch{}.cubicheck({"fuzz", "--engine", "rapidcheck", "--runs", "500",
+                                             "--json", "--idle-rule", "none", "--profile",
+                                             quiche_profile(), "--property", "no-idle-inflation"});
+  EXPECT_EQ(output.status, 1);
+  EXPECT_EQ(output.result("no-idle-inflation")["severity"], "error");
+}
+
+TEST(KnownFinding, TheShippedProfileIsTheModelsOwn) {
+  EXPECT_THAT(read_text(quiche_profile()), testing::EndsWith(Scratch{}.cubicheck({"profile"}).out));
+}
+
+TEST(KnownFinding, TheModelAsALibraryGetsTheModelsVerdict) {
+  const auto search = [](std::vector<std::string> words) {
+    words.insert(words.begin(), {"fuzz", "--engine", "rapidcheck", "--runs", "1500", "--json"});
+    return Scratch{}.cubicheck(words);
+  };
+  const Output model = search({});
+  const Output library = search({"--controller-lib", build_path("tests/model-library.so").string(),
+                                 "--profile", quiche_profile()});
+  EXPECT_EQ(model.status, 0);
+  EXPECT_EQ(library.status, 0) << library.err;
+  int violated = 0;
+  for (const Property& property : catalogue()) {
+    nlohmann::json ours = model.result(property.name);
+    nlohmann::json theirs = library.result(property.name);
+    if ((property.needs & feature::curve_origin) == 0) {
+      for (const char* key : {"status", "severity", "excuse", "runs", "premise_met"}) {
+        EXPECT_EQ(ours[key], theirs[key]) << property.name << ": " << key;
+      }
+      violated += ours["status"] == "violated" ? 1 : 0;
+    }
+  }
+  EXPECT_GE(violated, 4);
+}
+
+TEST(KnownFinding, ACampaignFollowsItsProfile) {
+  const Scratch scratch;
+  scratch.write("p.toml", "[[known]]\nproperty = 'no-future-boundary'\nreason = 'We know.'\n");
+  const std::string run =
+      "cubicheck campaign run c --runs 60 --jobs 1 --idle-rule last-sent --property "
+      "no-future-boundary";
+  EXPECT_EQ(scratch.shell(run).status, 1);
+  EXPECT_EQ(scratch.shell(run + " --profile p.toml").status, 0);
+  EXPECT_THAT(scratch.shell("cubicheck campaign status c").out, testing::HasSubstr("We know."));
+  EXPECT_EQ(scratch.shell(run).status, 1);
+}
+
+}  // namespace
+}  // namespace cubicheck::test
