@@ -15,7 +15,11 @@ void add_check_options(const Command& command, const std::shared_ptr<CheckReques
                  "Where counterexamples go (default: counterexamples)");
   add_options(command, given->criteria);
   add_options(command, given->output);
-  command.action([given, run] { return emit(run(*given, progress_line()), given->output); });
+  command.action([given, run] {
+    // A process takes long enough for a CI log to want a sign of life.
+    return emit(run(*given, given->subject.command.empty() ? progress_line() : progress_line(10)),
+                given->output);
+  });
 }
 
 void define_check(const Command& program) {
@@ -26,8 +30,12 @@ void define_check(const Command& program) {
   add_options(command, given->budget);
   command.option("--corpus", "DIR", given->options.saved_traces,
                  "First replay the counterexamples saved in this folder");
+  command.option("--accept", "FILE", given->accept,
+                 "Add today's errors to this profile, as known findings");
+  add_options(command, given->against);
   add_check_options(command, given);
   command.examples({"cubicheck check --idle-rule last-sent",
+                    "cubicheck check --controller-lib new.so --against-controller-lib old.so",
                     "cubicheck check --idle-rule 'min(now, recovery_start + now - last_ack)'"});
 }
 

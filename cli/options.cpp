@@ -49,7 +49,7 @@ void add_options(const Command& command, commands::CriteriaFlags& flags) {
 void add_options(const Command& command, commands::BudgetFlags& flags) {
   constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
   command.duration("--time", flags.seconds,
-                   "Each engine's budget, such as 10, 90s or 8h (default: 3 s a search)");
+                   "Each engine's budget, such as 10, 90s or 8h (default: a fixed amount of work)");
   command.number("--seed", flags.seed, 0, most,
                  "The same seed gives the same counterexample (default: 1)");
   command.number("--runs", flags.runs, 1, most, "End each search after this many runs");

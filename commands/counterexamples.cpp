@@ -10,6 +10,7 @@
 #include "formats/trace_file.hpp"
 #include "fuzz/minimize.hpp"
 #include "judge/explain.hpp"
+#include "judge/findings.hpp"
 
 namespace cubicheck::commands {
 
@@ -19,6 +20,8 @@ std::optional<Counterexample> confirm(const Case& judged, const Property& proper
     return {};
   }
   const std::unique_ptr<Controller> controller = judged.subject.make();
+  minimized->violations = judge::violations_in(
+      judged.criteria, Examiner{*controller, judged.criteria}.replay(*minimized));
   Examiner examiner{*controller, judged.criteria.only(property)};
   const RunResult& run = examiner.replay(*minimized)[0];
   if (!run.violation) {

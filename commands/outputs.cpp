@@ -76,7 +76,8 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
 SearchOptions BudgetFlags::search_options() const {
   SearchOptions options{.seed = static_cast<std::uint64_t>(seed.value_or(1))};
   options.max_runs = runs.value_or(options.max_runs);
-  options.seconds = seconds.value_or(runs ? HUGE_VAL : options.seconds);
+  options.seconds = seconds.value_or(options.seconds);
+  options.max_events = runs ? std::numeric_limits<std::int64_t>::max() : 0;
   return options;
 }
 

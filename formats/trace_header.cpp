@@ -122,6 +122,12 @@ void write_subject(const Trace& trace, Ordered& header) {
 
 void read_counterexample(const json::Value& header, Trace& trace) {
   trace.property = json::text(header, "property").value_or("");
+  if (const json::Value* violations = json::object(header, "violations")) {
+    for (const auto& [key, event] : violations->items()) {
+      trace.violations[key] =
+          static_cast<std::size_t>(json::as_integer(event, key, 1, max_time.value) - 1);
+    }
+  }
   if (const json::Value* parameters = json::object(header, "parameters")) {
     for (const auto& [name, value] : parameters->items()) {
       if (value.is_number()) {
@@ -158,7 +164,7 @@ void check_header_keys(const json::Value& header, NearMisses& near_misses) {
   near_misses.check(header,
                     {"format", "version", "controller", "subject", "idle_rule", "shift_all_origins",
                      "rollback", "fast_convergence", "mss", "initial_window", "hystart", "note",
-                     "property", "parameters", "schedule", "lengthened_pause"});
+                     "property", "violations", "parameters", "schedule", "lengthened_pause"});
   if (const json::Value* pause = json::object(header, "lengthened_pause")) {
     near_misses.check(*pause, {"event", "by"});
   }
@@ -186,6 +192,9 @@ std::string header_line(const Trace& trace) {
   }
   if (!trace.property.empty()) {
     header["property"] = trace.property;
+  }
+  for (const auto& [key, event] : trace.violations) {
+    header["violations"][key] = event + 1;
   }
   for (const auto& [name, value] : trace.parameters) {
     const auto whole = static_cast<std::int64_t>(std::clamp(value, -1e18, 1e18));

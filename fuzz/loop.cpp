@@ -27,11 +27,14 @@ class Loop {
       return nullptr;
     }
     ++runs_;
+    events_ += history != nullptr ? static_cast<std::int64_t>(history->size()) : 0;
     const double seconds = clock_.seconds();
     if (options_.progress) {
       options_.progress(runs_, seconds);
     }
-    return runs_ < options_.max_runs && seconds < options_.seconds ? history : nullptr;
+    const bool has_work_left = options_.max_events == 0 || events_ < options_.max_events;
+    return has_work_left && runs_ < options_.max_runs && seconds < options_.seconds ? history
+                                                                                    : nullptr;
   }
 
   [[nodiscard]] std::int64_t runs() const { return runs_; }
@@ -41,9 +44,18 @@ class Loop {
   const Trial& trial_;
   Stopwatch clock_;
   std::int64_t runs_ = 0;
+  std::int64_t events_ = 0;
 };
 
 }  // namespace
+
+SearchOptions with_default_budget(SearchOptions options, bool is_slow) {
+  // A few seconds of a library, and a few times that of a Python program.
+  if (options.max_events == 0 && !std::isfinite(options.seconds)) {
+    options.max_events = is_slow ? 600'000 : 8'000'000;
+  }
+  return options;
+}
 
 std::int64_t search_with_rapidcheck(const SearchOptions& options, const Trial& trial) {
   const rc::Gen<Schedule> generator = schedules();

@@ -14,6 +14,9 @@ namespace cubicheck::fuzz {
 // Runs a schedule and returns its events. Null ends the search, and so does judge::OutOfTime.
 using Trial = std::function<const History*(const Schedule&)>;
 
+// `options`, with a budget of work unless they set their own limit on work or time.
+[[nodiscard]] SearchOptions with_default_budget(SearchOptions options, bool is_slow);
+
 // Returns how many runs it made.
 std::int64_t search_with_rapidcheck(const SearchOptions& options, const Trial& trial);
 

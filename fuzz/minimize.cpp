@@ -46,7 +46,7 @@ std::size_t events_to_spend(const Property& property, const RunResult& finding) 
 // Nothing if `schedule` does not fail. A budget that runs out leaves the best so far, and a note.
 std::optional<Schedule> shrunk_schedule(const judge::Subject& subject, const Criteria& criteria,
                                         const Schedule& schedule, bool has_budget,
-                                        std::string& note) {
+                                        const ScheduleTest& condition, std::string& note) {
   const std::unique_ptr<Controller> controller = subject.make();
   FrugalController frugal{*controller};
   Examiner examiner{subject.is_slow ? frugal : *controller, criteria};
@@ -61,7 +61,8 @@ std::optional<Schedule> shrunk_schedule(const judge::Subject& subject, const Cri
         if (result.violation && !std::exchange(has_failed, true) && has_budget) {
           budget = spent + events_to_spend(criteria.properties[0], result);
         }
-        return length_of(result, examiner.history());
+        const bool counts = result.violation && (!condition || condition(tried));
+        return counts ? length_of(result, examiner.history()) : std::nullopt;
       }
     } catch (const judge::OutOfTime&) {
     }
@@ -76,10 +77,11 @@ std::optional<Schedule> shrunk_schedule(const judge::Subject& subject, const Cri
 
 // `seconds` is unset where there is no budget.
 std::optional<Trace> shrink_within(const judge::Subject& subject, const Criteria& criteria,
-                                   const Schedule& schedule, std::optional<double> seconds = {}) {
+                                   const Schedule& schedule, std::optional<double> seconds = {},
+                                   const ScheduleTest& condition = {}) {
   Trace header = trace_of(subject, 0, schedule.connection);
   header.schedule = shrunk_schedule(judge::within(subject, seconds.value_or(HUGE_VAL)), criteria,
-                                    schedule, seconds && subject.is_slow, header.note);
+                                    schedule, seconds && subject.is_slow, condition, header.note);
   if (!header.schedule) {
     return {};
   }
@@ -145,8 +147,9 @@ std::optional<Trace> minimize_lifted(const judge::Subject& subject, const Criter
 }  // namespace
 
 std::optional<Trace> minimize(const judge::Subject& subject, const Criteria& criteria,
-                              const Schedule& schedule, double seconds) {
-  return shrink_within(subject, criteria, schedule, seconds);
+                              const Schedule& schedule, double seconds,
+                              const ScheduleTest& condition) {
+  return shrink_within(subject, criteria, schedule, seconds, condition);
 }
 
 std::optional<Trace> minimize(const judge::Subject& subject, const Criteria& criteria,

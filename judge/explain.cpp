@@ -83,6 +83,7 @@ bool is_about_waiting(const RunResult& finding, const Trace& trace, const Parame
 Counterexample explain(Controller& controller, Trace trace, const Property& property,
                        const Parameters& parameters, const RunResult& finding) {
   Counterexample found{std::move(trace), finding.violation.value_or(0), {finding.cause}};
+  found.circumstances = finding.circumstances;
   const History& history = found.trace.history;
   if (is_about_waiting(finding, found.trace, parameters)) {
     found.stall = follow_stall(controller, found.trace, found.event + 1, parameters);

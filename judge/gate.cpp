@@ -8,10 +8,9 @@ namespace cubicheck {
 namespace judge {
 
 Effect effect_of(const Report& report, const Result& result) {
-  const bool is_gating = report.is_gating(result.property);
   switch (result.status) {
     case Status::violated:
-      return is_gating ? Effect::fails : Effect::passes;
+      return report.fails_on(result) ? Effect::fails : Effect::passes;
     case Status::proved:
     case Status::nothing_found:
       return Effect::passes;
@@ -24,7 +23,7 @@ Effect effect_of(const Report& report, const Result& result) {
   const Status best = strongest(report.results_for(result.property)).status;
   const bool is_open = result.engine == engine::z3
                            ? best != Status::violated && !result.property.is_waived
-                           : best == Status::inconclusive && is_gating;
+                           : best == Status::inconclusive && report.is_gating(result.property);
   return is_open ? Effect::leaves_open : Effect::none;
 }
 

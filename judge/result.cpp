@@ -124,6 +124,11 @@ std::string_view name_of(Verdict verdict) {
   return names.at(static_cast<std::size_t>(verdict));
 }
 
+std::string_view name_of(Change change) {
+  constexpr std::array names{"new", "known", "fixed"};
+  return names.at(static_cast<std::size_t>(change));
+}
+
 std::string_view name_of(Severity severity) {
   return severity == Severity::error ? "error" : "warning";
 }

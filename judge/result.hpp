@@ -53,7 +53,11 @@ struct Counterexample {
   std::string path;
   // The words after `cubicheck` of the command that reproduces it.
   std::vector<std::string> command;
+  Circumstances circumstances = 0;
 };
+
+// Where a violation stands to an older build.
+enum class Change : std::uint8_t { is_new, known, fixed };
 
 // One engine's word on one property.
 struct Result {
@@ -68,6 +72,7 @@ struct Result {
   // For a bound in rounds: the least that is proved, or the most that any run needed.
   std::int64_t rounds = 0;
   std::optional<Counterexample> counterexample;
+  std::optional<Change> change;
 };
 
 // What a command judges besides properties, such as that every download finishes.
@@ -91,10 +96,18 @@ struct Report {
   std::vector<std::string_view> not_tried;
   // What was odd about the input.
   std::vector<std::string> warnings;
+  // The older build, if there is one, and its violations that this one does not share.
+  std::string against;
+  std::vector<Result> fixed;
 
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] bool is_gating(const Property& property) const {
     return (strict && !property.is_waived) || property.severity == Severity::error;
+  }
+  // Whether it is a violation that fails the command.
+  [[nodiscard]] bool fails_on(const Result& result) const {
+    return result.status == Status::violated && is_gating(result.property) &&
+           result.change.value_or(Change::is_new) == Change::is_new;
   }
   // Each property's results, in the order in which properties first appear.
   [[nodiscard]] std::vector<std::vector<const Result*>> by_property() const;
@@ -122,6 +135,7 @@ namespace judge {
 
 [[nodiscard]] std::string_view name_of(Status status);
 [[nodiscard]] std::string_view name_of(Verdict verdict);
+[[nodiscard]] std::string_view name_of(Change change);
 [[nodiscard]] std::string_view name_of(Severity severity);
 
 }  // namespace cubicheck

@@ -41,6 +41,8 @@ struct Trace {
   // For the user to see. Each starts with the file and the line.
   std::vector<std::string> warnings;
   Expectations read_expectations;
+  // Of a counterexample: every property that it violates, by key, with the index of the event.
+  std::map<std::string, std::size_t> violations;
 };
 
 // A trace of `subject` with no events yet.

@@ -14,6 +14,8 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/os/supervisor.hpp"
+
 namespace cubicheck::os {
 namespace {
 
@@ -45,11 +47,29 @@ bool drain(const Descriptor& pipe, std::string& text) {
   return false;
 }
 
+// With its length in front.
+std::string framed(std::string_view message) {
+  const std::size_t size = message.size();
+  return std::string{reinterpret_cast<const char*>(&size), sizeof size}.append(message);
+}
+
+// Takes the first message from `bytes`, if it is whole.
+std::optional<std::string> unframed(std::string& bytes) {
+  std::size_t size = 0;
+  std::memcpy(&size, bytes.data(), std::min(sizeof size, bytes.size()));
+  if (bytes.size() < sizeof size || bytes.size() - sizeof size < size) {
+    return {};
+  }
+  std::string message = bytes.substr(sizeof size, size);
+  bytes.erase(0, sizeof size + size);
+  return message;
+}
+
 void write_or_end(int file, std::string_view rest) {
   while (!rest.empty()) {
     const ssize_t written = write(file, rest.data(), rest.size());
     if (written < 0 && errno != EINTR) {
-      _exit(1);
+      exit_at_once(1);
     }
     rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
   }
@@ -103,13 +123,8 @@ std::vector<std::string> Child::receive() {
   is_inbox_closed_ = drain(*inbox_, received_);
 
   std::vector<std::string> messages;
-  for (std::size_t size = 0; received_.size() >= sizeof size;) {
-    std::memcpy(&size, received_.data(), sizeof size);
-    if (received_.size() - sizeof size < size) {
-      break;
-    }
-    messages.push_back(received_.substr(sizeof size, size));
-    received_.erase(0, sizeof size + size);
+  while (std::optional<std::string> message = unframed(received_)) {
+    messages.push_back(std::move(*message));
   }
   return messages;
 }
@@ -130,7 +145,7 @@ std::optional<int> Child::status() {
 
 std::string Child::slate() const {
   std::string text(static_cast<std::size_t>(lseek(slate_.get(), 0, SEEK_END)), '\0');
-  return pread(slate_.get(), text.data(), text.size(), 0) < 0 ? "" : text;
+  return pread(slate_.get(), text.data(), text.size(), 0) < 0 ? "" : unframed(text).value_or("");
 }
 
 void Child::become_this_program(const std::string& flag, std::string_view input) {
@@ -142,16 +157,12 @@ void Child::become_this_program(const std::string& flag, std::string_view input)
   _exit(1);
 }
 
-void Child::send(std::string_view message) {
-  const std::size_t size = message.size();
-  write_or_end(outbox_number,
-               std::string{reinterpret_cast<const char*>(&size), sizeof size}.append(message));
-}
+void Child::send(std::string_view message) { write_or_end(outbox_number, framed(message)); }
 
 void Child::write_slate(std::string_view text) {
-  if (pwrite(slate_number, text.data(), text.size(), 0) < 0 ||
-      ftruncate(slate_number, std::ssize(text)) < 0) {
-    _exit(1);
+  const std::string bytes = framed(text);
+  if (pwrite(slate_number, bytes.data(), bytes.size(), 0) < 0) {
+    exit_at_once(1);
   }
 }
 

@@ -32,7 +32,7 @@ report::Document run_campaign(const Request& request, const Hooks& hooks) {
       .shard = parse_shard(request.shard),
       .seed = request.budget.seed.value_or(1),
       .hooks = hooks};
-  const commands::Case judged = open_case(selection);
+  const commands::Case judged = open_case(selection, request.budget.seconds);
   Summary summary = run(judged, options);
   summary.report.warnings = judged.warnings;
   return viewed(request, summary);

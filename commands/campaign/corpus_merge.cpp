@@ -76,8 +76,7 @@ void serve_corpus_merge(const commands::Assignment& assignment) {
     return &examiner.history();
   };
   // The search reports a broken controller. Here the entry just goes unmeasured.
-  fuzz::search_with_libfuzzer({.seconds = HUGE_VAL}, measure,
-                              {.flags = flags, .finish = commands::end_work});
+  fuzz::search_with_libfuzzer({}, measure, {.flags = flags, .finish = commands::end_work});
 }
 
 std::int64_t number_after(std::string_view marker, std::string_view log) {

@@ -28,7 +28,15 @@ void add_data(report::Document& document, const Summary& summary) {
                         {"runs_of_earlier_builds", summary.earlier_runs},
                         {"findings", report::Json::array()}});
   for (const auto& [cause, smallest] : summary.groups) {
-    report::Json finding = commands::data_of(judge::Finding{&smallest});
+    judge::Finding one{&smallest};
+    for (const Result& other : summary.report.results) {
+      const std::string key = judge::key_of(other.property);
+      if (key != judge::key_of(smallest.property) &&
+          smallest.counterexample->trace.violations.contains(key)) {
+        one.also.push_back(&other);
+      }
+    }
+    report::Json finding = commands::data_of(one);
     finding.update({{"cause", cause}, {"events", smallest.counterexample->trace.history.size()}});
     document.data["findings"].push_back(finding);
   }

@@ -1,7 +1,8 @@
 #include "commands/check/command.hpp"
 
 #include "base/errors.hpp"
-#include "commands/check/check.hpp"
+#include "commands/check/accept.hpp"
+#include "commands/check/two_builds.hpp"
 #include "commands/check/view.hpp"
 #include "commands/views/design.hpp"
 #include "commands/views/timeline.hpp"
@@ -83,9 +84,28 @@ std::vector<std::string_view> search_engines(const std::string& named) {
 report::Document run_check(const CheckRequest& request, const Progress& progress) {
   const Selection selection =
       select(request.subject.choice(), request.criteria, request.options.out);
-  require_safe(request.output, {}, {}, selection);
+  Selection old = selection;
+  old.subject = request.against.choice();
+  std::vector<std::string> inputs = old.subject.files();
+  inputs.push_back(request.accept);
+  require_safe(request.output, {}, inputs, selection);
+  if (!request.accept.empty() && request.against.is_given()) {
+    throw InputError{
+        "--accept is for those who keep no old build: give it or an --against- subject, not both"};
+  }
+  if (!request.accept.empty()) {
+    return accept_findings(selection, request.accept, options_of(request, progress));
+  }
   const Case judged = open_case(selection, request.budget.seconds);
-  report::Document document = view(check(judged, options_of(request, progress)));
+  const std::optional<Case> older = request.against.is_given()
+                                        ? std::optional{open_case(old, request.budget.seconds)}
+                                        : std::nullopt;
+  const CheckOptions options = options_of(request, progress);
+  Report report = check(judged, options);
+  if (older) {
+    set_against(report, judged, *older, options);
+  }
+  report::Document document = view(report);
   add_design(document, judged.criteria);
   return document;
 }

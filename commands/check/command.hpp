@@ -9,6 +9,10 @@ namespace cubicheck::commands {
 
 struct CheckRequest {
   SubjectFlags subject;
+  // An older build, whose faults do not count.
+  SubjectFlags against{.prefix = "--against-"};
+  // A profile to add today's errors to.
+  std::string accept;
   CriteriaFlags criteria;
   BudgetFlags budget;
   OutputFlags output;

@@ -12,7 +12,7 @@
 
 namespace cubicheck {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SearchOptions, seed, seconds, max_runs, corpus)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SearchOptions, seed, seconds, max_runs, corpus, max_events)
 
 namespace fuzz {
 
@@ -41,7 +41,7 @@ LibFuzzerSearch::LibFuzzerSearch(const Case& judged, const SearchOptions& option
                                  std::string crash_folder)
     : options_(options),
       crash_folder_(std::move(crash_folder)),
-      worker_(judged, Task::search, options) {}
+      worker_(judged, Task::search, fuzz::with_default_budget(options, judged.subject.is_slow)) {}
 
 void LibFuzzerSearch::attend() {
   for (const Message& message : worker_.messages()) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "commands/selection.hpp"
 #include "judge/result.hpp"
 #include "report/document.hpp"
 

@@ -33,12 +33,14 @@ std::optional<Schedule> search_for_parting(const judge::Subject& subject,
   Pair pair{subject, other, options.tolerance, options.search.seconds};
   std::optional<Schedule> parting;
   result.seed = options.search.seed;
-  result.runs = fuzz::search_with_rapidcheck(options.search, [&](Schedule schedule) {
-    schedule.connection.hystart &= options.may_use_hystart;
-    parting = pair.both.run(schedule) ? std::optional{schedule} : std::nullopt;
-    result.events += pair.both.history().size();
-    return parting ? nullptr : &pair.both.history();
-  });
+  result.runs = fuzz::search_with_rapidcheck(
+      fuzz::with_default_budget(options.search, subject.is_slow || other.is_slow),
+      [&](Schedule schedule) {
+        schedule.connection.hystart &= options.may_use_hystart;
+        parting = pair.both.run(schedule) ? std::optional{schedule} : std::nullopt;
+        result.events += pair.both.history().size();
+        return parting ? nullptr : &pair.both.history();
+      });
   return parting;
 }
 

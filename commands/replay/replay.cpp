@@ -113,6 +113,7 @@ Replay replay(const Trace& stored, const std::string& path, const Case& judged) 
         result_of_replay(examiner, *controller, header, i, runs[i]));
     result.seconds = clock.seconds();
     if (result.counterexample) {
+      result.counterexample->trace.violations = judge::violations_in(judged.criteria, runs);
       result.counterexample->path = path;
       result.counterexample->command = words;
       if (result.property.severity == Severity::warning) {

@@ -12,6 +12,7 @@
 #include "commands/counterexamples.hpp"
 #include "commands/simulate/run_watch.hpp"
 #include "commands/views/timeline.hpp"
+#include "judge/findings.hpp"
 #include "network/simulator/download.hpp"
 
 namespace cubicheck::commands {
@@ -101,7 +102,11 @@ class SeriesRunner {
       std::int64_t& first = series_.first_bad_runs[i];
       if (results[i].violation && (first == 0 || run < first)) {
         first = run;
-        first_violations_[i] = results[i];
+        first_violations_[i] = {.trace = trace_of(series_.judged.subject, features_,
+                                                  series_.point.scenario.connection()),
+                                .event = *results[i].violation,
+                                .explanation = {results[i].cause}};
+        first_violations_[i]->trace.violations = judge::violations_in(criteria_, results);
       }
     }
   }
@@ -135,14 +140,11 @@ class SeriesRunner {
     }
     const judge::Tally& tally = tallies_[index];
     Result result = judge::result_of_given_runs(property, engine::simulate, tally);
-    if (const RunResult& first = first_violations_[index]; first.violation) {
-      result.counterexample = {
-          .trace = trace_of(series_.judged.subject, features_, series_.point.scenario.connection()),
-          .event = *first.violation,
-          .explanation = {first.cause,
-                          fmt::format("That is in {} of {} judged, first in run {} at event {}.",
-                                      tally.violated, counted(tally.runs, "run"),
-                                      series_.first_bad_runs[index], *first.violation + 1)}};
+    result.counterexample = first_violations_[index];
+    if (std::optional<Counterexample>& found = result.counterexample) {
+      found->explanation.push_back(
+          fmt::format("That is in {} of {} judged, first in run {} at event {}.", tally.violated,
+                      counted(tally.runs, "run"), series_.first_bad_runs[index], found->event + 1));
     }
     return result;
   }
@@ -154,7 +156,7 @@ class SeriesRunner {
 
   std::mutex mutex_;
   std::vector<judge::Tally> tallies_;
-  std::vector<RunResult> first_violations_;
+  std::vector<std::optional<Counterexample>> first_violations_;
   Features features_ = 0;
   std::int64_t finished_ = 0;
 };

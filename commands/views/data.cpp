@@ -136,6 +136,9 @@ Json data_of(const judge::Finding& finding) {
     json["also"].push_back(other->property.name);
   }
   add_excuse(json, harm.property);
+  if (harm.change) {
+    json["change"] = name_of(*harm.change);
+  }
   if (harm.counterexample) {
     add_counterexample(json, harm);
   }
@@ -153,6 +156,16 @@ Json data_of(const Report& report) {
   for (const judge::Finding& finding : judge::findings_of(report)) {
     json["findings"].push_back(data_of(finding));
   }
+  for (const judge::Finding& cure : judge::cures_of(report)) {
+    json["findings"].push_back(data_of(cure));
+  }
+  for (const Result* result : judge::unused_excuses(report)) {
+    json["unused_excuses"].push_back(
+        {{"property", result->property.name}, {"excuse", result->property.excuse}});
+  }
+  if (!report.against.empty()) {
+    json["against"] = report.against;
+  }
   if (!report.not_tried.empty()) {
     json["not_tried"] = report.not_tried;
   }
@@ -164,8 +177,17 @@ Json data_of(const Report& report) {
 
 report::TestSuite suite_of(const Report& report, bool gates) {
   report::TestSuite suite{report.subject};
+  const std::vector<judge::Finding> findings = judge::findings_of(report);
   for (const Result& result : report.results) {
-    suite.cases.push_back(case_of(report, result, gates));
+    TestCase& test = suite.cases.emplace_back(case_of(report, result, gates));
+    // One cause is one failure. Its other violations point to it.
+    const judge::Finding* finding = finding_with(findings, result.property);
+    if (result.status == Status::violated && finding != nullptr && finding->harm != &result &&
+        report.fails_on(*finding->harm) && gates) {
+      test.outcome = TestCase::Outcome::skipped;
+      test.message = fmt::format("violated, as part of the finding {} [{}]: {}",
+                                 finding->harm->property.name, finding->harm->engine, test.message);
+    }
   }
   for (const Check& check : report.checks) {
     TestCase& test = suite.cases.emplace_back(

@@ -70,6 +70,7 @@ void add_design(report::Document& document, const Criteria& criteria) {
       text += fmt::format("; {}: {}", origin_names.at(origin), fmt::join(said.at(origin), ", "));
     }
   }
+  document.add(report::Heading{});
   document.add(report::Paragraph{{text + "." + world_of(document.data, criteria.world)}});
   if (!criteria.design.notes.empty()) {
     document.data["design_notes"] = criteria.design.notes;

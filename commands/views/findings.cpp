@@ -21,8 +21,8 @@ std::string anchor_for(const std::string& subject, const Result& result) {
 }
 
 report::Heading heading_of(const std::string& subject, const Result& result) {
-  return {{fmt::format("{}: {} is violated under {}", standing_of(result.property),
-                       result.property.name, subject),
+  return {{fmt::format("{}: {} is violated under {}", standing_of(result), result.property.name,
+                       subject),
            tone_of(result)},
           anchor_for(subject, result)};
 }
@@ -33,7 +33,16 @@ std::string also_broken(const judge::Finding& finding) {
   for (const Result* other : finding.also) {
     names.push_back(other->property.name);
   }
-  return names.empty() ? "" : fmt::format("The same cause breaks {}.", fmt::join(names, ", "));
+  std::string text;
+  if (finding.earliest != nullptr) {
+    const Property& first = finding.earliest->property;
+    text = fmt::format("The trace first goes wrong at event {}, which breaks {}. ",
+                       finding.harm->counterexample->trace.violations.at(judge::key_of(first)) + 1,
+                       first.name);
+  }
+  return names.empty()
+             ? ""
+             : fmt::format("{}This finding also covers {}.", text, fmt::join(names, ", "));
 }
 
 void add_trace(report::Document& document, const Result& result, const FindingStyle& style,
@@ -68,7 +77,7 @@ void add_finding(report::Document& document, const std::string& subject,
   }
   const Shown in_full = is_gating ? shown : Shown::verbose;
   document.add(report::Paragraph{{explanation_of(harm)}}, found ? in_full : shown);
-  document.add(report::Paragraph{{also_broken(finding)}}, in_full);
+  document.add(report::Paragraph{{also_broken(finding)}}, shown);
   document.add(report::Paragraph{{excuse_of(harm.property)}}, shown);
   if (found && !found->command.empty()) {
     document.add(report::Command{"Reproduce", found->command}, shown);
@@ -81,14 +90,25 @@ void add_findings(report::Document& document, const Report& report, const Findin
   std::vector<std::string> excused;
   for (const judge::Finding& finding : judge::findings_of(report)) {
     const Property& property = finding.harm->property;
-    const bool is_gating = report.is_gating(property);
+    const bool is_gating = report.fails_on(*finding.harm);
     const bool is_listed = !is_gating && !property.excuse.empty();
     const bool is_brief = is_gating || (style.has_brief_warnings && !is_listed);
     add_finding(document, report.subject, finding, style, is_gating,
                 is_brief ? Shown::always : Shown::verbose);
     if (is_listed) {
-      excused.push_back(fmt::format("{}. {}", property.name, excuse_of(property)));
+      // Entries that give one reason are one line.
+      const auto same = std::find_if(excused.begin(), excused.end(), [&](const std::string& line) {
+        return line.ends_with(". " + excuse_of(property));
+      });
+      if (same != excused.end()) {
+        same->insert(0, fmt::format("{}, ", property.name));
+      } else {
+        excused.push_back(fmt::format("{}. {}", property.name, excuse_of(property)));
+      }
     }
+  }
+  for (const judge::Finding& cure : judge::cures_of(report)) {
+    add_finding(document, report.against, cure, style, false, Shown::always);
   }
   if (!excused.empty() && style.has_brief_warnings) {
     document.add(report::Heading{{fmt::format("Violated under {}, and accepted:", report.subject)}},
@@ -97,16 +117,22 @@ void add_findings(report::Document& document, const Report& report, const Findin
   }
 }
 
-std::string anchor_of(const Report& report, const Property& property) {
-  const auto is_it = [&](const Result* result) {
-    return judge::key_of(result->property) == judge::key_of(property);
+const judge::Finding* finding_with(const std::vector<judge::Finding>& findings,
+                                   const Property& property) {
+  const auto is_it = [key = judge::key_of(property)](const Result* result) {
+    return judge::key_of(result->property) == key;
   };
-  for (const judge::Finding& finding : judge::findings_of(report)) {
-    if (is_it(finding.harm) || std::any_of(finding.also.begin(), finding.also.end(), is_it)) {
-      return anchor_for(report.subject, *finding.harm);
-    }
-  }
-  return {};
+  const auto found =
+      std::find_if(findings.begin(), findings.end(), [&](const judge::Finding& finding) {
+        return is_it(finding.harm) || std::any_of(finding.also.begin(), finding.also.end(), is_it);
+      });
+  return found == findings.end() ? nullptr : &*found;
+}
+
+std::string anchor_of(const Report& report, const Property& property) {
+  const std::vector<judge::Finding> findings = judge::findings_of(report);
+  const judge::Finding* finding = finding_with(findings, property);
+  return finding == nullptr ? "" : anchor_for(report.subject, *finding->harm);
 }
 
 report::Blocks blocks_of(const std::string& subject, const Result& result, bool with_trace) {

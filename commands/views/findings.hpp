@@ -19,6 +19,9 @@ struct FindingStyle {
 
 void add_findings(report::Document& document, const Report& report, const FindingStyle& style);
 
+// The one that covers this property, or null.
+[[nodiscard]] const judge::Finding* finding_with(const std::vector<judge::Finding>& findings,
+                                                 const Property& property);
 // Of the finding that covers this violated property.
 [[nodiscard]] std::string anchor_of(const Report& report, const Property& property);
 

@@ -56,11 +56,12 @@ std::string properties_counted(std::size_t count) {
 std::string counts_of(const Report& report) {
   std::map<std::string_view, std::int64_t> findings;
   for (const judge::Finding& finding : judge::findings_of(report)) {
-    ++findings[standing_of(finding.harm->property)];
+    ++findings[standing_of(*finding.harm)];
   }
+  findings["fixed"] = std::ssize(judge::cures_of(report));
   std::string text = fmt::format("{}, {}", counted(findings["error"], "error"),
                                  counted(findings["warning"], "warning"));
-  for (const std::string_view excused : {"known", "waived"}) {
+  for (const std::string_view excused : {"known", "waived", "fixed"}) {
     text += findings[excused] > 0 ? fmt::format(", {} {}", findings[excused], excused) : "";
   }
   if (const std::size_t proved = best_with(report, Status::proved).size();
@@ -104,7 +105,11 @@ void add_summary(report::Document& document, const Report& report) {
 }  // namespace
 
 Tone tone_of(const Result& result) {
-  if (result.status == Status::violated && result.property.severity == Severity::error) {
+  if (result.change == Change::fixed) {
+    return Tone::good;
+  }
+  if (result.status == Status::violated && result.property.severity == Severity::error &&
+      result.change != Change::known) {
     return Tone::bad;
   }
   if (result.status == Status::violated || result.status == Status::inconclusive) {
@@ -131,10 +136,18 @@ std::string_view standing_of(const Property& property) {
   return property.excuse.empty() ? name_of(property.severity) : "known";
 }
 
+std::string_view standing_of(const Result& violation) {
+  const Change change = violation.change.value_or(Change::is_new);
+  return change == Change::is_new || violation.property.is_waived ? standing_of(violation.property)
+                                                                  : name_of(change);
+}
+
 std::string label_of(const Property& property) {
+  const std::vector<std::string_view> when = names_of(property.known_when.value_or(0));
   return property.severity == Severity::error
              ? std::string{property.name}
-             : fmt::format("{} ({})", property.name, standing_of(property));
+             : fmt::format("{} ({}{}{})", property.name, standing_of(property),
+                           when.empty() ? "" : " ", fmt::join(when, ", "));
 }
 
 std::string detail_of(const Result& result) {
@@ -182,7 +195,10 @@ report::Document document_of(std::string title, const Report& report) {
                             .warnings = report.warnings,
                             .data = data_of(report),
                             .suites = {suite_of(report)}};
-  set_verdict(document, report.verdict(), "for " + report.subject, counts_of(report));
+  set_verdict(document, report.verdict(),
+              fmt::format("for {}{}{}", report.subject, report.against.empty() ? "" : " against ",
+                          report.against),
+              counts_of(report));
   return document;
 }
 
@@ -218,6 +234,14 @@ void add_results(report::Document& document, const Report& report) {
     document.add(report::Paragraph{{fmt::format("Not tried, since only search can judge them: {}.",
                                                 fmt::join(report.not_tried, ", "))}},
                  Shown::verbose);
+  }
+  std::vector<std::string> unused;
+  for (const Result* result : judge::unused_excuses(report)) {
+    unused.push_back(label_of(result->property));
+  }
+  if (!unused.empty()) {
+    document.add(report::Paragraph{
+        {fmt::format("Excused, but no longer seen: {}.", fmt::join(unused, ", ")), Tone::caution}});
   }
   add_assumptions(document, {&report, 1});
   add_open_questions(document, report);

@@ -13,6 +13,8 @@ namespace cubicheck::commands {
 [[nodiscard]] int exit_status_of(Verdict verdict);
 // "error", "warning", "known" or "waived".
 [[nodiscard]] std::string_view standing_of(const Property& property);
+// The same, or how it stands to an older build.
+[[nodiscard]] std::string_view standing_of(const Result& violation);
 // Its name, and its standing unless it is an error.
 [[nodiscard]] std::string label_of(const Property& property);
 // What a status rests on, in a few words: the budget, the reason, the length of the trace.

@@ -18,6 +18,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/checkout@v4
+        if: github.event_name == 'pull_request'
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: .base
+      - uses: actions/checkout@v4
         with:
           repository: ${{ vars.CUBICHECK_REPOSITORY }}
           path: .cubicheck
@@ -30,15 +35,20 @@ jobs:
           cmake --build build
           cmake --install build
 
-      - name: Build the controller
-        run: clang-16 -O2 -shared -fPIC -o controller.so src/controller.c -lm
+      - name: Build the controller, and the one that it would replace
+        run: |
+          build() { clang-16 -O2 -shared -fPIC -o "$1/controller.so" "$1/src/controller.c" -lm; }
+          build .
+          if [ -d .base ]; then build .base; fi
 
-      # Counterexamples that you commit under tests/counterexamples are replayed first.
+      # Only a fault that the base does not have fails the pull request. Counterexamples that you
+      # commit under tests/counterexamples are replayed first.
       - name: Check
+        if: github.event_name == 'pull_request'
         run: |
           mkdir -p tests/counterexamples
-          cubicheck check --controller-lib ./controller.so --corpus tests/counterexamples \
-            --time 30s --out results/counterexamples --junit results.xml
+          cubicheck check --controller-lib ./controller.so --against-controller-lib .base/controller.so \
+            --corpus tests/counterexamples --out results/counterexamples --junit results.xml
 
       - name: Nightly campaign
         if: github.event_name == 'schedule'

@@ -46,7 +46,7 @@ std::vector<Contestant> contestants() {
   return {{"--idle-rule last-activity", Conduct::keeps_it},
           {"--idle-rule last-sent", Conduct::breaks_it},
           {"--controller-lib " + build_path("examples/cubic.so").string(), Conduct::keeps_it},
-          {R"(--controller-cmd 'sed -u "s/.*/{\"cwnd\":135000}/"')", Conduct::hides_it}};
+          {"--controller-lib " + build_path("tests/threaded.so").string(), Conduct::hides_it}};
 }
 
 int status_due(Conduct conduct, const std::string& profile, bool strict) {
@@ -91,7 +91,7 @@ TEST_P(LongEveryJudgingCommand, ComesToTheSameVerdictAndSaysItAlikeInEveryFormat
 INSTANTIATE_TEST_SUITE_P(
     Long, LongEveryJudgingCommand,
     testing::Values("check --runs 100", "fuzz --runs 100", "prove", "replay spiral.jsonl",
-                    "simulate --runs 3 --set transfer.size=1MB --set transfer.timeout=600s",
+                    "simulate --runs 20 --set transfer.size=300kB --set transfer.timeout=600s",
                     "campaign run c --runs 100", "campaign status done", "campaign merge c done"));
 
 TEST(CommandsWithoutProfiles, SayTheirVerdictsAlikeInEveryFormat) {

@@ -1,0 +1,70 @@
+#include "judge/findings.hpp"
+
+#include <gmock/gmock.h>
+
+namespace cubicheck::test {
+namespace {
+
+using testing::ElementsAre;
+
+// A violation whose trace breaks these properties at these events, its own among them.
+Result violation_of(const Property& property, const std::map<std::string, std::size_t>& trace) {
+  Result result{property, engine::rapidcheck, Status::violated};
+  result.counterexample = {.trace = {.violations = trace},
+                           .event = trace.at(std::string{property.name})};
+  return result;
+}
+
+Property a_warning(std::string_view name) { return {name, Severity::warning}; }
+
+// Each finding as its harm, and then the rest.
+std::vector<std::string> grouped(const std::vector<Result>& results) {
+  const Report report{.results = results};
+  std::vector<std::string> findings;
+  for (const judge::Finding& finding : judge::findings_of(report)) {
+    findings.emplace_back(finding.harm->property.name);
+    for (const Result* other : finding.also) {
+      findings.back().append("+").append(other->property.name);
+    }
+  }
+  return findings;
+}
+
+TEST(Findings, ViolationsWithTheSameEarliestOneAreOneAndAStallIsItsHarm) {
+  Result stall = violation_of({"stall"}, {{"root", 4}, {"stall", 60}});
+  stall.counterexample->stall.emplace();
+
+  EXPECT_THAT(
+      grouped({violation_of({"root"}, {{"root", 4}}), violation_of({"apart"}, {{"apart", 9}}),
+               stall, violation_of(a_warning("symptom"), {{"root", 4}, {"symptom", 7}})}),
+      ElementsAre("stall+root+symptom", "apart"));
+}
+
+TEST(Findings, ViewsOfOneThingAreOneWithTheWorstSeverity) {
+  EXPECT_THAT(
+      grouped({violation_of({.name = "near", .severity = Severity::warning, .topic = "curve"},
+                            {{"near", 5}}),
+               violation_of({.name = "far", .topic = "curve"}, {{"far", 50}})}),
+      ElementsAre("far+near"));
+}
+
+TEST(Findings, AWarningThatComesFirstInTwoTracesDoesNotJoinTheirErrors) {
+  EXPECT_THAT(grouped({violation_of(a_warning("beta"), {{"beta", 3}}),
+                       violation_of({"a"}, {{"beta", 3}, {"a", 8}}),
+                       violation_of({"b"}, {{"beta", 3}, {"b", 9}})}),
+              ElementsAre("a", "b", "beta"));
+}
+
+TEST(Findings, WhatIsExcusedOrOldAbsorbsNothing) {
+  const Result later = violation_of({"new"}, {{"first", 3}, {"new", 8}});
+  Result old = violation_of({"first"}, {{"first", 3}});
+  old.change = Change::known;
+
+  EXPECT_THAT(
+      grouped({violation_of({.name = "first", .excuse = "We know."}, {{"first", 3}}), later}),
+      ElementsAre("new", "first"));
+  EXPECT_THAT(grouped({old, later}), ElementsAre("new", "first"));
+}
+
+}  // namespace
+}  // namespace cubicheck::test
