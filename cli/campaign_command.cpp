@@ -75,7 +75,7 @@ void define_campaign(const Command& program) {
   define_campaign_merge(command);
 }
 
-const Registration campaign_command{90, define_campaign};
+const Registration campaign_command{90, "campaign", define_campaign};
 
 }  // namespace
 }  // namespace cubicheck

@@ -80,10 +80,10 @@ void define_prove(const Command& program) {
   command.examples({"cubicheck prove --idle-rule last-event --shift-all-origins --strict"});
 }
 
-const Registration check_command{10, define_check};
-const Registration compare_command{20, define_compare};
-const Registration fuzz_command{30, define_fuzz};
-const Registration prove_command{40, define_prove};
+const Registration check_command{10, "check", define_check};
+const Registration compare_command{20, "compare", define_compare};
+const Registration fuzz_command{30, "fuzz", define_fuzz};
+const Registration prove_command{40, "prove", define_prove};
 
 }  // namespace
 }  // namespace cubicheck

@@ -12,8 +12,13 @@
 namespace cubicheck {
 namespace {
 
-std::multimap<int, void (*)(const Command&)>& registry() {
-  static std::multimap<int, void (*)(const Command&)> commands;
+struct Definition {
+  std::string_view name;
+  void (*define)(const Command&);
+};
+
+std::multimap<int, Definition>& registry() {
+  static std::multimap<int, Definition> commands;
   return commands;
 }
 
@@ -147,8 +152,9 @@ void Command::action(std::function<int()> run) const {
 
 CommandManual Command::manual() const { return manual_of(*app_); }
 
-Registration::Registration(int order, void (*define)(const Command&)) noexcept {
-  registry().emplace(order, define);
+Registration::Registration(int order, std::string_view name,
+                           void (*define)(const Command&)) noexcept {
+  registry().emplace(order, Definition{name, define});
 }
 
 int run_program(int argc, const char* const* argv) {
@@ -156,8 +162,14 @@ int run_program(int argc, const char* const* argv) {
                "cubicheck"};
   app.set_version_flag("--version", "cubicheck " CUBICHECK_VERSION);
   std::function<int()> chosen;
-  for (const auto& [order, define] : registry()) {
-    define({app, chosen});
+  // Defining them all takes as long as finding a shallow bug. Only `describe` needs the others.
+  const auto is_named = [&](const auto& entry) { return argc > 1 && entry.second.name == argv[1]; };
+  const bool needs_all =
+      std::ranges::none_of(registry(), is_named) || argv[1] == std::string_view{"describe"};
+  for (const auto& entry : registry()) {
+    if (needs_all || is_named(entry)) {
+      entry.second.define({app, chosen});
+    }
   }
   app.footer("Exit status: 0 no error, 1 a violation, 2 bad input, 3 inconclusive.");
   try {

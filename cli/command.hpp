@@ -62,7 +62,7 @@ class Command {
 
 // A command's file defines one of these. Commands appear in the help by rising `order`.
 struct Registration {
-  Registration(int order, void (*define)(const Command& program)) noexcept;
+  Registration(int order, std::string_view name, void (*define)(const Command& program)) noexcept;
 };
 
 // Parses the arguments, runs the chosen command, and returns the exit status.

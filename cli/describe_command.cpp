@@ -84,7 +84,7 @@ void define_describe(const Command& program) {
   });
 }
 
-const Registration describe_command{1000, define_describe};
+const Registration describe_command{1000, "describe", define_describe};
 
 }  // namespace
 }  // namespace cubicheck

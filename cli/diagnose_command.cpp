@@ -23,7 +23,7 @@ void define_diagnose(const Command& program) {
   command.action([given] { return emit(diagnose::run(*given), given->output); });
 }
 
-const Registration diagnose_command{80, define_diagnose};
+const Registration diagnose_command{80, "diagnose", define_diagnose};
 
 }  // namespace
 }  // namespace cubicheck

@@ -26,7 +26,7 @@ void define_diff(const Command& program) {
   command.action([given] { return emit(run_diff(*given, progress_line()), given->output); });
 }
 
-const Registration diff_registration{65, define_diff};
+const Registration diff_registration{65, "diff", define_diff};
 
 }  // namespace
 }  // namespace cubicheck

@@ -26,7 +26,7 @@ void define_profile(const Command& program) {
   });
 }
 
-const Registration profile_command{93, define_profile};
+const Registration profile_command{93, "profile", define_profile};
 
 }  // namespace
 }  // namespace cubicheck

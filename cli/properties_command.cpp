@@ -17,7 +17,7 @@ void define_properties(const Command& program) {
   command.action([given] { return emit(run_properties(*given), given->output); });
 }
 
-const Registration properties_command{95, define_properties};
+const Registration properties_command{95, "properties", define_properties};
 
 }  // namespace
 }  // namespace cubicheck

@@ -37,7 +37,7 @@ void define_simulate(const Command& program) {
   command.action([given] { return emit(run_simulate(*given, progress_line()), given->output); });
 }
 
-const Registration simulate_command{70, define_simulate};
+const Registration simulate_command{70, "simulate", define_simulate};
 
 }  // namespace
 }  // namespace cubicheck

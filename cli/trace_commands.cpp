@@ -37,8 +37,8 @@ void define_replay(const Command& program) {
   command.action([given] { return emit(run_replay(*given), given->output); });
 }
 
-const Registration minimize_command{50, define_minimize};
-const Registration replay_command{60, define_replay};
+const Registration minimize_command{50, "minimize", define_minimize};
+const Registration replay_command{60, "replay", define_replay};
 
 }  // namespace
 }  // namespace cubicheck
