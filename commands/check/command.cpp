@@ -86,6 +86,8 @@ report::Document run_check(const CheckRequest& request, const Progress& progress
       select(request.subject.choice(), request.criteria, request.options.out);
   Selection old = selection;
   old.subject = request.against.choice();
+  // What leads up to an old violation may break a property that was not asked for.
+  old.flags.properties.clear();
   std::vector<std::string> inputs = old.subject.files();
   inputs.push_back(request.accept);
   require_safe(request.output, {}, inputs, selection);

@@ -30,6 +30,9 @@ struct Effort {
 constexpr Effort full_effort{120, 300, 6};
 constexpr Effort slow_effort{60, 12, 2};
 
+// The event at which each key is violated.
+using Violations = std::map<std::string, std::size_t>;
+
 // One build, ready to run any schedule under any of its properties.
 class Build {
  public:
@@ -39,10 +42,8 @@ class Build {
         controller_(judge::within(judged.subject, seconds).make()),
         all_(*controller_, judged.criteria) {}
 
-  // The keys of what the run violates.
-  std::map<std::string, std::size_t> run(const Schedule& schedule) {
-    std::map<std::string, std::size_t> violations =
-        judge::violations_in(judged_.criteria, all_.run(schedule));
+  Violations run(const Schedule& schedule) {
+    Violations violations = judge::violations_in(judged_.criteria, all_.run(schedule));
     for (const auto& [key, event] : violations) {
       ever_violated_.try_emplace(key, schedule);
     }
@@ -233,7 +234,7 @@ class TwoBuilds {
       const auto now = now_.run(schedule);
       const auto old = old_.run(schedule);
       offer(new_faults_, now, old, schedule);
-      offer(cured_faults_, old, now, schedule);
+      offer(cured_faults_, asked_for(old), now, schedule);
       return &now_.history();
     });
     try {
@@ -287,6 +288,15 @@ class TwoBuilds {
   }
 
  private:
+  // The old build is judged by every property, but only those selected can show as fixed.
+  [[nodiscard]] Violations asked_for(Violations violations) const {
+    std::erase_if(violations, [&](const auto& violation) {
+      return std::ranges::count(now_.judged().criteria.properties,
+                                old_.property_of(violation.first)->name, &Property::name) == 0;
+    });
+    return violations;
+  }
+
   // For searching, and then for minimizing.
   [[nodiscard]] double seconds() const {
     return options_.search.seconds + seconds_to_minimize(options_.search.seconds);
