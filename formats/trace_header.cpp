@@ -171,6 +171,7 @@ void check_header_keys(const json::Value& header, NearMisses& near_misses) {
   if (const json::Value* parameters = json::object(header, "parameters")) {
     const std::map<std::string, double> known = to_named(Parameters{});
     std::vector<std::string_view> names;
+    names.reserve(known.size());
     for (const auto& [name, value] : known) {
       names.emplace_back(name);
     }

@@ -57,7 +57,8 @@ const std::string* reason_for(const Property& property,
 }
 
 // Adds `original`, and a twin for each of its known findings that it does not have yet.
-void add_with_twins(Property original, const std::vector<Known>& known, std::vector<Property>& to) {
+void add_with_twins(const Property& original, const std::vector<Known>& known,
+                    std::vector<Property>& to) {
   const std::size_t index = to.size();
   to.push_back(original);
   for (const Known& entry : known) {

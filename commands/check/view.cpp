@@ -28,7 +28,16 @@ report::Toned matrix_cell(const Report& report, const Property& property) {
   return cell;
 }
 
-report::Table matrix_of(const std::vector<Report>& reports) {
+// A proof, or a violation that no profile expects.
+bool is_news(const std::vector<Report>& reports, const Property& property) {
+  return !property.known_when && std::ranges::any_of(reports, [&](const Report& report) {
+    return std::ranges::any_of(report.results_for(property), [](const Result* result) {
+      return result->status == Status::violated || result->status == Status::proved;
+    });
+  });
+}
+
+report::Table matrix_of(const std::vector<Report>& reports, Shown shown) {
   report::Table table{std::string(reports.size() + 1, 'l'), {{}}};
   report::Table::Row verdicts{{"verdict", Tone::strong}};
   Report all;
@@ -39,12 +48,22 @@ report::Table matrix_of(const std::vector<Report>& reports) {
       all.results.push_back({result.property});
     }
   }
-  for (const std::vector<const Result*>& group : all.by_property()) {
+  const std::vector<std::vector<const Result*>> groups = all.by_property();
+  // A screenful is shown whole.
+  const bool is_abridged = shown == Shown::brief && groups.size() > 20;
+  for (const std::vector<const Result*>& group : groups) {
+    if (is_abridged && !is_news(reports, group[0]->property)) {
+      continue;
+    }
     report::Table::Row& row =
         table.rows.emplace_back(1, report::Toned{label_of(group[0]->property)});
     for (const Report& report : reports) {
       row.push_back(matrix_cell(report, group[0]->property));
     }
+  }
+  if (const std::size_t left_out = groups.size() - table.rows.size(); left_out > 0) {
+    table.rows.push_back({{fmt::format("({} more with --verbose)", left_out)}});
+    table.rows.back().resize(verdicts.size());
   }
   table.rows.push_back(verdicts);
   return table;
@@ -61,7 +80,9 @@ report::Document view(const Report& report) {
 
 report::Document view(const std::vector<Report>& reports, const OtherWorlds& worlds) {
   report::Document document{.title = "cubicheck compare"};
-  document.add(matrix_of(reports));
+  for (const Shown shown : {Shown::brief, Shown::verbose}) {
+    document.add(matrix_of(reports, shown), shown);
+  }
   document.add(
       report::Heading{{"R is RapidCheck, L is libFuzzer, Z is Z3. The searches' budgets:"}});
   for (const Report& report : reports) {
