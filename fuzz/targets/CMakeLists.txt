@@ -29,6 +29,8 @@ target_link_libraries(cubicheck_instrumented PUBLIC cubicheck::model fmt::fmt-he
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/formats/*.cpp"
      "${PROJECT_SOURCE_DIR}/commands/diagnose/*.cpp" "${PROJECT_SOURCE_DIR}/base/os/files.cpp")
+# Nothing is printed.
+list(FILTER sources EXCLUDE REGEX "/diagnose/(command|view[a-z_]*)\\.cpp$")
 add_library(cubicheck_instrumented_formats STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(cubicheck_instrumented_formats PRIVATE
                            "$<TARGET_PROPERTY:cubicheck_formats,INCLUDE_DIRECTORIES>")
