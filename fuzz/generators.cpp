@@ -155,7 +155,7 @@ rc::Gen<Steps> convergences() {
   const auto loss = step_with(gen::set(&Step::lost, any_of(1)), gen::set(&Step::acked, any_of(1)),
                               gen::set(&Step::delay, share(any_of(1))));
   return gen::apply([](const auto&... steps) { return Steps{steps...}; },
-                    step_with(gen::set(&Step::repeat, any_of(1, 1, 1, 2, 2, 3, 4))), loss,
+                    step_with(gen::set(&Step::repeat, any_of(1, 1, 1, 1, 2, 2, 3, 5))), loss,
                     step_with(gen::set(&Step::repeat, any_of(3))), loss,
                     step_with(gen::set(&Step::repeat, between(14, 24))));
 }
@@ -176,7 +176,7 @@ rc::Gen<Steps> queues() {
        {3, acks(any_of(1), rtt, gen::set(&Step::lost, any_of(1)))},
        {2, step_with(rtt, gen::set(&Step::idle, share(any_of(4'000, 3'000'000))))}});
   return gen::apply([](const auto&... steps) { return Steps{steps...}; }, acks(between(5, 12)),
-                    acks(between(8, 40), rtt), upsets, rounds(between(0, 7)), upsets,
+                    acks(between(8, 40), rtt), upsets, rounds(between(0, 11)), upsets,
                     rounds(between(1, 12)));
 }
 
@@ -256,8 +256,8 @@ rc::Gen<Situation> situations() {
                       any_of(1'200, 1'200, 2'500), ten)},
        {14, gen::apply(&situation_of, interludes(), long_rtt, any_of(300), ten)},
 
-       {7, gen::apply(&situation_of, convergences(), between(60'000, 400'000), any_of(400, 3'000),
-                      ten)},
+       {7, gen::apply(&situation_of, convergences(), between(60'000, 250'000),
+                      any_of(400, 6'000, 6'000), ten)},
        {7, gen::apply(&situation_of, queues(), between(20'000, 400'000),
                       any_of(300, 300, 1'200, 2'500), ten)},
        {2, gen::apply(&situation_of, chatter(), long_rtt, any_of(200), ten)},

@@ -162,8 +162,12 @@ std::vector<const Result*> unused_excuses(const Report& report) {
   const auto is_used = [&](const Property& excused) {
     return std::any_of(report.results.begin(), report.results.end(), [&](const Result& result) {
       const Property& property = result.property;
+      // One fault may need an entry for each of several properties.
+      const bool is_same_fault =
+          excused.known_when.value_or(0) != 0 && property.excuse == excused.excuse;
       return result.status == Status::violated && property.known_when == excused.known_when &&
-             (property.name == excused.name || property.far_form_of == excused.name);
+             (property.name == excused.name || property.far_form_of == excused.name ||
+              is_same_fault);
     });
   };
   const auto is_covered = [&](const Property& far) {

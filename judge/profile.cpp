@@ -18,14 +18,12 @@ std::vector<Known> faults_of_quiche(const Variant& variant) {
   for (const char* property : {"underuse-stops-curve", "underuse-stops-curve-far"}) {
     known.push_back({property, after_underuse,
                      "quiche stops the curve's clock only while nothing at all is in flight."});
-    if (!variant.shift_all_origins) {
+  }
+  if (!variant.shift_all_origins) {
+    for (const char* property : {"no-idle-inflation", "underuse-stops-curve-far"}) {
       known.push_back({property, after_lossless_slow_start,
                        "quiche runs the curve from HyStart++'s timestamp, which no pause moves."});
     }
-  }
-  if (!variant.shift_all_origins) {
-    known.push_back({"no-idle-inflation", after_lossless_slow_start,
-                     "quiche runs the curve from HyStart++'s timestamp, which no pause moves."});
   }
   if (!variant.rollback) {
     return known;

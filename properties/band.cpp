@@ -1,6 +1,7 @@
 #include "properties/band.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace cubicheck {
 namespace {
@@ -23,7 +24,6 @@ Curve curve_from(double start, double w_max, double c) {
 
 Ceiling::Ceiling(const Stage& stage, double c)
     : curves_{curve_from(stage.start.high, stage.w_max.low, c),
-              curve_from(stage.start.high, stage.w_max.high, c),
               curve_from(stage.start.high, stage.w_max.high, c)},
       t_(stage.age),
       target_(stage.start.high),
@@ -36,10 +36,10 @@ void Ceiling::advance(const BandStep& step, double elapsed) {
   t_ += elapsed * clock_slack(design);
   if (step.follows_lull() && !has_restarted_) {
     has_restarted_ = true;
-    curves_[2] = {curves_[2].c, step.window, t_};
+    curves_[2] = {curves_[0].c, step.window, t_};
   }
   const double restart = step.use.is_interrupted ? step.window : 0;
-  for (Curve& curve : curves_) {
+  for (Curve& curve : std::span{curves_}.first(has_restarted_ ? 3 : 2)) {
     if (curve.at(t_) < restart) {
       curve.pass_through(t_, restart);
     }
@@ -73,7 +73,8 @@ Floor::Floor(const Stage& stage, double c, Margin margin)
 void Floor::restart(double window, double t) {
   const auto k_for = [&](double w_max) { return std::cbrt(std::max(w_max - window, 0.0) / c_); };
   window_ = start_ = window;
-  k_ = {k_for(w_max_.low), k_for(w_max_.high)};
+  k_.high = k_for(w_max_.high);
+  k_.low = w_max_.low == w_max_.high ? k_.high : k_for(w_max_.low);
   t_ = t;
 }
 
@@ -108,10 +109,12 @@ void Band::begin(const Stage& stage, const Parameters& parameters, Bytes mss) {
   stage_ = stage;
   reno_floors_.fill(stage.start.low);
   const double c = parameters.c * real_bytes(mss);
-  Stage converged = stage;
-  converged.w_max.high = stage.converged.value_or(stage.w_max.high);
-  const Ceiling any{stage, c};
-  ceilings_ = {any, stage.converged ? Ceiling{converged, c} : any, any, any};
+  ceilings_[0] = {stage, c};
+  if (stage.converged) {
+    Stage converged = stage;
+    converged.w_max.high = *stage.converged;
+    ceilings_[1] = {converged, c};
+  }
   floors_ = {Floor{stage, c, Margin::near}, Floor{stage, c, Margin::far}};
 }
 
@@ -119,10 +122,12 @@ void Band::advance(const BandStep& step, bool is_avoiding, Time longest_wait) {
   if (!is_known_) {
     return;
   }
+  advance_stopped_clocks(step, longest_wait);
   Ceiling& any = ceilings_[0];
   any.advance(step, real_seconds(step.use.elapsed));
-  ceilings_[1].advance(step, real_seconds(step.use.elapsed));
-  advance_stopped_clocks(step, longest_wait);
+  if (stage_.converged) {
+    ceilings_[1].advance(step, real_seconds(step.use.elapsed));
+  }
   if (!has_floor_) {
     // The epoch may begin only now.
     has_floor_ = is_avoiding && step.use.owed > Bytes{};
@@ -141,8 +146,15 @@ void Band::advance_stopped_clocks(const BandStep& step, Time longest_wait) {
   const std::array unnoticed{longest_wait, step.parameters.unnoticed_pause(longest_wait)};
   for (std::size_t margin = 0; margin < unnoticed.size(); ++margin) {
     const Time left_out = std::clamp(lull_ + limited - unnoticed[margin], Time{}, limited);
+    Ceiling& ceiling = ceilings_[2 + margin];
+    // Until it first stops, this clock is the wall's.
+    if (left_out > Time{} && left_out_[margin] == Time{}) {
+      ceiling = ceilings_[0];
+    }
     left_out_[margin] += left_out;
-    ceilings_[2 + margin].advance(step, real_seconds(use.elapsed - left_out));
+    if (left_out_[margin] > Time{}) {
+      ceiling.advance(step, real_seconds(use.elapsed - left_out));
+    }
   }
   lull_ = use.is_underused ? lull_ + limited : Time{};
   was_underused_ = use.is_underused;

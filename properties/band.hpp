@@ -116,8 +116,7 @@ class Band {
   [[nodiscard]] bool has_floor() const { return is_known_ && has_floor_; }
   [[nodiscard]] const Stage& stage() const { return stage_; }
   [[nodiscard]] double ceiling(Reach reach, Margin margin) const {
-    const bool is_lenient = reach == Reach::clock_stops && margin == Margin::far;
-    return ceilings_[static_cast<std::size_t>(reach) + (is_lenient ? 1 : 0)].at(margin);
+    return ceilings_[index_of(reach, margin)].at(margin);
   }
   [[nodiscard]] double floor(Margin margin) const {
     return floors_[static_cast<std::size_t>(margin)].window();
@@ -134,13 +133,21 @@ class Band {
   [[nodiscard]] double rounds() const { return rounds_; }
 
  private:
+  // A choice that has not come up leaves the ceiling as it is.
+  [[nodiscard]] std::size_t index_of(Reach reach, Margin margin) const {
+    if (reach == Reach::converged && stage_.converged) {
+      return 1;
+    }
+    const bool has_stopped = reach == Reach::clock_stops && time_left_out(margin) > Time{};
+    return has_stopped ? 2 + static_cast<std::size_t>(margin) : 0;
+  }
   void advance_stopped_clocks(const BandStep& step, Time longest_wait);
   void advance_reno_floors(const BandStep& step);
 
   bool is_known_ = false;
   bool has_floor_ = false;
   Stage stage_;
-  // By `Reach`, with a clock that stops for each margin.
+  // On the wall's clock, with fast convergence, and on a clock that stops for each margin.
   std::array<Ceiling, 4> ceilings_;
   std::array<Floor, 2> floors_;
 

@@ -48,14 +48,14 @@ std::string_view unsupported(const Parameters& design, const Connection<>& conne
 
 }  // namespace
 
-MonitorSet::MonitorSet(Criteria criteria)
+MonitorSet::MonitorSet(Criteria criteria, Calm calm)
     : criteria_(std::move(criteria)), findings_(criteria_.properties.size()) {
   for (const Property& property : criteria_.properties) {
     left_out_.push_back(!unfit_for(property, criteria_.parameters).empty());
     monitors_.push_back(property.make_monitor != nullptr ? property.make_monitor() : nullptr);
   }
   for (const Property& property : catalogue()) {
-    if (property.sets_calm) {
+    if (property.sets_calm && calm == Calm::possible) {
       calm_watches_.push_back({&property, property.make_monitor()});
     }
   }

@@ -28,7 +28,10 @@ struct RunResult {
 // Runs the one-run properties of some criteria over events. Findings are in the criteria's order.
 class MonitorSet {
  public:
-  explicit MonitorSet(Criteria criteria);
+  // Runs that never end in a calm are spared the monitors that decide its length.
+  enum class Calm : std::uint8_t { possible, never };
+
+  explicit MonitorSet(Criteria criteria, Calm calm = Calm::possible);
 
   void start(const Connection<>& connection, const Observation<>& seen, Features features);
   void observe(const Event& event, const Observation<>& seen);

@@ -179,7 +179,9 @@ void Tracker::begin_epoch(const Transition<>& transition) {
   const bool is_ruled_out = parameters_->names_family() && !parameters_->fast_convergence;
   const bool may_converge = base.low < w_max_.high && !is_ruled_out;
   const bool must_converge = base.high + real_bytes(connection_.mss) < w_max_.low;
-  const Interval w_max{may_converge ? base.low * lowered : base.low, base.high};
+  // In whole packets the lowered W_max rounds down, which at a small window moves K by a second.
+  const double rounding = real_bytes(connection_.mss);
+  const Interval w_max{may_converge ? base.low * lowered - rounding : base.low, base.high};
   if (!reduction_.is_certain) {
     w_max_ = {std::min(w_max_.low, w_max.low), std::max(w_max_.high, w_max.high)};
     band_.end();
@@ -261,10 +263,9 @@ void Tracker::note_round(const Transition<>& transition) {
   if (growth > round.owed / 2 + transition.mss * 2) {
     fast_round_ = round;
   }
-  // One slow round may be a hiccup.
-  const bool is_slow = growth * 8 < round.due;
-  has_slowed_ = is_slow && was_slow_ && growth > Bytes{};
-  was_slow_ = is_slow;
+  // One slow round may be a hiccup, and a window of whole packets grows only in some rounds.
+  has_slowed_ = was_slow_ && growth > Bytes{} && growth * 8 <= round.due;
+  was_slow_ = growth * 8 < round.due;
   if (has_slowed_ && !has_reduced() && parameters_->hystart) {
     // RFC 9438 §4.10: the curve starts on its plateau, at the window where slow start ended.
     const double least = real_bytes(std::min(fast_round_.window, window));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "properties/property.hpp"
 #include "smt/world.hpp"
 
 // Everything that the proofs assume of the world, each with the words that a verdict shows. It
@@ -52,6 +53,26 @@ constexpr void for_each_assumption(const Connection<N>& connection, const Path<N
         implies<N>(move.is_loss && !move.by_timer, !empties_flight) &&
             implies<N>(move.by_timer,
                        N::select(empties_flight, path.last_sent, move.sent_at) < path.last_ack));
+}
+
+// What a profile narrows. The RTT is left free, as a packet that is held back waits longer.
+template <Numbers N>
+constexpr void for_each_assumption(const Narrowing& world, const Connection<N>& connection,
+                                   const Move<N>& move, auto&& visit) {
+  using Bytes = typename N::Bytes;
+  if (const auto& range = world.mss) {
+    visit("Full packets have a size that the profile's [world] allows.",
+          connection.mss >= Bytes{range->least} && connection.mss <= Bytes{range->most});
+  }
+  if (const auto& range = world.initial_window) {
+    visit("The initial window is one that the profile's [world] allows.",
+          connection.initial_window >= connection.mss * range->least &&
+              connection.initial_window <= connection.mss * range->most);
+  }
+  if (const auto& range = world.duration_us) {
+    visit("A connection lasts no longer than the profile's [world] allows.",
+          move.now <= typename N::Time{range->most});
+  }
 }
 
 }  // namespace cubicheck::smt

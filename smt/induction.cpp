@@ -72,8 +72,13 @@ Relation::Relation(const Subject& subject, const Parameters& parameters)
                       });
 }
 
-Induction::Induction(const Subject& subject, const Parameters& parameters, Meter& meter)
+Induction::Induction(const Subject& subject, const Parameters& parameters, Meter& meter,
+                     const Narrowing& world)
     : relation_(subject, parameters) {
+  for_each_assumption(world, relation_.before.connection, relation_.move,
+                      [&](const char* words, const Bool& holds) {
+                        relation_.assumptions.push_back({words, holds.expr()});
+                      });
   const auto connection = unknown<Connection<Symbolic>>("connection");
   const Answer first = subject.start(connection);
   std::vector<Obligation::Section> start{

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "properties/property.hpp"
 #include "smt/solver.hpp"
 #include "smt/subject.hpp"
 
@@ -29,7 +30,8 @@ class Induction {
  public:
   // Finds the invariant: the largest set of candidate lemmas that hold at the start and that every
   // move preserves (the Houdini algorithm). Throws Undecided.
-  Induction(const Subject& subject, const Parameters& parameters, Meter& meter);
+  Induction(const Subject& subject, const Parameters& parameters, Meter& meter,
+            const Narrowing& world = {});
 
   // These have been met, and together show that the invariant holds in every reachable state.
   [[nodiscard]] const std::vector<Obligation>& invariant_obligations() const { return met_; }

@@ -11,11 +11,13 @@
 namespace cubicheck::smt {
 namespace {
 
-std::vector<std::string> assumptions_of(const Subject& subject, const Property& property) {
+std::vector<std::string> assumptions_of(const Subject& subject, const Property& property,
+                                        const Narrowing& world) {
   std::vector<std::string> all;
   const auto add = [&](const char* words, bool /*holds*/) { all.emplace_back(words); };
   for_each_assumption(Connection<>{}, add);
   for_each_assumption(Connection<>{}, Path<Concrete>{}, Move<Concrete>{}, add);
+  for_each_assumption(world, Connection<>{}, Move<Concrete>{}, add);
   std::ranges::copy(subject.assumptions(), std::back_inserter(all));
   if (property.name == NoFutureBoundary<Concrete>::name) {
     all.push_back(fmt::format("For {}: every loss is declared on an ACK.", property.name));
@@ -67,7 +69,8 @@ class Prover {
 
  private:
   const Induction& induction() {
-    return induction_ ? *induction_ : induction_.emplace(subject_, parameters_, meter_);
+    return induction_ ? *induction_
+                      : induction_.emplace(subject_, parameters_, meter_, criteria_.world);
   }
   WitnessSearch& witnesses() {
     return witnesses_ ? *witnesses_ : witnesses_.emplace(subject_, criteria_, meter_);
@@ -110,7 +113,7 @@ class Prover {
     }
     met_.push_back(induction().never_violated(property.name, tightest));
     proof.outcome = Proof::Outcome::proved;
-    proof.assumptions = assumptions_of(subject_, property);
+    proof.assumptions = assumptions_of(subject_, property, criteria_.world);
     return true;
   }
 

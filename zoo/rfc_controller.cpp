@@ -27,6 +27,9 @@ const Observation<>& RfcController::start(const Connection<>& connection) {
   signals_.clear();
   hystart_ = design_.hystart && connection.hystart ? std::optional{HyStart{}} : std::nullopt;
   path_.cwnd = has(Bug::oversized_initial_window) ? 32 * mss_ : size_of(connection.initial_window);
+  if (has(Bug::initial_bytes_as_packets)) {
+    path_.cwnd *= mss_;
+  }
   if (has(Bug::born_in_recovery)) {
     path_.recovery_start = 0;
   }

@@ -80,6 +80,7 @@ constexpr std::array all_specimens{
     Specimen{"clock-wraps", Bug::clock_wraps},
     Specimen{"collapse-forgets-threshold", Bug::collapse_forgets_threshold, {.shows_state = true}},
     Specimen{"ignores-fast-convergence", Bug::ignores_fast_convergence},
+    Specimen{"initial-bytes-as-packets", Bug::initial_bytes_as_packets},
 };
 
 }  // namespace

@@ -56,6 +56,7 @@ enum class Bug : std::uint8_t {
   clock_wraps,
   collapse_forgets_threshold,
   ignores_fast_convergence,
+  initial_bytes_as_packets,
 };
 
 // When the congestion that an ACK declares takes effect.

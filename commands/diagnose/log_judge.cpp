@@ -5,8 +5,11 @@ namespace cubicheck::diagnose {
 // A log shows only roughly whether the sender had data, so a slow escape is an error only once it
 // amounts to a stall.
 LogJudge::LogJudge(const Parameters& parameters)
-    : floor_{MonitorSet{{{*find_property("minimum-window")}, parameters}}, Severity::error},
-      escape_{MonitorSet{{{*find_property("escapes-minimum")}, parameters}}, Severity::warning} {}
+    : floor_{MonitorSet{{{*find_property("minimum-window")}, parameters}, MonitorSet::Calm::never},
+             Severity::error},
+      escape_{
+          MonitorSet{{{*find_property("escapes-minimum")}, parameters}, MonitorSet::Calm::never},
+          Severity::warning} {}
 
 void LogJudge::on_window(Time now, Bytes cwnd, Bytes least_mss) {
   // The property reads only the window, so any event will carry it.

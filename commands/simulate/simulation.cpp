@@ -73,7 +73,7 @@ class SeriesRunner {
   void work() try {
     const Scenario& scenario = series_.point.scenario;
     const std::unique_ptr<Controller> controller = series_.judged.subject.make();
-    MonitorSet monitors{RunWatch::with_stalls(criteria_)};
+    MonitorSet monitors{RunWatch::with_stalls(criteria_), MonitorSet::Calm::never};
     for (std::int64_t run = next_++; run <= options_.runs; run = next_++) {
       RunWatch watch{scenario, *controller, monitors};
       const std::optional<Time> completion =

@@ -26,11 +26,14 @@ std::string change_of_window(const Transition<>& event) {
                      event.after.seen.cwnd.value);
 }
 
+template <Margin margin>
 struct InitialWindow {
   static constexpr Occasions occasions = occasion::notable_send;
 
   Outcome<> observe(const Scene& scene) {
-    return {std::exchange(is_first, false), scene.before() <= limit(scene)};
+    // Stacks choose up to about three times the limit, and some networks ten.
+    const std::int64_t times = margin == Margin::near ? 1 : 10;
+    return {std::exchange(is_first, false), scene.before() <= limit(scene) * times};
   }
 
   // RFC 9002 §7.2, unless our own header asked for more.
@@ -285,12 +288,20 @@ std::string_view if_there_is_no_maximum(const Parameters& design) {
 std::vector<Property> growth_properties() {
   using enum Margin;
   return {
-      watched_by<InitialWindow>(
+      watched_by<InitialWindow<near>>(
           {.name = "initial-window",
            .statement = "The window starts at no more than ten packets and 14,720 bytes, or the "
                         "header's initial_window.",
            .source = "RFC 9002 §7.2",
-           .ground = &ground::should}),
+           .ground = &ground::should,
+           .topic = "initial window"}),
+      watched_by<InitialWindow<far>>(
+          {.name = "initial-window-far",
+           .statement = "The window starts at no more than ten times that.",
+           .source = "RFC 9002 §7.2",
+           .ground = &ground::declared,
+           .topic = "initial window",
+           .far_form_of = "initial-window"}),
       watched_by<MaximumWindow>({.name = "maximum-window",
                                  .statement = "No ACK raises the window past its maximum.",
                                  .source = "The design's own maximum",

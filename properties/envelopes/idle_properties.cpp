@@ -126,8 +126,7 @@ std::vector<Property> idle_properties() {
           {.statement = "A rollback puts no idle time back on the curve.",
            .source = "RFC 9438 §4.9.2",
            .needs = feature::curve_origin,
-           .ground = &ground::small,
-           .topic = "origin"}),
+           .ground = &ground::small}),
   };
 }
 

@@ -138,8 +138,21 @@ TEST(Prove, AMinimumDeclaredTooLowDoesNotHideTheSpiral) {
   // Nor where nothing has measured the real floor.
   Criteria criteria = criteria_of({"escapes-minimum"});
   criteria.parameters.minimum_packets = 1;
+  criteria.parameters.floor_packets = 0;
   EXPECT_EQ(smt::prove({.idle_rule = "last-sent"}, criteria, {}, false).proofs[0].outcome,
             smt::Proof::Outcome::undecided);
+}
+
+TEST(Prove, ANarrowedWorldIsAssumedAndSaid) {
+  // This rule goes wrong only once the clock has passed ten seconds.
+  const ModelOptions late{.idle_rule =
+                              "recovery_start + max(0, now - 10000000) + max(0, now - 10000000)"};
+  Criteria criteria = criteria_of({"no-future-boundary"});
+  EXPECT_EQ(smt::prove(late, criteria, {}, false).proofs[0].outcome, smt::Proof::Outcome::refuted);
+  criteria.world.duration_us = {0, 10'000'000};
+  const smt::Proof proof = smt::prove(late, criteria, {}, false).proofs[0];
+  EXPECT_EQ(proof.outcome, smt::Proof::Outcome::proved) << proof.reason;
+  EXPECT_THAT(proof.assumptions, testing::Contains(HasSubstr("[world]")));
 }
 
 TEST(Prove, APropertyOnlySearchCanJudgeIsInconclusive) {

@@ -57,6 +57,8 @@ constexpr std::array zoo_catches{
     ZooCatch{"floor-of-four", "window-floor-far"},
     ZooCatch{"fast-convergence-double-cut", "loss-cuts-by-beta-far"},
     ZooCatch{"undo-without-evidence", "undo-needs-evidence"},
+    ZooCatch{"k-ignores-actual-window", "curve-floor-far"},
+    ZooCatch{"initial-bytes-as-packets", "initial-window-far"},
     ZooCatch{"one-byte-per-round", "keeps-growing"},
     ZooCatch{"counts-acks-not-bytes", "reno-friendly-far"},
     ZooCatch{"grows-while-underused", "no-growth-when-underused-far"},
@@ -92,7 +94,7 @@ constexpr std::array zoo_catches{
 constexpr std::array zoo_warnings{
     ZooCatch{"collapse-keeps-recovery", "collapse-restarts-slow-start"},
     ZooCatch{"oversized-initial-window", "initial-window"},
-    ZooCatch{"k-ignores-actual-window", "curve-floor"},
+
     ZooCatch{"hystart-exit-is-recovery", "recovery-needs-congestion"},
     ZooCatch{"other-pauses-over-a-second", "underuse-stops-curve"},
     ZooCatch{"other-beta-0.85", "loss-cuts-by-beta"},
