@@ -101,7 +101,7 @@ Criteria excused(Criteria criteria, const Profile& profile) {
         property.is_waived = reasons == &profile.waivers;
       }
     }
-    add_with_twins(std::move(property), profile.known, criteria.properties);
+    add_with_twins(property, profile.known, criteria.properties);
   }
   return criteria;
 }
