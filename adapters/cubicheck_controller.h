@@ -1,7 +1,8 @@
 /* A congestion controller as a shared library, for `cubicheck --controller-lib`.
  *
- * Copy this file into your project and define cubicheck_get_controller. Times are microseconds
- * from the start of the connection, and sizes are bytes. What version 1 declares will not change.
+ * Copy this file into your project and define cubicheck_get_controller. Times are microseconds,
+ * and sizes are bytes. Nothing that a version declares will change: a later one only adds feature
+ * bits, kinds of event, and members at the ends of the structures that cubicheck allocates.
  *
  * SPDX-License-Identifier: Apache-2.0 */
 #ifndef CUBICHECK_CONTROLLER_H
@@ -14,28 +15,61 @@
 extern "C" {
 #endif
 
+/* cubicheck_controller.abi_version */
 #define CUBICHECK_ABI_VERSION 1
+#define CUBICHECK_ABI_VERSION_2 2
 
-/* cubicheck_controller.features: what the controller shows and takes beyond the basics. */
+/* cubicheck_controller.features: what the controller shows and takes beyond the basics. It gets
+ * nothing that it does not ask for. */
 #define CUBICHECK_SHOWS_SSTHRESH 1U
 #define CUBICHECK_SHOWS_RECOVERY_START 2U
 #define CUBICHECK_TAKES_ECN 4U
 #define CUBICHECK_TAKES_PERSISTENT_CONGESTION 8U
+/* These need version 2. */
+#define CUBICHECK_TAKES_FRAMES 0x10U       /* FRAME in place of ACK; brings the next one too */
+#define CUBICHECK_TAKES_SENDER_STATE 0x20U /* the members of cubicheck_event that say so */
+#define CUBICHECK_TAKES_LATE_ACK 0x40U
+#define CUBICHECK_TAKES_PROBE_TIMEOUT 0x80U
+#define CUBICHECK_TAKES_RETRANSMISSION_TIMEOUT 0x100U
+#define CUBICHECK_TAKES_DISCARD 0x200U
+#define CUBICHECK_TAKES_MSS 0x400U
+#define CUBICHECK_TAKES_PATH 0x800U       /* PATH and OLD_PATH_* */
+#define CUBICHECK_TAKES_UNCOUNTED 0x1000U /* UNCOUNTED_* */
+#define CUBICHECK_TAKES_MTU_PROBE 0x2000U /* MTU_PROBE and MTU_PROBE_LOSS */
+#define CUBICHECK_TAKES_CLOCK 0x4000U     /* cubicheck_connection.now need not be 0 */
+#define CUBICHECK_SHOWS_CAN_SEND 0x8000U
+#define CUBICHECK_SHOWS_VARIABLES 0x10000U
 
-/* cubicheck_event.kind. The last two come only to a controller that takes them. */
+/* cubicheck_event.kind, and what its packets are. Every controller gets SEND, LOSS, and one of ACK
+ * and FRAME. */
 #define CUBICHECK_SEND 0
 #define CUBICHECK_ACK 1
-#define CUBICHECK_LOSS 2
-#define CUBICHECK_ECN 3
-#define CUBICHECK_PERSISTENT_CONGESTION 4
+#define CUBICHECK_LOSS 2                   /* with frames, only a timer's */
+#define CUBICHECK_ECN 3                    /* the newest of the ACK that follows */
+#define CUBICHECK_PERSISTENT_CONGESTION 4  /* the newest of the loss before */
+#define CUBICHECK_LATE_ACK 5               /* declared lost, and acknowledged after all */
+#define CUBICHECK_PROBE_TIMEOUT 6          /* none; the probes follow, whatever the window */
+#define CUBICHECK_RETRANSMISSION_TIMEOUT 7 /* TCP's: the whole flight, which is lost */
+#define CUBICHECK_DISCARD 8                /* out of the flight, since their keys are gone */
+#define CUBICHECK_MSS 9                    /* none; `mss` is new */
+#define CUBICHECK_PATH 10                  /* the old path's flight, which no longer counts */
+#define CUBICHECK_OLD_PATH_ACK 11
+#define CUBICHECK_OLD_PATH_LOSS 12
+#define CUBICHECK_UNCOUNTED_SEND 13 /* never in flight, as a packet with only an ACK */
+#define CUBICHECK_UNCOUNTED_ACK 14
+#define CUBICHECK_UNCOUNTED_LOSS 15
+#define CUBICHECK_MTU_PROBE 16 /* in flight, and acknowledged as any other */
+#define CUBICHECK_MTU_PROBE_LOSS 17
+#define CUBICHECK_FRAME 64 /* those that one ACK frame acknowledges */
 
-/* A threshold or a recovery start that does not exist yet. */
+/* A threshold, a time or a number that does not exist yet. */
 #define CUBICHECK_UNSET INT64_MIN
 
 typedef struct cubicheck_connection {
   int64_t mss;
   int64_t initial_window; /* in bytes */
   int64_t hystart;        /* 1 to use HyStart++, if the controller has it */
+  int64_t now;            /* version 2 */
 } cubicheck_connection;
 
 typedef struct cubicheck_packet {
@@ -48,25 +82,67 @@ typedef struct cubicheck_event {
   int64_t kind;
   int64_t now;
   const cubicheck_packet* packets; /* oldest first; valid during the call */
-  size_t packet_count;             /* at least 1 */
+  size_t packet_count;             /* at least 1, but for PROBE_TIMEOUT, MSS and PATH */
   int64_t bytes_in_flight;         /* after the event */
-  int64_t latest_rtt;              /* of an ACK */
-  int64_t min_rtt;                 /* of an ACK */
+  int64_t latest_rtt;              /* of an ACK or a FRAME */
+  int64_t min_rtt;                 /* of an ACK or a FRAME */
+
+  /* Version 2 from here on. */
+  int64_t mss;
+  int64_t count; /* of a timeout: 1 for the first since an ACK */
+
+  /* The rest of a FRAME. Handle its parts in your stack's own order. */
+  const cubicheck_packet* lost; /* oldest first */
+  size_t lost_count;
+  int64_t marked;                /* 1 if the ECN-CE count rose; with TAKES_ECN */
+  int64_t persistent_congestion; /* 1 if `lost` amounts to it; with TAKES_PERSISTENT_CONGESTION */
+
+  /* The sender's state. The RTTs are RFC 9002's, with this event's sample. */
+  int64_t smoothed_rtt;
+  int64_t rtt_variation;
+  int64_t ack_delay;
+  int64_t prior_in_flight; /* before the event */
+  int64_t cwnd_limited;    /* 1 if the window had no room for a packet before the event */
+  int64_t app_limited;     /* 1 if it had room, and the sender had run out of data */
 } cubicheck_event;
+
+#define CUBICHECK_MAX_VARIABLES 32
+
+/* Its strings must last until the next call. */
+typedef struct cubicheck_variable {
+  const char* name;
+  const char* text; /* null for a number */
+  int64_t number;
+} cubicheck_variable;
 
 typedef struct cubicheck_state {
   int64_t cwnd;
   int64_t ssthresh;
   int64_t recovery_start;
+
+  /* Version 2 from here on. */
+  int64_t can_send;              /* if set, the sender obeys it in place of the window's room */
+  cubicheck_variable* variables; /* room for CUBICHECK_MAX_VARIABLES */
+  size_t variable_count;         /* starts at 0 */
 } cubicheck_state;
 
-/* Connections may run on several threads at once, so keep all state in what `create` returns. */
+/* For `observe`: shows one of your own variables, as `text` or, if that is null, as `number`. */
+static inline void cubicheck_show(cubicheck_state* state, const char* name, const char* text,
+                                  int64_t number) {
+  if (state->variable_count < CUBICHECK_MAX_VARIABLES) {
+    const cubicheck_variable variable = {name, text, number};
+    state->variables[state->variable_count++] = variable;
+  }
+}
+
+/* Several connections may be open at once, on one thread or several, so keep all state in what
+ * `create` returns. */
 typedef struct cubicheck_controller {
-  uint32_t abi_version; /* CUBICHECK_ABI_VERSION */
+  uint32_t abi_version;
   uint32_t features;
   void* (*create)(const cubicheck_connection* connection);
   void (*on_event)(void* self, const cubicheck_event* event);
-  /* Called after `create` and after each event, with every member CUBICHECK_UNSET. */
+  /* Called after `create` and after each event, with every value CUBICHECK_UNSET. */
   void (*observe)(const void* self, cubicheck_state* state);
   void (*destroy)(void* self);
 } cubicheck_controller;

@@ -41,6 +41,8 @@ class BorrowedProcess final : public Controller {
   }
   const Observation<>& on(const Event& event) override { return controller_->on(event); }
   [[nodiscard]] Features features() const override { return controller_->features(); }
+  std::span<const Variable> variables() override { return controller_->variables(); }
+  std::array<Controller*, 2> pair() override { return controller_->pair(); }
 
  private:
   std::shared_ptr<IdleProcesses> idle_;

@@ -72,16 +72,21 @@ class Eye {
 
 // Each of these serves both to write and to read.
 void connection_members(auto& visit, auto& connection) {
-  visit(connection.mss, connection.initial_window, connection.hystart);
+  visit(connection.mss, connection.initial_window, connection.hystart, connection.start);
 }
 
 void event_members(auto& visit, auto& event) {
-  visit(event.kind, event.by_timer, event.blocked, event.latest_rtt, event.min_rtt);
+  bool has_more = event.more != Particulars{};
+  visit(event.kind, event.by_timer, event.blocked, event.latest_rtt, event.min_rtt, has_more);
+  if (has_more) {
+    visit(event.more.supply);
+    Particulars::for_each_number([&](const char*, auto member) { visit(event.more.*member); });
+  }
 }
 
 void answer_members(auto& visit, auto& seen) {
   visit(seen.cwnd, seen.ssthresh.is_set, seen.ssthresh.value, seen.recovery_start.is_set,
-        seen.recovery_start.value);
+        seen.recovery_start.value, seen.can_send.is_set, seen.can_send.value);
 }
 
 constexpr std::size_t most_bytes_a_record = 32 * most_bytes_a_number;
@@ -162,7 +167,7 @@ void Journal::add(const Event& event) {
   if (event.kind == EventKind::send) {
     const Packet before = std::exchange(last_sent_, event.packets[0]);
     if (last_sent_.number == before.number + 1 && last_sent_.bytes == before.bytes &&
-        !event.blocked) {
+        !event.blocked && event.more == Particulars{}) {
       return write(notebook_, Record::next_send, 0, [&](Pen& pen) { pen(gap); });
     }
   }

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -25,11 +26,47 @@ std::string_view advice_on_loading(std::string_view error) {
   return "";
 }
 
-Features features_declared(std::uint32_t bits) {
-  return ((bits & CUBICHECK_SHOWS_SSTHRESH) != 0 ? feature::ssthresh : 0) |
-         ((bits & CUBICHECK_SHOWS_RECOVERY_START) != 0 ? feature::recovery_start : 0) |
-         ((bits & CUBICHECK_TAKES_ECN) != 0 ? feature::ecn : 0) |
-         ((bits & CUBICHECK_TAKES_PERSISTENT_CONGESTION) != 0 ? feature::persistent_congestion : 0);
+constexpr std::uint32_t bits_of_version_1 = CUBICHECK_TAKES_FRAMES - 1;
+constexpr std::uint32_t bits_of_version_2 = 2 * CUBICHECK_SHOWS_VARIABLES - 1;
+
+// The header has our bits in our order, but for the model's `curve_origin`.
+constexpr Features features_of(std::uint32_t bits) { return (bits & 3U) | (bits & ~3U) << 1U; }
+static_assert(features_of(CUBICHECK_SHOWS_RECOVERY_START) == feature::recovery_start &&
+              features_of(CUBICHECK_TAKES_ECN) == feature::ecn &&
+              features_of(CUBICHECK_TAKES_PATH) == feature::path &&
+              features_of(CUBICHECK_SHOWS_VARIABLES) == feature::variables);
+// And our kinds.
+static_assert(static_cast<int>(EventKind::persistent_congestion) ==
+                  CUBICHECK_PERSISTENT_CONGESTION &&
+              static_cast<int>(EventKind::path) == CUBICHECK_PATH &&
+              static_cast<int>(EventKind::mtu_probe_loss) == CUBICHECK_MTU_PROBE_LOSS);
+
+Features features_declared(const cubicheck_controller& table) {
+  const Features asked = features_of(
+      table.features & (table.abi_version == 1 ? bits_of_version_1 : bits_of_version_2));
+  return asked | feature::connections |
+         ((asked & feature::frames) != 0 ? feature::sender_state : 0);
+}
+
+void require_known_version(const cubicheck_controller& table, const std::string& path) {
+  if (table.abi_version != CUBICHECK_ABI_VERSION && table.abi_version != CUBICHECK_ABI_VERSION_2) {
+    throw InputError{
+        fmt::format("{}: its abi_version is {}, and this cubicheck knows versions 1 and 2", path,
+                    table.abi_version)};
+  }
+  // With still higher bits set too, it is a library of version 1 that sets them all.
+  if (table.abi_version == 1 && table.features > bits_of_version_1 &&
+      table.features <= bits_of_version_2) {
+    throw InputError{fmt::format(
+        "{}: its features need version 2; set abi_version to CUBICHECK_ABI_VERSION_2", path)};
+  }
+}
+
+void convert(std::span<const Packet> packets, std::vector<cubicheck_packet>& converted) {
+  converted.clear();
+  for (const Packet& packet : packets) {
+    converted.push_back({packet.number, packet.sent_at.value, packet.bytes.value});
+  }
 }
 
 Observation<> observation_of(const cubicheck_state& state, Features features) {
@@ -46,6 +83,9 @@ Observation<> observation_of(const cubicheck_state& state, Features features) {
   }
   if ((features & feature::recovery_start) != 0 && state.recovery_start != CUBICHECK_UNSET) {
     seen.recovery_start = {true, {std::clamp(state.recovery_start, -max_reported, max_reported)}};
+  }
+  if ((features & feature::can_send) != 0 && state.can_send != CUBICHECK_UNSET) {
+    seen.can_send = {true, {std::clamp<std::int64_t>(state.can_send, 0, max_reported)}};
   }
   return seen;
 }
@@ -103,10 +143,7 @@ const cubicheck_controller& load_controller_library(const Origin& origin) {
     throw InputError{fmt::format("{}: cubicheck_get_controller {}; see cubicheck_controller.h",
                                  path, entry == nullptr ? "is not exported" : "returned null")};
   }
-  if (table->abi_version != CUBICHECK_ABI_VERSION) {
-    throw InputError{fmt::format("{}: its abi_version is {}, and this cubicheck knows version {}",
-                                 path, table->abi_version, CUBICHECK_ABI_VERSION)};
-  }
+  require_known_version(*table, path);
   if (table->create == nullptr || table->on_event == nullptr || table->observe == nullptr ||
       table->destroy == nullptr) {
     throw InputError{
@@ -126,7 +163,8 @@ LibraryController::~LibraryController() {
 
 template <class Call>
 Observation<> LibraryController::observe_after(const Call& call) {
-  cubicheck_state state{CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET};
+  cubicheck_state state{CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET,
+                        CUBICHECK_UNSET, shown_.data(),   0};
   try {
     const os::Notebook::Call watched{notebook()};
     call();
@@ -136,7 +174,26 @@ Observation<> LibraryController::observe_after(const Call& call) {
   } catch (...) {
     throw InputError{"threw an exception"};
   }
+  shown_count_ = std::min(state.variable_count, shown_.size());
   return observation_of(state, features());
+}
+
+std::span<const Variable> LibraryController::variables() {
+  // The strings are the library's, and a bad pointer is its fault.
+  const os::Notebook::Call call{notebook()};
+  const auto text_at = [](const char* text) {
+    return std::string_view{text, strnlen(text, max_variable_bytes)};
+  };
+  variables_.resize((features() & feature::variables) != 0 ? shown_count_ : 0);
+  for (std::size_t i = 0; i < variables_.size(); ++i) {
+    const auto& [name, text, number] = shown_.at(i);
+    const bool is_number = text == nullptr && number != CUBICHECK_UNSET;
+    variables_[i].name = text_at(name != nullptr ? name : "");
+    variables_[i].number = is_number ? std::optional{number} : std::nullopt;
+    variables_[i].text =
+        is_number ? std::to_string(number) : text_at(text != nullptr ? text : "unset");
+  }
+  return variables_;
 }
 
 std::unique_ptr<SupervisedController> LibraryController::fresh() const {
@@ -151,32 +208,47 @@ void LibraryController::close() {
 }
 
 Observation<> LibraryController::open(const Trace& header, Features& features) {
-  features = features_declared(table_.features);
-  const cubicheck_connection connection{header.connection.mss.value,
-                                        header.connection.initial_window.value,
-                                        header.connection.hystart ? 1 : 0};
+  features = features_declared(table_);
+  const cubicheck_connection connection{
+      header.connection.mss.value, header.connection.initial_window.value,
+      header.connection.hystart ? 1 : 0, header.connection.start.value};
+  passed_ = {.mss = connection.mss};
   return observe_after([&] { self_ = table_.create(&connection); });
 }
 
 Observation<> LibraryController::deliver(const Event& event) {
-  static_assert(static_cast<int>(EventKind::send) == CUBICHECK_SEND &&
-                static_cast<int>(EventKind::ack) == CUBICHECK_ACK &&
-                static_cast<int>(EventKind::loss) == CUBICHECK_LOSS &&
-                static_cast<int>(EventKind::ecn) == CUBICHECK_ECN &&
-                static_cast<int>(EventKind::persistent_congestion) ==
-                    CUBICHECK_PERSISTENT_CONGESTION);
-  packets_.clear();
-  for (const Packet& packet : event.packets) {
-    packets_.push_back({packet.number, packet.sent_at.value, packet.bytes.value});
+  convert(event.packets, packets_);
+  passed_.kind = static_cast<std::int64_t>(event.kind);
+  passed_.now = event.now.value;
+  passed_.packets = packets_.data();
+  passed_.packet_count = packets_.size();
+  passed_.bytes_in_flight = event.bytes_in_flight.value;
+  passed_.latest_rtt = event.latest_rtt.value;
+  passed_.min_rtt = event.min_rtt.value;
+  if (is_of_version_2()) {
+    add_version_2(event);
   }
-  const cubicheck_event passed{.kind = static_cast<std::int64_t>(event.kind),
-                               .now = event.now.value,
-                               .packets = packets_.data(),
-                               .packet_count = packets_.size(),
-                               .bytes_in_flight = event.bytes_in_flight.value,
-                               .latest_rtt = event.latest_rtt.value,
-                               .min_rtt = event.min_rtt.value};
-  return observe_after([&] { table_.on_event(*self_, &passed); });
+  return observe_after([&] { table_.on_event(*self_, &passed_); });
+}
+
+void LibraryController::add_version_2(const Event& event) {
+  const Briefing& known = briefing();
+  passed_.kind = known.is_frame ? CUBICHECK_FRAME : passed_.kind;
+  passed_.mss = known.mss.value;
+  passed_.count = event.more.count;
+  convert(known.lost, lost_);
+  passed_.lost = lost_.data();
+  passed_.lost_count = lost_.size();
+  passed_.marked = known.is_marked ? 1 : 0;
+  passed_.persistent_congestion = known.is_persistent ? 1 : 0;
+  if ((features() & feature::sender_state) != 0) {
+    passed_.smoothed_rtt = known.smoothed_rtt.value;
+    passed_.rtt_variation = known.rtt_variation.value;
+    passed_.ack_delay = event.more.ack_delay.value;
+    passed_.prior_in_flight = known.prior_in_flight.value;
+    passed_.cwnd_limited = known.is_cwnd_limited ? 1 : 0;
+    passed_.app_limited = known.is_app_limited ? 1 : 0;
+  }
 }
 
 }  // namespace cubicheck::adapters

@@ -19,11 +19,17 @@ class LibraryController final : public SupervisedController {
   LibraryController(const Origin& origin, const cubicheck_controller& table);
   ~LibraryController() override;
 
+  std::span<const Variable> variables() override;
+
  private:
   Observation<> open(const Trace& header, Features& features) override;
   Observation<> deliver(const Event& event) override;
   void close() override;
   [[nodiscard]] std::unique_ptr<SupervisedController> fresh() const override;
+  [[nodiscard]] std::unique_ptr<SupervisedController> sibling(int /*number*/) const override {
+    return fresh();
+  }
+  void add_version_2(const Event& event);
   template <class Call>
   Observation<> observe_after(const Call& call);
 
@@ -31,6 +37,11 @@ class LibraryController final : public SupervisedController {
   // Null is a fine handle for a controller without state.
   std::optional<void*> self_;
   std::vector<cubicheck_packet> packets_;
+  std::vector<cubicheck_packet> lost_;
+  cubicheck_event passed_{};
+  std::array<cubicheck_variable, CUBICHECK_MAX_VARIABLES> shown_{};
+  std::size_t shown_count_ = 0;
+  std::vector<Variable> variables_;
 };
 
 }  // namespace cubicheck::adapters

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <iterator>
+
 #include "base/errors.hpp"
 #include "base/words.hpp"
 #include "formats/json_fields.hpp"
@@ -27,7 +30,7 @@ std::optional<std::int64_t> reported_if_set(const json::Value& answer, std::stri
   return reported_number(*value, key, least);
 }
 
-Observation<> observation_in(const json::Value& answer) {
+Observation<> observation_in(const json::Value& answer, Features features) {
   Observation<> seen{.cwnd = {reported_number(json::require(answer, "cwnd"), "cwnd", 0)}};
   if (const auto bytes = reported_if_set(answer, "ssthresh", 0); bytes && *bytes < max_reported) {
     seen.ssthresh = {true, {*bytes}};
@@ -35,26 +38,60 @@ Observation<> observation_in(const json::Value& answer) {
   if (const auto time = reported_if_set(answer, "recovery_start", -max_reported)) {
     seen.recovery_start = {true, {*time}};
   }
+  if ((features & feature::can_send) != 0) {
+    if (const auto bytes = reported_if_set(answer, "can_send", -max_reported)) {
+      seen.can_send = {true, {std::max<std::int64_t>(*bytes, 0)}};
+    }
+  }
   return seen;
+}
+
+Variable variable_of(const std::string& name, const json::Value& value) {
+  Variable variable{name.substr(0, max_variable_bytes), value.is_null() ? "unset"
+                                                        : value.is_string()
+                                                            ? value.get<std::string>()
+                                                            : value.dump()};
+  variable.text.resize(std::min(variable.text.size(), max_variable_bytes));
+  if (value.is_number()) {
+    constexpr double most = 9e18;
+    variable.number = std::llround(std::clamp(value.get<double>(), -most, most));
+  }
+  return variable;
+}
+
+void add_packets(std::string& line, std::string_view key, std::span<const Packet> packets) {
+  const auto out = std::back_inserter(line);
+  fmt::format_to(out, R"(,"{}":[)", key);
+  for (const char* separator = ""; const Packet& packet : packets) {
+    fmt::format_to(out, R"({}{{"pn":{},"sent_at":{},"bytes":{}}})", std::exchange(separator, ","),
+                   packet.number, packet.sent_at.value, packet.bytes.value);
+  }
+  line += ']';
 }
 
 // Names that a later version may know are passed over.
 Features events_taken(const json::Value& names) {
+  constexpr Features takeable = feature::ecn | feature::persistent_congestion | feature::frames |
+                                feature::of_version_2 | feature::connections;
   Features features = 0;
   for (const json::Value& name : names) {
     if (!name.is_string()) {
       throw InputError{R"("events" must be a list of names)"};
     }
-    const KindOfEvent* kind = kind_named(lowered(name.get<std::string>()));
-    features |= kind != nullptr ? kind->needs : 0;
+    for (const NamedFeature& named : named_features) {
+      features |= same_word(name.get<std::string>(), named.name) ? named.bit & takeable : 0;
+    }
   }
-  return features;
+  return features | ((features & feature::frames) != 0 ? feature::sender_state : 0);
 }
 
 Features features_in(const json::Value& answer) {
   const json::Value* events = json::find(answer, "events");
+  const json::Value* variables = json::find(answer, "variables");
   return (json::find(answer, "ssthresh") != nullptr ? feature::ssthresh : 0) |
          (json::find(answer, "recovery_start") != nullptr ? feature::recovery_start : 0) |
+         (json::find(answer, "can_send") != nullptr ? feature::can_send : 0) |
+         (variables != nullptr && variables->is_object() ? feature::variables : 0) |
          (events != nullptr && !events->is_null() ? events_taken(json::list(answer, "events")) : 0);
 }
 
@@ -71,20 +108,77 @@ auto read_answer(std::string_view line, const Read& read) {
 }  // namespace
 
 Observation<> ProcessController::open(const Trace& header, Features& features) {
-  return read_answer(process_.ask(formats::header_line(header) + '\n'),
-                     [&](const json::Value& answer) {
-                       features = features_in(answer);
-                       return observation_in(answer);
-                     });
+  ask(formats::header_line(header));
+  read_answer(last_answer_, [&](const json::Value& answer) {
+    features = features_in(answer);
+    read(answer);
+  });
+  return last_seen_;
 }
 
 Observation<> ProcessController::deliver(const Event& event) {
-  const std::string_view answer = process_.ask(formats::event_line(event) + '\n');
-  if (answer != last_answer_) {
-    last_seen_ = read_answer(answer, observation_in);
-    last_answer_ = answer;
+  if (ask(line_for(event))) {
+    read_answer(last_answer_, [&](const json::Value& answer) { read(answer); });
   }
   return last_seen_;
+}
+
+// A trace line. One who takes the sender's state gets what a library does, and keeps no table.
+std::string ProcessController::line_for(const Event& event) const {
+  if ((features() & feature::sender_state) == 0) {
+    Event plain = event;
+    plain.more = {.count = event.more.count, .mss = event.more.mss};
+    return formats::event_line(plain);
+  }
+  const Briefing& known = briefing();
+  std::string line = fmt::format(
+      R"({{"t":{},"ev":"{}","bytes_in_flight":{},"prior_in_flight":{},"cwnd_limited":{},)"
+      R"("app_limited":{})",
+      event.now.value, known.is_frame ? "frame" : name_of(event.kind), event.bytes_in_flight.value,
+      known.prior_in_flight.value, known.is_cwnd_limited, known.is_app_limited);
+  const auto out = std::back_inserter(line);
+  add_packets(line, "packets", event.packets);
+  if (brings_packet(event.kind)) {
+    return line + '}';
+  }
+  if (known.is_frame) {
+    add_packets(line, "lost", known.lost);
+    fmt::format_to(out, R"(,"marked":{},"persistent_congestion":{})", known.is_marked,
+                   known.is_persistent);
+  }
+  if (event.kind == EventKind::ack) {
+    fmt::format_to(out, R"(,"latest_rtt":{},"min_rtt":{},"ack_delay":{})", event.latest_rtt.value,
+                   event.min_rtt.value, event.more.ack_delay.value);
+  }
+  fmt::format_to(out, R"(,"smoothed_rtt":{},"rtt_variation":{},"mss":{},"count":{}}})",
+                 known.smoothed_rtt.value, known.rtt_variation.value, known.mss.value,
+                 event.more.count);
+  return line;
+}
+
+bool ProcessController::ask(std::string line) {
+  if (connection_ != 0) {
+    line.insert(line.size() - 1, fmt::format(R"(,"conn":{})", connection_));
+  }
+  const std::string_view answer = process_->ask(line += '\n');
+  const bool is_new = answer != last_answer_;
+  last_answer_ = answer;
+  return is_new;
+}
+
+void ProcessController::read(const json::Value& answer) {
+  constexpr std::size_t most_variables = 32;
+  last_seen_ = observation_in(answer, features());
+  variables_.clear();
+  if (const json::Value* shown =
+          (features() & feature::variables) != 0 ? json::object(answer, "variables") : nullptr) {
+    for (const auto& [name, value] : shown->items()) {
+      if (value.is_structured() || variables_.size() == most_variables) {
+        throw InputError{R"("variables" may hold up to 32 numbers, texts, booleans and nulls)"};
+      }
+      variables_.push_back(variable_of(name, value));
+    }
+  }
 }
 
 }  // namespace cubicheck::adapters

@@ -2,6 +2,7 @@
 
 #include "adapters/supervised_controller.hpp"
 #include "base/os/coprocess.hpp"
+#include "formats/json_fields.hpp"
 
 namespace cubicheck::adapters {
 
@@ -9,7 +10,15 @@ namespace cubicheck::adapters {
 class ProcessController final : public SupervisedController {
  public:
   explicit ProcessController(const Origin& origin)
-      : SupervisedController(origin, nullptr), process_(origin.name, max_answer_time) {}
+      : ProcessController(origin, std::make_shared<os::Coprocess>(origin.name, max_answer_time),
+                          0) {}
+  // Its lines carry the number of the `connection`, unless that is 0.
+  ProcessController(const Origin& origin, std::shared_ptr<os::Coprocess> process, int connection)
+      : SupervisedController(origin, nullptr),
+        process_(std::move(process)),
+        connection_(connection) {}
+
+  std::span<const Variable> variables() override { return variables_; }
 
  private:
   Observation<> open(const Trace& header, Features& features) override;
@@ -17,9 +26,18 @@ class ProcessController final : public SupervisedController {
   [[nodiscard]] std::unique_ptr<SupervisedController> fresh() const override {
     return std::make_unique<ProcessController>(origin());
   }
-  std::string last_words() override { return process_.stop(); }
+  [[nodiscard]] std::unique_ptr<SupervisedController> sibling(int number) const override {
+    return std::make_unique<ProcessController>(origin(), process_, number);
+  }
+  std::string last_words() override { return process_->stop(); }
+  [[nodiscard]] std::string line_for(const Event& event) const;
+  // Returns whether the answer to `line` differs from the one before.
+  bool ask(std::string line);
+  void read(const json::Value& answer);
 
-  os::Coprocess process_;
+  std::shared_ptr<os::Coprocess> process_;
+  int connection_;
+  std::vector<Variable> variables_;
   // Most events change nothing, so most answers need no parsing.
   std::string last_answer_;
   Observation<> last_seen_;

@@ -24,6 +24,9 @@ std::string answer_text(const Observation<>& seen) {
   if (seen.recovery_start.is_set) {
     text += fmt::format(", recovery_start {}", seen.recovery_start.value.value);
   }
+  if (seen.can_send.is_set) {
+    text += fmt::format(", can_send {}", seen.can_send.value.value);
+  }
   return text;
 }
 
@@ -32,7 +35,7 @@ bool is_same_answer(const Observation<>& a, const Observation<>& b) {
     return x.is_set == y.is_set && x.value == y.value;
   };
   return a.cwnd == b.cwnd && same(a.ssthresh, b.ssthresh) &&
-         same(a.recovery_start, b.recovery_start);
+         same(a.recovery_start, b.recovery_start) && same(a.can_send, b.can_send);
 }
 
 void require_same(const Observation<>& before, const Observation<>& now) {
@@ -54,7 +57,7 @@ const Observation<>& SupervisedController::start(const Connection<>& connection)
   try {
     const bool is_due =
         connections_ <= connections_always_repeated || connections_ % repeat_interval == 0;
-    if (is_due && events_ > 0) {
+    if (is_checked_ && is_due && events_ > 0) {
       repeat_connection();
     }
     begin(connection);
@@ -72,7 +75,7 @@ const Observation<>& SupervisedController::on(const Event& event) {
     connections_ += events_ == 0 ? 1 : 0;
     advance(event);
     // The first connection may be the only one, as in a replay, so it is checked as it goes.
-    if (connections_ == 1 && events_ >= 4 && events_ <= max_events_repeated &&
+    if (is_checked_ && connections_ == 1 && events_ >= 4 && events_ <= max_events_repeated &&
         std::has_single_bit(events_)) {
       repeat_connection();
     }
@@ -80,6 +83,20 @@ const Observation<>& SupervisedController::on(const Event& event) {
   } catch (const InputError& error) {
     give_up(error.what());
   }
+}
+
+std::array<Controller*, 2> SupervisedController::pair() {
+  for (int number = 1; std::unique_ptr<SupervisedController> & one : pair_) {
+    if (!one) {
+      one = sibling(number++);
+      one->is_checked_ = false;
+    }
+  }
+  return {pair_[0].get(), pair_[1].get()};
+}
+
+bool SupervisedController::has_failed() const {
+  return has_failed_ || (pair_[1] && (pair_[0]->has_failed_ || pair_[1]->has_failed_));
 }
 
 std::optional<Failure> SupervisedController::try_events(const Trace& trace) {
@@ -101,6 +118,7 @@ void SupervisedController::begin(const Connection<>& connection) {
   events_ = 0;
   header_.connection = connection;
   initial_ = seen_ = open(header_, header_.features);
+  briefing_.start(connection, features());
   journal_.add(header_.features);
   journal_.add(seen_);
 }
@@ -110,6 +128,9 @@ void SupervisedController::advance(const Event& event) {
   const bool is_noted = events_++ <= formats::max_trace_events;
   if (is_noted) {
     journal_.add(event);
+  }
+  if (is_of_version_2() && !briefing_.prepare(event, seen_)) {
+    return;
   }
   const Observation<> seen = deliver(event);
   if (is_noted && !is_same_answer(seen, seen_)) {

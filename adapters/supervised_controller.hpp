@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "adapters/briefing.hpp"
 #include "adapters/failure.hpp"
 
 namespace cubicheck::adapters {
@@ -14,6 +15,9 @@ inline constexpr std::chrono::seconds max_answer_time{5};
 // A larger window counts as this one, and a larger threshold as none. It is exact in JSON.
 inline constexpr std::int64_t max_reported = std::int64_t{1} << 53;
 
+// Of a variable's name, and of its value.
+inline constexpr std::size_t max_variable_bytes = 80;
+
 // What every user's controller needs around it: the record of its connection, for when it breaks,
 // and spot checks that the same events get the same answers.
 class SupervisedController : public Controller {
@@ -22,7 +26,9 @@ class SupervisedController : public Controller {
   const Observation<>& on(const Event& event) final;
   [[nodiscard]] Features features() const final { return header_.features; }
 
-  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  std::array<Controller*, 2> pair() final;
+
+  [[nodiscard]] bool has_failed() const;
 
   // Gives it these events and no others. Returns how it broke, if it did and could throw.
   std::optional<Failure> try_events(const Trace& trace);
@@ -40,6 +46,12 @@ class SupervisedController : public Controller {
 
   // Another of the same origin, which has not broken.
   [[nodiscard]] virtual std::unique_ptr<SupervisedController> fresh() const = 0;
+  // Another connection of the same program, which knows it by `number`.
+  [[nodiscard]] virtual std::unique_ptr<SupervisedController> sibling(int number) const = 0;
+
+  // Up to date during `deliver`, for a controller of version 2.
+  [[nodiscard]] const Briefing& briefing() const { return briefing_; }
+  [[nodiscard]] bool is_of_version_2() const { return (features() & feature::of_version_2) != 0; }
 
   [[nodiscard]] const Origin& origin() const { return journal_.origin(); }
   [[nodiscard]] os::Notebook& notebook() { return journal_.notebook(); }
@@ -60,6 +72,10 @@ class SupervisedController : public Controller {
   // Those that had an event.
   std::int64_t connections_ = 0;
   bool has_failed_ = false;
+  // One of a pair may answer differently because of the other, which is for a property to judge.
+  bool is_checked_ = true;
+  Briefing briefing_;
+  std::array<std::unique_ptr<SupervisedController>, 2> pair_;
 };
 
 }  // namespace cubicheck::adapters

@@ -20,10 +20,12 @@ std::string marker_of(int layout) { return fmt::format("{}{}", layout_marker, la
 
 int corpus_layout(const std::filesystem::path& folder) {
   std::optional<int> named;
+  bool has_inputs = false;
   std::error_code absent;
   for (const std::filesystem::path& path : std::filesystem::directory_iterator{folder, absent}) {
     const std::string name = path.filename();
     if (!name.starts_with(layout_marker)) {
+      has_inputs |= !same_word(path.extension().string(), ".jsonl");
       continue;
     }
     int layout = newest_corpus_layout;
@@ -38,7 +40,7 @@ int corpus_layout(const std::filesystem::path& folder) {
     }
     named = layout;
   }
-  return named.value_or(1);
+  return named.value_or(has_inputs ? 1 : newest_corpus_layout);
 }
 
 void open_corpus(const std::filesystem::path& folder) {

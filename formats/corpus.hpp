@@ -8,9 +8,10 @@
 // it is in: the folder does, by an empty file, which libFuzzer passes over, named `.layout-N`.
 namespace cubicheck::formats {
 
-inline constexpr int newest_corpus_layout = 1;
+inline constexpr int newest_corpus_layout = 2;
 
-// 1 if the folder names none. Throws InputError if it names several, or one that is too new.
+// If the folder names none: 1, or the newest if it has no inputs yet. Throws InputError if it names
+// several, or one that is too new.
 [[nodiscard]] int corpus_layout(const std::filesystem::path& folder);
 // Makes the folder if need be, and has it name its layout.
 void open_corpus(const std::filesystem::path& folder);

@@ -90,7 +90,9 @@ class ProfileReader {
                                printable(name)));
     }
     for (const auto& [key, value] : *node.as_table()) {
-      if (is("parameters")) {
+      if (is("parameters") && same_word(key.str(), "never_future")) {
+        read_never_future(value);
+      } else if (is("parameters")) {
         read_parameter(key.str(), value);
       } else if (is("world")) {
         read_range(key.str(), value);
@@ -103,6 +105,17 @@ class ProfileReader {
     }
   }
 
+  void read_never_future(const toml::node& node) {
+    note_key("never_future", node);
+    const toml::array* names = node.as_array();
+    if (names == nullptr || !(names->empty() || names->is_homogeneous(toml::node_type::string))) {
+      refuse(node, R"("never_future" must be a list of names, such as ["epoch_start"])");
+    }
+    for (const toml::node& name : *names) {
+      profile_.never_future.emplace_back(name.value_or(""));
+    }
+  }
+
   void read_parameter(std::string_view key, const toml::node& node) {
     Names names;
     for (const NamedParameter& parameter : named_parameters()) {
@@ -110,6 +123,8 @@ class ProfileReader {
         names.push_back(parameter.name);
       }
     }
+    // Only to be offered as the nearest.
+    names.emplace_back("never_future");
     // Those that cannot be declared come last.
     const NamedParameter& parameter = named_parameters()[look_up(names, "parameter", key, node)];
     note_key(parameter.name, node);

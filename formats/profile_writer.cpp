@@ -27,6 +27,16 @@ std::string comment_on(const NamedParameter& parameter, const Criteria& criteria
   return comment;
 }
 
+// The probes cannot tell these two from their older kin, and declaring one holds it to its RFC. So
+// the line is left as a comment, and the value is measured again at each run.
+std::string doubt_about(const NamedParameter& parameter, const Parameters& design) {
+  const bool is_hystart = parameter.name == "hystart" && design.hystart && !design.declares_hystart;
+  const bool is_prr = parameter.name == "prr" && design.prr && !design.declares_prr;
+  return is_hystart || is_prr
+             ? fmt::format("# Declare it only if it is RFC {}'s.\n# ", is_prr ? 9937 : 9406)
+             : "";
+}
+
 // The rest would only repeat a default, or the family.
 bool is_worth_writing(const NamedParameter& parameter, const Criteria& criteria) {
   const std::string name{parameter.name};
@@ -53,7 +63,8 @@ std::string profile_text(Criteria criteria) {
   std::string text = fmt::format("version = {}\n\n[parameters]\n", profile_version);
   for (const NamedParameter& parameter : named_parameters()) {
     if (is_worth_writing(parameter, criteria)) {
-      text += fmt::format("{}{} = {}\n", comment_on(parameter, criteria), parameter.name,
+      text += fmt::format("{}{}{} = {}\n", comment_on(parameter, criteria),
+                          doubt_about(parameter, design), parameter.name,
                           parameter.spelled(parameter.get(design)));
     }
   }

@@ -11,7 +11,8 @@
 namespace cubicheck::formats {
 
 inline constexpr std::string_view trace_format = "cubicheck-trace";
-inline constexpr std::int64_t trace_version = 1;
+// The newest. A file says 1 unless it needs more.
+inline constexpr std::int64_t trace_version = 2;
 
 inline constexpr std::size_t max_trace_line_bytes = std::size_t{4} << 20U;
 inline constexpr std::size_t max_trace_file_bytes = std::size_t{256} << 20U;

@@ -76,15 +76,41 @@ void check_schedule_keys(const json::Value& schedule, NearMisses& near_misses) {
   }
 }
 
+bool needs_version_2(const Trace& trace) {
+  bool needs = trace.connection.start > Time{} || trace.clock_shift || trace.neighbour;
+  for (std::size_t i = 0; i < trace.history.size() && !needs; ++i) {
+    const Event event = trace.history.event(i);
+    needs = !is_of_version_1(event.kind) || event.more != Particulars{};
+  }
+  return needs;
+}
+
+Connection<> read_connection(const json::Value& in, bool is_of_version_2) {
+  const Bytes mss{json::integer(in, "mss", 1, max_packet_size.value)};
+  const bool has_start = is_of_version_2 && json::find(in, "start") != nullptr;
+  return {mss,
+          mss * json::integer(in, "initial_window", 1, 1'000'000),
+          json::boolean(in, "hystart", false),
+          {has_start ? json::integer(in, "start", 0, max_time.value) : 0}};
+}
+
+void write_connection(const Connection<>& connection, Ordered& out) {
+  out["mss"] = connection.mss.value;
+  out["initial_window"] = connection.initial_window.value / connection.mss.value;
+  out["hystart"] = connection.hystart;
+  if (connection.start > Time{}) {
+    out["start"] = connection.start.value;
+  }
+}
+
 void check_format(const json::Value& header) {
   if (json::find(header, "format") == nullptr || json::keyword(header, "format") != trace_format) {
     throw InputError{
         fmt::format(R"(a trace starts with a header that has "format":"{}")", trace_format)};
   }
-  const std::int64_t version = json::integer(header, "version", 1, max_time.value);
-  if (version > trace_version) {
+  if (const std::int64_t version = version_of(header); version > trace_version) {
     throw InputError{fmt::format(
-        "format version {} is newer than this cubicheck, which reads version {}; upgrade it",
+        "format version {} is newer than this cubicheck, which reads up to version {}; upgrade it",
         version, trace_version)};
   }
 }
@@ -146,25 +172,34 @@ void read_counterexample(const json::Value& header, Trace& trace) {
 
 }  // namespace
 
+std::int64_t version_of(const json::Value& header) {
+  return json::integer(header, "version", 1, max_time.value);
+}
+
 Trace read_header(const json::Value& header) {
   check_format(header);
   Trace trace{.model = read_model(header)};
   trace.controller_name = trace.model ? judge::model_subject(*trace.model).name
                                       : json::text(header, "subject").value_or("");
-  trace.connection.mss = {json::integer(header, "mss", 1, max_packet_size.value)};
-  trace.connection.initial_window =
-      trace.connection.mss * json::integer(header, "initial_window", 1, 1'000'000);
-  trace.connection.hystart = json::boolean(header, "hystart", false);
+  trace.connection = read_connection(header, version_of(header) >= 2);
+  if (version_of(header) >= 2) {
+    if (json::find(header, "clock_shift") != nullptr) {
+      trace.clock_shift = {json::integer(header, "clock_shift", 1, max_time.value)};
+    }
+    if (const json::Value* neighbour = json::object(header, "neighbour")) {
+      trace.neighbour = {read_connection(*neighbour, true)};
+    }
+  }
   trace.note = json::text(header, "note").value_or("");
   read_counterexample(header, trace);
   return trace;
 }
 
 void check_header_keys(const json::Value& header, NearMisses& near_misses) {
-  near_misses.check(header,
-                    {"format", "version", "controller", "subject", "idle_rule", "shift_all_origins",
-                     "rollback", "fast_convergence", "mss", "initial_window", "hystart", "note",
-                     "property", "violations", "parameters", "schedule", "lengthened_pause"});
+  near_misses.check(header, {"format", "version", "controller", "subject", "idle_rule",
+                             "shift_all_origins", "rollback", "fast_convergence", "mss",
+                             "initial_window", "hystart", "note", "property", "violations", "parameters",
+                             "schedule", "lengthened_pause", "start", "clock_shift", "neighbour"});
   if (const json::Value* pause = json::object(header, "lengthened_pause")) {
     near_misses.check(*pause, {"event", "by"});
   }
@@ -183,11 +218,9 @@ void check_header_keys(const json::Value& header, NearMisses& near_misses) {
 }
 
 std::string header_line(const Trace& trace) {
-  Ordered header{{"format", trace_format}, {"version", trace_version}};
+  Ordered header{{"format", trace_format}, {"version", needs_version_2(trace) ? 2 : 1}};
   write_subject(trace, header);
-  header["mss"] = trace.connection.mss.value;
-  header["initial_window"] = trace.connection.initial_window.value / trace.connection.mss.value;
-  header["hystart"] = trace.connection.hystart;
+  write_connection(trace.connection, header);
   if (!trace.note.empty()) {
     header["note"] = trace.note;
   }
@@ -204,6 +237,12 @@ std::string header_line(const Trace& trace) {
   }
   if (trace.stretch) {
     header["lengthened_pause"] = {{"event", trace.stretch->event}, {"by", trace.stretch->by.value}};
+  }
+  if (trace.clock_shift) {
+    header["clock_shift"] = trace.clock_shift->value;
+  }
+  if (trace.neighbour) {
+    write_connection(trace.neighbour->connection, header["neighbour"]);
   }
   if (trace.schedule) {
     header["schedule"] = write_schedule(*trace.schedule);

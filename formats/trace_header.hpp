@@ -9,6 +9,7 @@ namespace cubicheck::formats {
 // A trace with no events yet. `header_line` is the inverse.
 [[nodiscard]] Trace read_header(const json::Value& header);
 
+[[nodiscard]] std::int64_t version_of(const json::Value& header);
 void check_header_keys(const json::Value& header, NearMisses& near_misses);
 
 }  // namespace cubicheck::formats

@@ -1,5 +1,3 @@
-#include "formats/trace_reader.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,32 +6,13 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "formats/event_reader.hpp"
 #include "formats/text_file.hpp"
 #include "formats/trace_file.hpp"
 #include "formats/trace_header.hpp"
 
 namespace cubicheck::formats {
 namespace {
-
-// RFC 9000 §12.3.
-constexpr PacketNumber max_packet_number = (PacketNumber{1} << 62) - 1;
-
-Time time_in(const json::Value& line, std::string_view key) {
-  return {json::integer(line, key, 0, max_time.value)};
-}
-
-const KindOfEvent& kind_in(const json::Value& line) {
-  const std::string name = json::keyword(line, "ev");
-  if (const KindOfEvent* kind = kind_named(name)) {
-    return *kind;
-  }
-  std::string names;
-  for (const KindOfEvent& kind : event_kinds) {
-    names += names.empty() ? "" : &kind == &event_kinds.back() ? " or " : ", ";
-    names += kind.name;
-  }
-  throw InputError{fmt::format(R"(unknown event "{:.40}": use {})", name, names)};
-}
 
 void read_expectations(const json::Value& line, Trace& trace) {
   const json::Value* expect = json::object(line, "expect");
@@ -54,7 +33,9 @@ void read_expectations(const json::Value& line, Trace& trace) {
 
 void check_event_keys(const json::Value& line, NearMisses& near_misses) {
   static const std::vector<std::string_view> keys{
-      "t", "ev", "pn", "pns", "bytes", "latest_rtt", "min_rtt", "blocked", "expect"};
+      "t",       "ev",      "pn",          "pns",       "bytes",        "latest_rtt",
+      "min_rtt", "blocked", "expect",      "ack_delay", "smoothed_rtt", "rtt_variation",
+      "count",   "mss",     "app_limited", "conn"};
   static const std::vector<std::string_view> expected{Expectation::field_names.begin(),
                                                       Expectation::field_names.end()};
   near_misses.check(line, keys);
@@ -63,16 +44,53 @@ void check_event_keys(const json::Value& line, NearMisses& near_misses) {
   }
 }
 
-void add_event(const Event& event, const json::Value& line, Trace& trace) {
-  if (trace.history.size() == max_trace_events) {
-    throw InputError{fmt::format("a trace may have {} events at most", max_trace_events)};
-  }
+void add_event(const Event& event, History& history) {
   if (event.kind == EventKind::ack) {
-    trace.history.attribute_losses_to_ack_at(event.now);
+    history.attribute_losses_to_ack_at(event.now);
   }
-  read_expectations(line, trace);
-  trace.history.append(event);
+  history.append(event);
 }
+
+// Hands each line to the connection that it is of.
+class Connections {
+ public:
+  Connections(Trace& trace, std::int64_t version)
+      : trace_(trace),
+        version_(version),
+        first_(trace.connection, version),
+        second_(trace.neighbour.value_or(Neighbour{}).connection, version) {}
+
+  void add(const json::Value& line, std::size_t number) {
+    if (++events_ > max_trace_events) {
+      throw InputError{fmt::format("a trace may have {} events at most", max_trace_events)};
+    }
+    const bool is_second = version_ >= 2 && json::find(line, "conn") != nullptr &&
+                           json::integer(line, "conn", 0, 1) == 1;
+    if (is_second && !trace_.neighbour) {
+      throw InputError{R"("conn":1 needs a "neighbour" in the header)"};
+    }
+    const Event event = (is_second ? second_ : first_).read(line);
+    if (event.now < std::exchange(now_, event.now)) {
+      throw InputError{"time runs backwards: both connections are on one clock"};
+    }
+    if (is_second) {
+      add_event(event, trace_.neighbour->history);
+      trace_.neighbour->after.push_back(trace_.history.size());
+    } else {
+      read_expectations(line, trace_);
+      add_event(event, trace_.history);
+      trace_.lines.push_back(number);
+    }
+  }
+
+ private:
+  Trace& trace_;
+  std::int64_t version_;
+  EventReader first_;
+  EventReader second_;
+  std::size_t events_ = 0;
+  Time now_;
+};
 
 // Reads lines without ever holding more than the limit allows.
 class Lines {
@@ -114,84 +132,6 @@ class Lines {
 
 }  // namespace
 
-Event EventReader::read(const json::Value& line) {
-  const Time now = time_in(line, "t");
-  if (now < now_) {
-    throw InputError{fmt::format("time runs backwards: t is {}, after {}", now.value, now_.value)};
-  }
-  Event event = read_kind(line, now);
-  event.blocked = json::boolean(line, "blocked", false);
-  now_ = now;
-  follows_loss_ = event.kind == EventKind::loss;
-  return event;
-}
-
-Event EventReader::read_kind(const json::Value& line, Time now) {
-  const KindOfEvent& kind = kind_in(line);
-  switch (kind.kind) {
-    case EventKind::send:
-      return send(line, now);
-    case EventKind::ack: {
-      const std::vector<PacketNumber> numbers = in_flight(line, kind.name);
-      return flight_.ack(now, numbers, time_in(line, "latest_rtt"), time_in(line, "min_rtt"));
-    }
-    case EventKind::loss:
-      return flight_.lose(now, in_flight(line, kind.name), true);
-    case EventKind::ecn:
-      return flight_.mark(now, in_flight_number(json::require(line, "pn"), "pn", kind.name));
-    case EventKind::persistent_congestion:
-      break;
-  }
-  return persistent_congestion(now);
-}
-
-Event EventReader::send(const json::Value& line, Time now) {
-  const PacketNumber number = json::integer(line, "pn", 0, max_packet_number);
-  if (!sent_.empty() && number <= sent_.back()) {
-    throw InputError{
-        fmt::format("packet numbers must rise: {} is sent after {}", number, sent_.back())};
-  }
-  sent_.push_back(number);
-  return flight_.send(now, number, {json::integer(line, "bytes", 1, max_packet_size.value)});
-}
-
-Event EventReader::persistent_congestion(Time now) {
-  if (!follows_loss_ || now != now_) {
-    throw InputError{"persistent-congestion must follow the loss that shows it, at the same t"};
-  }
-  Event event = flight_.persistent_congestion(now);
-  event.by_timer = true;
-  return event;
-}
-
-PacketNumber EventReader::in_flight_number(const json::Value& value, std::string_view key,
-                                           std::string_view kind) const {
-  const PacketNumber number = json::as_integer(value, key, 0, max_packet_number);
-  if (flight_.find(number) == nullptr) {
-    const bool was_sent = std::binary_search(sent_.begin(), sent_.end(), number);
-    throw InputError{fmt::format("{} of packet {}, which was {}", kind, number,
-                                 was_sent ? "already acknowledged or lost" : "never sent")};
-  }
-  return number;
-}
-
-std::vector<PacketNumber> EventReader::in_flight(const json::Value& line,
-                                                 std::string_view kind) const {
-  std::vector<PacketNumber> numbers;
-  for (const json::Value& item : json::list(line, "pns")) {
-    numbers.push_back(in_flight_number(item, "pns", kind));
-  }
-  std::sort(numbers.begin(), numbers.end());
-  if (const auto twice = std::adjacent_find(numbers.begin(), numbers.end());
-      twice != numbers.end()) {
-    throw InputError{fmt::format(R"("pns" names packet {} twice)", *twice)};
-  }
-  if (numbers.empty()) {
-    throw InputError{R"("pns" is empty)"};
-  }
-  return numbers;
-}
-
 Trace read_trace(std::istream& in, const std::string& name) {
   Lines lines{in};
   NearMisses near_misses;
@@ -216,12 +156,11 @@ Trace read_trace(std::istream& in, const std::string& name) {
         trace.warnings.push_back(placed(sentence));
       }
     };
-    EventReader events;
+    Connections connections{trace, version_of(first)};
     for (warn(); const std::optional<std::string_view> line = lines.next(); warn()) {
       const json::Value object = json::parse_object(*line);
       check_event_keys(object, near_misses);
-      add_event(events.read(object), object, trace);
-      trace.lines.push_back(lines.number());
+      connections.add(object, lines.number());
     }
     return trace;
   } catch (const InputError& error) {

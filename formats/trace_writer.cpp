@@ -13,25 +13,27 @@ namespace {
 void open_event(std::string& line, const Event& event) {
   const auto out = std::back_inserter(line);
   fmt::format_to(out, R"({{"t":{},"ev":"{}")", event.now.value, name_of(event.kind));
-  switch (about(event.kind).carries) {
-    case Carries::new_packet:
-      fmt::format_to(out, R"(,"pn":{},"bytes":{})", event.packets[0].number, event.bytes().value);
-      break;
-    case Carries::packet_in_flight:
-      fmt::format_to(out, R"(,"pn":{})", event.packets[0].number);
-      break;
-    case Carries::leaving_packets:
-      for (const char* separator = R"(,"pns":[)"; const Packet& packet : event.packets) {
-        fmt::format_to(out, "{}{}", std::exchange(separator, ","), packet.number);
-      }
-      line += ']';
-      break;
-    case Carries::packet_just_lost:
-      break;
+  if (brings_packet(event.kind)) {
+    fmt::format_to(out, R"(,"pn":{},"bytes":{})", event.packets[0].number, event.bytes().value);
+  } else if (about(event.kind).carries == Carries::packet_in_flight) {
+    fmt::format_to(out, R"(,"pn":{})", event.packets[0].number);
+  } else if (names_packets(event.kind)) {
+    for (const char* separator = R"(,"pns":[)"; const Packet& packet : event.packets) {
+      fmt::format_to(out, "{}{}", std::exchange(separator, ","), packet.number);
+    }
+    line += ']';
   }
   if (event.kind == EventKind::ack) {
     fmt::format_to(out, R"(,"latest_rtt":{},"min_rtt":{})", event.latest_rtt.value,
                    event.min_rtt.value);
+  }
+  Particulars::for_each_number([&](const char* key, auto member) {
+    if (const std::int64_t number = magnitude(event.more.*member); number != 0) {
+      fmt::format_to(out, R"(,"{}":{})", key, number);
+    }
+  });
+  if (event.more.supply != Particulars::Supply::unknown) {
+    fmt::format_to(out, R"(,"app_limited":{})", event.more.supply == Particulars::Supply::ran_out);
   }
   if (event.blocked) {
     line += R"(,"blocked":true)";
@@ -67,7 +69,17 @@ std::string event_line(const Event& event) {
 
 std::string to_jsonl(const Trace& trace) {
   std::string text = header_line(trace) + '\n';
-  for (std::size_t i = 0; i < trace.history.size(); ++i) {
+  std::size_t next = 0;
+  const auto add_neighbour_up_to = [&](std::size_t events) {
+    for (; trace.neighbour && next < trace.neighbour->after.size() &&
+           trace.neighbour->after[next] <= events;
+         ++next) {
+      open_event(text, trace.neighbour->history.event(next));
+      text += ",\"conn\":1}\n";
+    }
+  };
+  add_neighbour_up_to(0);
+  for (std::size_t i = 0; i < trace.history.size(); add_neighbour_up_to(++i)) {
     open_event(text, trace.history.event(i));
     if (trace.history.seen(i).cwnd > Bytes{}) {
       add_expect(text, trace.history.event(i), trace.history.seen(i), trace.features);

@@ -27,8 +27,8 @@ const Observation<>& FrugalController::start(const Connection<>& connection) {
   }
   connection_ = connection;
   remembered_.clear();
-  path_ = extended(
-      0, {connection.mss.value, connection.initial_window.value, connection.hystart ? 1 : 0});
+  path_ = extended(0, {connection.mss.value, connection.initial_window.value,
+                       connection.hystart ? 1 : 0, connection.start.value});
   const auto known = answers_.find(path_);
   is_real_needed_ = known == answers_.end();
   return is_real_needed_ ? answers_[path_] = real_.start(connection) : known->second;
@@ -38,6 +38,12 @@ const Observation<>& FrugalController::on(const Event& event) {
   path_ = extended(path_,
                    {static_cast<std::int64_t>(event.kind), event.now.value, event.latest_rtt.value,
                     event.min_rtt.value, event.blocked ? 1 : 0, std::ssize(event.packets)});
+  if (event.more != Particulars{}) {
+    path_ = extended(path_, {static_cast<std::int64_t>(event.more.supply)});
+    Particulars::for_each_number([&](const char*, auto member) {
+      path_ = extended(path_, {magnitude(event.more.*member)});
+    });
+  }
   for (const Packet& packet : event.packets) {
     path_ = extended(path_, {packet.number, packet.bytes.value});
   }
@@ -49,6 +55,13 @@ const Observation<>& FrugalController::on(const Event& event) {
     catch_up();
   }
   return answers_[path_] = real_.on(event);
+}
+
+std::span<const Variable> FrugalController::variables() {
+  if (!is_real_needed_) {
+    catch_up();
+  }
+  return real_.variables();
 }
 
 void FrugalController::catch_up() {

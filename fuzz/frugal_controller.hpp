@@ -16,6 +16,8 @@ class FrugalController final : public Controller {
   const Observation<>& start(const Connection<>& connection) override;
   const Observation<>& on(const Event& event) override;
   [[nodiscard]] Features features() const override { return real_.features(); }
+  std::span<const Variable> variables() override;
+  std::array<Controller*, 2> pair() override { return real_.pair(); }
 
  private:
   // Brings the real controller to where the run is.

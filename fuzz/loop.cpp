@@ -9,7 +9,6 @@
 #include "fuzz/libfuzzer/driver.hpp"
 #include "fuzz/libfuzzer/window_coverage.hpp"
 #include "judge/deadline.hpp"
-#include "network/schedule_bytes.hpp"
 
 namespace cubicheck::fuzz {
 namespace {
@@ -57,19 +56,24 @@ SearchOptions with_default_budget(SearchOptions options, bool is_slow) {
   return options;
 }
 
-std::int64_t search_with_rapidcheck(const SearchOptions& options, const Trial& trial) {
+std::int64_t search_with_rapidcheck(const SearchOptions& options, const Trial& trial,
+                                    const Repertoire& repertoire) {
+  std::mt19937_64 more{options.seed};
   const rc::Gen<Schedule> generator = schedules();
   rc::Random random{options.seed};
   Loop loop{options, trial};
   // Sizes from 20 to RapidCheck's nominal 100, in an order that mixes small with large.
   const auto size = [&] { return 20 + static_cast<int>(loop.runs() * 17 % 81); };
-  while (loop.step(generator(random.split(), size()).value()) != nullptr) {
+  while (loop.step(repertoire.added_to(generator(random.split(), size()).value(), more)) !=
+         nullptr) {
   }
   return loop.runs();
 }
 
 void search_with_libfuzzer(const SearchOptions& options, const Trial& trial,
-                           const LibFuzzerHooks& hooks) {
+                           const Repertoire& repertoire, const LibFuzzerHooks& hooks) {
+  const int layout =
+      formats::corpus_layout(hooks.layout_of.empty() ? options.corpus : hooks.layout_of);
   std::vector<std::string> flags = libfuzzer_flags(options.seed, hooks.flags);
   if (!options.corpus.empty()) {
     flags.push_back(as_argument(options.corpus));
@@ -79,7 +83,7 @@ void search_with_libfuzzer(const SearchOptions& options, const Trial& trial,
     // An exception must not unwind through libFuzzer.
     try {
       hooks.on_input(bytes);
-      const Schedule schedule = decode_schedule(bytes);
+      const Schedule schedule = repertoire.decoded(bytes, layout);
       if (const History* history = loop.step(schedule)) {
         cover_windows(*history, schedule.connection.mss);
       } else {

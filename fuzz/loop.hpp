@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "fuzz/repertoire.hpp"
 #include "fuzz/search_options.hpp"
 #include "network/history.hpp"
 #include "network/schedule.hpp"
@@ -18,7 +19,8 @@ using Trial = std::function<const History*(const Schedule&)>;
 [[nodiscard]] SearchOptions with_default_budget(SearchOptions options, bool is_slow);
 
 // Returns how many runs it made.
-std::int64_t search_with_rapidcheck(const SearchOptions& options, const Trial& trial);
+std::int64_t search_with_rapidcheck(const SearchOptions& options, const Trial& trial,
+                                    const Repertoire& repertoire = {});
 
 struct LibFuzzerHooks {
   // libFuzzer's own, such as more corpus folders. They come before `options.corpus`.
@@ -28,9 +30,11 @@ struct LibFuzzerHooks {
   // libFuzzer never returns, so the end of a search is the end of the process. This is called then,
   // with what the trial threw, if anything, and must not return.
   std::function<void(const std::exception*)> finish;
+  // The folder that says which layout the inputs are in, if that is not `options.corpus`.
+  std::string layout_of;
 };
 
 [[noreturn]] void search_with_libfuzzer(const SearchOptions& options, const Trial& trial,
-                                        const LibFuzzerHooks& hooks);
+                                        const Repertoire& repertoire, const LibFuzzerHooks& hooks);
 
 }  // namespace cubicheck::fuzz

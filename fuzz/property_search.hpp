@@ -26,6 +26,9 @@ class PropertySearch {
 
   // Null once every property is violated.
   const History* operator()(const Schedule& schedule);
+  [[nodiscard]] Repertoire repertoire() {
+    return Repertoire::of(*controller_, examiner_.criteria());
+  }
   // In the criteria's order.
   [[nodiscard]] const std::vector<Found>& found() const { return found_; }
 

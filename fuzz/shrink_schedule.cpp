@@ -22,7 +22,9 @@ int complexity(std::int64_t value, std::int64_t plain) {
 }
 
 std::vector<Time> alternatives(Time value, Time plain) { return rounder_than(value, plain); }
-std::vector<Bytes> alternatives(Bytes /*value*/, Bytes plain) { return {plain}; }
+std::vector<Bytes> alternatives(Bytes value, Bytes plain) {
+  return value == plain ? std::vector<Bytes>{} : std::vector{plain};
+}
 std::vector<std::int64_t> alternatives(std::int64_t value, std::int64_t plain) {
   if (value == all_packets) {
     return {plain, 0, 1, 2, 3};
@@ -30,7 +32,13 @@ std::vector<std::int64_t> alternatives(std::int64_t value, std::int64_t plain) {
   if (value == plain) {
     return {};
   }
-  return {plain, 0, 1, value / 2, std::max<std::int64_t>(value - 1, 0)};
+  // By ever smaller shares, so that a large count need not come down one at a time.
+  std::vector<std::int64_t> values{plain, 0, 1, value / 2};
+  for (std::int64_t less = value / 4; less > 1 && value > 64; less /= 2) {
+    values.push_back(value - less);
+  }
+  values.push_back(std::max<std::int64_t>(value - 1, 0));
+  return values;
 }
 
 // Anything but whole milliseconds with one significant digit.
@@ -41,7 +49,7 @@ std::int64_t complexity(const Schedule& schedule) {
   std::int64_t total =
       complexity(schedule.stretch, Schedule{}.stretch) +
       complexity(schedule.connection.mss, Connection<>{}.mss) +
-      (schedule.connection.hystart ? 1 : 0) +
+      (schedule.connection.hystart ? 1 : 0) + complexity(schedule.connection.start, Time{}) +
       complexity(schedule.connection.initial_window, schedule.connection.mss * plain_packets);
   Step::for_each_member([&](const char*, auto member) {
     total += complexity(schedule.calm.*member, plain_step.*member);
@@ -54,13 +62,20 @@ std::int64_t complexity(const Schedule& schedule) {
 
 std::vector<std::int64_t> key_of(const Schedule& schedule) {
   std::vector<std::int64_t> key{schedule.connection.mss.value, schedule.connection.hystart ? 1 : 0,
-                                schedule.connection.initial_window.value, schedule.stretch.value};
-  Step::for_each_member([&](const char*, auto member) {
-    key.push_back(magnitude(schedule.calm.*member));
-    for (const Step& step : schedule.steps) {
-      key.push_back(magnitude(step.*member));
-    }
-  });
+                                schedule.connection.initial_window.value, schedule.stretch.value,
+                                schedule.connection.start.value};
+  // Most members are plain, so only the others are listed, each after its place.
+  std::int64_t place = 0;
+  const auto add = [&](const Step& step) {
+    Step::for_each_member([&](const char*, auto member) {
+      if (++place; step.*member != plain_step.*member) {
+        key.insert(key.end(), {place, magnitude(step.*member)});
+      }
+    });
+  };
+  add(schedule.calm);
+  std::for_each(schedule.steps.begin(), schedule.steps.end(), add);
+  key.push_back(place);
   return key;
 }
 
@@ -221,9 +236,16 @@ class Shrinker {
     for (const Time stretch : rounder_than(best_.stretch, Schedule{}.stretch)) {
       attempt([&](Schedule& schedule) { schedule.stretch = stretch; });
     }
+    for (const Time start : rounder_than(best_.connection.start, Time{})) {
+      attempt([&](Schedule& schedule) { schedule.connection.start = start; });
+    }
     rescale_times();
     Step::for_each_member([&]<class T>(const char*, T Step::*member) {
       const T plain = plain_step.*member;
+      const auto is_plain = [&](const Step& step) { return step.*member == plain; };
+      if (is_plain(best_.calm) && std::all_of(best_.steps.begin(), best_.steps.end(), is_plain)) {
+        return;
+      }
       edit_all([&](Step& step) { step.*member = plain; });
       if constexpr (std::is_same_v<T, Time>) {
         edit_all([&](Step& step) { step.*member = step.*member == plain ? plain : 1_ms; });

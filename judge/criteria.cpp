@@ -25,7 +25,11 @@ const NamedParameter* parameter_named(std::string_view name) {
 }
 
 void lay_over(Criteria& criteria, const Named& named, Origin origin) {
-  criteria.parameters = from_named(named, criteria.parameters);
+  Parameters& design = criteria.parameters = from_named(named, criteria.parameters);
+  if (origin == Origin::declared) {
+    design.declares_hystart = named.contains("hystart") ? design.hystart : design.declares_hystart;
+    design.declares_prr = named.contains("prr") ? design.prr : design.declares_prr;
+  }
   for (const auto& [name, value] : named) {
     if (parameter_named(name) != nullptr) {
       criteria.design.origins[name] = origin;
@@ -83,7 +87,8 @@ void add_measured(Criteria& criteria, const Subject& subject, bool has_profile) 
   }
   for (const NamedParameter& parameter : named_parameters()) {
     const std::string name{parameter.name};
-    const bool has_probe = name != "family" && name != "rounds" && name != "rounding_packets";
+    const bool has_probe = name != "family" && name != "rounds" && name != "rounding_packets" &&
+                           !name.starts_with("declares_") && name != "names_times";
     if (is_open(parameter) && has_probe) {
       parameter.set(design, parameter.get(found.parameters));
       if (!criteria.design.rejected.contains(name)) {
@@ -116,6 +121,8 @@ void lay_profile_over(Criteria& criteria, const Profile& profile) {
     design.fits_family = false;
   }
   design.is_measured &= !profile.is_given;
+  criteria.design.never_future = profile.never_future;
+  design.names_times = !profile.never_future.empty();
 }
 
 std::vector<Property> selected(const std::vector<std::string>& names) {
@@ -239,10 +246,14 @@ Schedule narrowed(Schedule schedule, const Narrowing& world) {
   // A run ends with its duration, so a longer pause would leave nothing to judge.
   const Time longest = world.duration_us ? Time{world.duration_us->most / 4} : max_time;
   schedule.stretch = std::min(schedule.stretch, longest);
+  connection.start = world.duration_us ? Time{} : connection.start;
   clamp_to(schedule.calm.rtt.value, world.rtt_us);
   for (Step& step : schedule.steps) {
     clamp_to(step.rtt.value, world.rtt_us);
     step.idle = std::min(step.idle, longest);
+    if (step.mss > Bytes{}) {
+      clamp_to(step.mss.value, world.mss);
+    }
   }
   return schedule;
 }

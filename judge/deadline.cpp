@@ -17,6 +17,8 @@ class TimedController final : public Controller {
   }
   const Observation<>& on(const Event& event) override { return in_time().on(event); }
   [[nodiscard]] Features features() const override { return real_->features(); }
+  std::span<const Variable> variables() override { return real_->variables(); }
+  std::array<Controller*, 2> pair() override { return in_time().pair(); }
 
  private:
   Controller& in_time() {

@@ -142,7 +142,8 @@ class Prober {
     for (int loss = 0; loss < 24; ++loss) {
       // So far apart that the later of the lost packets is fresh, wherever the boundary has moved.
       probe.fill(30_ms);
-      probe.ack({.lost = 2, .acked = whole_flight});
+      // A stack that takes ACKs first would grow by more than the loss takes away.
+      probe.ack({.lost = 2, .acked = design_.acks_first ? 1 : whole_flight});
       floor = design_.prr ? floor : std::min(floor, probe.window());
       for (int round = 0; round < 2; ++round) {
         probe.send_byte();

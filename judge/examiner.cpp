@@ -29,7 +29,8 @@ Examiner::Examiner(Controller& controller, Criteria criteria)
     : controller_(controller),
       judge_(std::move(criteria)),
       sender_(controller, *this),
-      pauses_(controller, judge_, history_, findings_) {}
+      pauses_(controller, judge_, history_, findings_),
+      reruns_(controller, judge_, history_, findings_) {}
 
 const std::vector<RunResult>& Examiner::run(const Schedule& drawn) {
   const Schedule schedule = judge::narrowed(drawn, criteria().world);
@@ -45,6 +46,13 @@ const std::vector<RunResult>& Examiner::run(const Schedule& drawn) {
   judge_.end_calm();
   findings_ = judge_.findings();
   pauses_.try_all(schedule.stretch, max_second_runs);
+  reruns_.try_some();
+  return findings_;
+}
+
+const std::vector<RunResult>& Examiner::run_thoroughly(const Schedule& schedule) {
+  run(schedule);
+  reruns_.try_all({});
   return findings_;
 }
 
@@ -63,6 +71,7 @@ const std::vector<RunResult>& Examiner::replay(const Trace& trace) {
       std::max(max_second_runs, max_events_replayed_again / (history_.size() + 1));
   pauses_.try_all(Schedule{}.stretch, runs);
   pauses_.try_all(std::nullopt, runs);
+  reruns_.try_all(trace);
   return findings_;
 }
 
@@ -72,6 +81,7 @@ Trace Examiner::counterexample(std::size_t property, Trace like) const {
   like.property = criteria().properties[property].name;
   like.parameters = to_named(criteria().parameters);
   like.stretch.reset();
+  reruns_.describe(criteria().properties[property], like);
   like.expectations.clear();
   like.read_expectations.clear();
   like.history = history_;
@@ -107,6 +117,7 @@ void Examiner::on_start(const Connection<>& connection, const Observation<>& see
   history_.clear();
   judge_.start(connection, seen, controller_.features());
   pauses_.start();
+  reruns_.start(connection);
 }
 
 bool Examiner::on_event(const Event& event, const Observation<>& seen) {
@@ -114,11 +125,13 @@ bool Examiner::on_event(const Event& event, const Observation<>& seen) {
   if (may_end_early_ && duration && event.now > Time{duration->most}) {
     return false;
   }
-  judge_.observe(event, seen);
+  judge_.observe(
+      event, seen,
+      criteria().parameters.names_times ? controller_.variables() : std::span<const Variable>{});
   pauses_.observe(event);
   history_.append(event, seen);
   return !may_end_early_ || judge_.is_watching() || pauses_.is_watching() ||
-         event.precedes_its_ack();
+         reruns_.is_watching() || event.precedes_its_ack();
 }
 
 // A round that is longer than the calm can show no response.

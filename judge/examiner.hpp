@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "judge/pauses.hpp"
+#include "judge/reruns.hpp"
 #include "judge/trace.hpp"
 #include "network/sender.hpp"
 #include "properties/monitor_set.hpp"
@@ -18,6 +19,8 @@ class Examiner final : private Listener {
 
   // Closed-loop, within the criteria's world. Ends early once every property is violated.
   const std::vector<RunResult>& run(const Schedule& drawn);
+  // The same, with each second run of the kinds that a search only samples.
+  const std::vector<RunResult>& run_thoroughly(const Schedule& schedule);
   // The recorded events, all of them, whatever the window allows.
   const std::vector<RunResult>& replay(const Trace& trace);
 
@@ -42,6 +45,7 @@ class Examiner final : private Listener {
   History history_;
   std::vector<RunResult> findings_;
   judge::PauseTrials pauses_;
+  judge::Reruns reruns_;
   bool may_end_early_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "judge/stall.hpp"
+#include "judge/variables.hpp"
 #include "properties/words.hpp"
 
 namespace cubicheck::judge {
@@ -84,6 +85,7 @@ Counterexample explain(Controller& controller, Trace trace, const Property& prop
                        const Parameters& parameters, const RunResult& finding) {
   Counterexample found{std::move(trace), finding.violation.value_or(0), {finding.cause}};
   found.circumstances = finding.circumstances;
+  add_variables(controller, found.trace);
   const History& history = found.trace.history;
   if (is_about_waiting(finding, found.trace, parameters)) {
     found.stall = follow_stall(controller, found.trace, found.event + 1, parameters);

@@ -160,7 +160,7 @@ Circumstances PauseTrials::circumstances(std::size_t first, std::size_t last) co
 
 PauseTrials::Parting PauseTrials::run_again(std::span<const Pause> pauses, std::optional<Time> by) {
   const Criteria& criteria = monitors_.criteria();
-  const Connection<>& connection = monitors_.tracker().connection();
+  const Connection<>& connection = monitors_.connection();
   const Bytes rounding = connection.mss * criteria.parameters.rounding_packets;
   const Time end = criteria.world.duration_us ? Time{criteria.world.duration_us->most} : max_time;
   const auto compare = criteria.properties[open_[0]].compare;

@@ -29,6 +29,8 @@ struct Profile {
   // There is one, though it may be empty: the released parameters that it leaves out keep their
   // defaults.
   bool is_given = false;
+  // The controller's own variables that are times.
+  std::vector<std::string> never_future;
 };
 
 // The built-in model departs from the RFCs where quiche does. corpus/profiles/quiche.toml is this,

@@ -19,6 +19,21 @@ struct Stretch {
   Time by;
 };
 
+// A second connection of the same program, on the same clock.
+struct Neighbour {
+  Connection<> connection;
+  History history;
+  // For each of its events, how many of the first connection's come before it. It opens just before
+  // its first.
+  std::vector<std::size_t> after;
+};
+
+// One of the controller's own variables, as it is from an event on.
+struct VariableChange {
+  std::size_t event = 0;
+  Variable variable;
+};
+
 struct Trace {
   // Unset for a user's controller, which a trace describes but never starts.
   std::optional<ModelOptions> model;
@@ -43,6 +58,12 @@ struct Trace {
   Expectations read_expectations;
   // Of a counterexample: every property that it violates, by key, with the index of the event.
   std::map<std::string, std::size_t> violations;
+
+  // The second run of a two-run property: all events this much later, or with this between them.
+  std::optional<Time> clock_shift;
+  std::optional<Neighbour> neighbour;
+  // Filled in only to be shown, in the order of events.
+  std::vector<VariableChange> variables;
 };
 
 // A trace of `subject` with no events yet.

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
 
 #include "model/event.hpp"
 #include "model/quiche/state.hpp"
@@ -19,6 +23,8 @@ struct Observation {
   // The latest congestion event has been undone.
   typename N::Bool rolled_back{};
   typename N::Int congestion_events{};
+  // What may be sent now, if that is not the rest of the window (RFC 9937).
+  Maybe<N, typename N::Bytes> can_send;
 
   static constexpr void fields(auto&& visit, auto&... seen) {
     visit("cwnd", seen.cwnd...);
@@ -28,7 +34,21 @@ struct Observation {
     visit("origin_from_hystart", seen.origin_from_hystart...);
     visit("rolled_back", seen.rolled_back...);
     visit("congestion_events", seen.congestion_events...);
+    visit("can_send", seen.can_send...);
   }
+};
+
+// What a sender may add to `flight`.
+[[nodiscard]] constexpr Bytes room_in(const Observation<>& seen, Bytes flight) {
+  return seen.can_send.is_set ? seen.can_send.value : seen.cwnd - flight;
+}
+
+// One of a controller's own variables. Both texts are the user's.
+struct Variable {
+  std::string name;
+  std::string text;
+  // If it is a whole number.
+  std::optional<std::int64_t> number;
 };
 
 // Anything that can be judged: the model, or a user's controller behind an adapter.
@@ -44,6 +64,12 @@ class Controller {
   virtual const Observation<>& on(const Event& event) = 0;
   // Known once a connection has started.
   [[nodiscard]] virtual Features features() const = 0;
+
+  // With `feature::variables`: as they are after the latest call.
+  virtual std::span<const Variable> variables() { return {}; }
+  // With `feature::connections`: two more controllers, which it owns, that have in common whatever
+  // two connections of the real program would.
+  virtual std::array<Controller*, 2> pair() { return {}; }
 };
 
 }  // namespace cubicheck

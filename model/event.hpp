@@ -27,7 +27,59 @@ inline constexpr Features curve_origin = 1U << 2U;
 // It takes events of this kind.
 inline constexpr Features ecn = 1U << 3U;
 inline constexpr Features persistent_congestion = 1U << 4U;
+// It is called once for a whole ACK frame, so it shows its old state until the frame's `ack`.
+inline constexpr Features frames = 1U << 5U;
+// It is told what the sender knows: smoothed RTT, ACK delay, and what holds the sender back.
+inline constexpr Features sender_state = 1U << 6U;
+inline constexpr Features late_ack = 1U << 7U;
+inline constexpr Features probe_timeout = 1U << 8U;
+inline constexpr Features retransmission_timeout = 1U << 9U;
+inline constexpr Features discard = 1U << 10U;
+inline constexpr Features mss = 1U << 11U;
+inline constexpr Features path = 1U << 12U;
+inline constexpr Features uncounted = 1U << 13U;
+inline constexpr Features mtu_probe = 1U << 14U;
+// A connection may start at any time.
+inline constexpr Features clock = 1U << 15U;
+inline constexpr Features can_send = 1U << 16U;
+inline constexpr Features variables = 1U << 17U;
+// It has a `pair`.
+inline constexpr Features connections = 1U << 18U;
+// Those that version 2 lets a controller take, from `sender_state` to `clock`.
+inline constexpr Features of_version_2 = (clock << 1U) - sender_state;
 }  // namespace feature
+
+struct NamedFeature {
+  Features bit;
+  // As listings name it, and as a process asks for it.
+  std::string_view name;
+  // Follows "the controller".
+  std::string_view if_missing;
+};
+
+inline constexpr std::array<NamedFeature, 19> named_features{{
+    {feature::ssthresh, "ssthresh", "does not report ssthresh"},
+    {feature::recovery_start, "recovery_start", "does not report recovery_start"},
+    {feature::curve_origin, "the built-in model", "shows no origin of a cubic curve"},
+    {feature::ecn, "ecn", "does not take ecn events"},
+    {feature::persistent_congestion, "persistent-congestion",
+     "does not take persistent-congestion events"},
+    {feature::frames, "frame", "does not take frames"},
+    {feature::sender_state, "sender-state", "does not take the sender's state"},
+    {feature::late_ack, "late-ack", "does not take late-ack events"},
+    {feature::probe_timeout, "probe-timeout", "does not take probe-timeout events"},
+    {feature::retransmission_timeout, "retransmission-timeout",
+     "does not take retransmission-timeout events"},
+    {feature::discard, "discard", "does not take discard events"},
+    {feature::mss, "mss", "does not take mss events"},
+    {feature::path, "path", "does not take path events"},
+    {feature::uncounted, "uncounted", "does not take uncounted packets"},
+    {feature::mtu_probe, "mtu-probe", "does not take mtu-probe events"},
+    {feature::clock, "clock", "does not take a clock that starts late"},
+    {feature::can_send, "can_send", "does not report can_send"},
+    {feature::variables, "variables", "shows no variables"},
+    {feature::connections, "connections", "cannot serve two connections at once"},
+}};
 
 // One ACK makes up to four events, all at one time, in the order of RFC 9002 §A.7: `ecn`, `loss`,
 // `persistent_congestion`, `ack`.
@@ -40,6 +92,28 @@ enum class EventKind : std::uint8_t {
   ecn,
   // The loss just before amounts to this (RFC 9002 §7.6). Its packet is the newest of those lost.
   persistent_congestion,
+  // Packets that were declared lost are acknowledged after all (RFC 9438 §4.9).
+  late_ack,
+  // RFC 9002 §6.2. Nothing is lost by it. The probes follow as sends, whatever the window.
+  probe_timeout,
+  // TCP's (RFC 5681 §3.1): the whole flight is lost.
+  retransmission_timeout,
+  // Their keys are gone (RFC 9002 §6.4).
+  discard,
+  // A new packet size (RFC 9002 §7.2).
+  mss,
+  // A new path (RFC 9000 §9.4). The flight is emptied, and its packets meet their fates as the next
+  // two kinds.
+  path,
+  old_path_ack,
+  old_path_loss,
+  // Packets that never count as in flight, such as those with only an ACK (RFC 9002 §7).
+  uncounted_send,
+  uncounted_ack,
+  uncounted_loss,
+  // RFC 9000 §14.4. A probe is in flight, and is acknowledged as any other packet is.
+  mtu_probe,
+  mtu_probe_loss,
 };
 
 // What an event's packets are. `Flight` and trace files go by this alone.
@@ -52,6 +126,15 @@ enum class Carries : std::uint8_t {
   packet_in_flight,
   // The newest of the loss just before.
   packet_just_lost,
+  // All of the flight, which may be none.
+  whole_flight,
+  nothing,
+  // One, which does not join the flight.
+  new_uncounted_packet,
+  // One or more that are out of the flight, and are done with after this.
+  lost_packets,
+  old_path_packets,
+  uncounted_packets,
 };
 
 struct KindOfEvent {
@@ -61,17 +144,37 @@ struct KindOfEvent {
   Features needs;
   Carries carries;
   // An ACK frame may bring it, ahead of the frame's own `ack`.
-  bool may_precede_ack;
+  bool may_precede_ack = false;
+  // The rest of a trace makes sense without it, so it can be kept from a controller.
+  bool is_optional = false;
 };
 
 // In the order of `EventKind`.
-inline constexpr std::array<KindOfEvent, 5> event_kinds{{
-    {EventKind::send, "send", 0, Carries::new_packet, false},
-    {EventKind::ack, "ack", 0, Carries::leaving_packets, false},
+inline constexpr std::array<KindOfEvent, 18> event_kinds{{
+    {EventKind::send, "send", 0, Carries::new_packet},
+    {EventKind::ack, "ack", 0, Carries::leaving_packets},
     {EventKind::loss, "loss", 0, Carries::leaving_packets, true},
-    {EventKind::ecn, "ecn", feature::ecn, Carries::packet_in_flight, true},
+    {EventKind::ecn, "ecn", feature::ecn, Carries::packet_in_flight, true, true},
     {EventKind::persistent_congestion, "persistent-congestion", feature::persistent_congestion,
-     Carries::packet_just_lost, true},
+     Carries::packet_just_lost, true, true},
+    {EventKind::late_ack, "late-ack", feature::late_ack, Carries::lost_packets, false, true},
+    {EventKind::probe_timeout, "probe-timeout", feature::probe_timeout, Carries::nothing, false,
+     true},
+    {EventKind::retransmission_timeout, "retransmission-timeout", feature::retransmission_timeout,
+     Carries::whole_flight},
+    {EventKind::discard, "discard", feature::discard, Carries::leaving_packets},
+    {EventKind::mss, "mss", feature::mss, Carries::nothing},
+    {EventKind::path, "path", feature::path, Carries::whole_flight},
+    {EventKind::old_path_ack, "old-path-ack", feature::path, Carries::old_path_packets},
+    {EventKind::old_path_loss, "old-path-loss", feature::path, Carries::old_path_packets},
+    {EventKind::uncounted_send, "uncounted-send", feature::uncounted, Carries::new_uncounted_packet,
+     false, true},
+    {EventKind::uncounted_ack, "uncounted-ack", feature::uncounted, Carries::uncounted_packets,
+     false, true},
+    {EventKind::uncounted_loss, "uncounted-loss", feature::uncounted, Carries::uncounted_packets,
+     false, true},
+    {EventKind::mtu_probe, "mtu-probe", feature::mtu_probe, Carries::new_packet},
+    {EventKind::mtu_probe_loss, "mtu-probe-loss", feature::mtu_probe, Carries::leaving_packets},
 }};
 
 [[nodiscard]] constexpr const KindOfEvent& about(EventKind kind) {
@@ -94,6 +197,62 @@ inline constexpr std::array<KindOfEvent, 5> event_kinds{{
   return (about(kind).needs & ~features) == 0;
 }
 
+[[nodiscard]] constexpr bool brings_packet(EventKind kind) {
+  return about(kind).carries == Carries::new_packet ||
+         about(kind).carries == Carries::new_uncounted_packet;
+}
+
+// Whether it picks among packets that were sent before. Otherwise its packets go without saying.
+[[nodiscard]] constexpr bool names_packets(EventKind kind) {
+  switch (about(kind).carries) {
+    case Carries::leaving_packets:
+    case Carries::packet_in_flight:
+    case Carries::lost_packets:
+    case Carries::old_path_packets:
+    case Carries::uncounted_packets:
+      return true;
+    case Carries::new_packet:
+    case Carries::new_uncounted_packet:
+    case Carries::packet_just_lost:
+    case Carries::whole_flight:
+    case Carries::nothing:
+      break;
+  }
+  return false;
+}
+
+// Whether a controller or a trace of version 1 can have it.
+[[nodiscard]] constexpr bool is_of_version_1(EventKind kind) {
+  return kind <= EventKind::persistent_congestion;
+}
+
+// What only some events have. Each is 0 where it does not apply, or was not recorded.
+struct Particulars {
+  // What the application did since the event before.
+  enum class Supply : std::uint8_t { unknown, kept_up, ran_out };
+
+  // Of an ACK (RFC 9002 §5.3).
+  Time ack_delay;
+  Time smoothed_rtt;
+  Time rtt_variation;
+  // Of a timeout: how many of its kind there have been since the last ACK, this one included.
+  std::int64_t count = 0;
+  // Of an `mss` event.
+  Bytes mss;
+  Supply supply = Supply::unknown;
+
+  friend bool operator==(const Particulars&, const Particulars&) = default;
+
+  // Calls `visit` with the name of, and a pointer to, each number.
+  static constexpr void for_each_number(auto&& visit) {
+    visit("ack_delay", &Particulars::ack_delay);
+    visit("smoothed_rtt", &Particulars::smoothed_rtt);
+    visit("rtt_variation", &Particulars::rtt_variation);
+    visit("count", &Particulars::count);
+    visit("mss", &Particulars::mss);
+  }
+};
+
 // One line of a trace, with what follows from the lines before it filled in.
 struct Event {
   EventKind kind = EventKind::send;
@@ -109,6 +268,7 @@ struct Event {
   // After the event. With nothing in flight, `oldest_sent_at` is `now`.
   Bytes bytes_in_flight;
   Time oldest_sent_at;
+  Particulars more;
 
   // Whether it comes of an ACK whose own event is yet to follow.
   [[nodiscard]] constexpr bool precedes_its_ack() const {

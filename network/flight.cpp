@@ -14,6 +14,12 @@ void Flight::clear() {
   head_ = 0;
   size_ = 0;
   bytes_ = {};
+  removed_.clear();
+  lost_.clear();
+  old_path_.clear();
+  uncounted_.clear();
+  probe_ = -1;
+  probe_timeouts_ = retransmission_timeouts_ = 0;
 }
 
 Event Flight::send(Time now, PacketNumber number, Bytes bytes) {
@@ -32,6 +38,7 @@ Event Flight::send(Time now, PacketNumber number, Bytes bytes) {
 }
 
 Event Flight::ack(Time now, std::span<const PacketNumber> numbers, Time latest_rtt, Time min_rtt) {
+  probe_timeouts_ = retransmission_timeouts_ = 0;
   Event ack = remove(EventKind::ack, now, numbers);
   ack.latest_rtt = latest_rtt;
   ack.min_rtt = min_rtt;
@@ -41,6 +48,7 @@ Event Flight::ack(Time now, std::span<const PacketNumber> numbers, Time latest_r
 Event Flight::lose(Time now, std::span<const PacketNumber> numbers, bool by_timer) {
   Event loss = remove(EventKind::loss, now, numbers);
   loss.by_timer = by_timer;
+  remember_lost();
   return loss;
 }
 
@@ -52,44 +60,132 @@ Event Flight::persistent_congestion(Time now) {
   return event(EventKind::persistent_congestion, now, {&removed_.back(), 1});
 }
 
-bool Flight::can_repeat(const Event& event) const {
-  const auto is_here = [&](const Packet& packet) { return find(packet.number) != nullptr; };
-  switch (about(event.kind).carries) {
-    case Carries::new_packet:
-      return event.packets.size() == 1;
-    case Carries::packet_in_flight:
-      return !event.packets.empty() && is_here(event.packets[0]);
-    case Carries::packet_just_lost:
-      return !removed_.empty();
+Event Flight::add(EventKind kind, Time now, PacketNumber number, Bytes bytes) {
+  if (about(kind).carries == Carries::new_uncounted_packet) {
+    removed_ = {{number, now, bytes}};
+    uncounted_.add(removed_[0]);
+    return event(kind, now, removed_);
+  }
+  probe_ = kind == EventKind::mtu_probe ? number : probe_;
+  Event sent = send(now, number, bytes);
+  sent.kind = kind;
+  return sent;
+}
+
+Event Flight::make(EventKind kind, Time now, std::span<const PacketNumber> numbers) {
+  switch (about(kind).carries) {
     case Carries::leaving_packets:
+      if (kind == EventKind::ack) {
+        return ack(now, numbers, {}, {});
+      }
+      return kind == EventKind::loss ? lose(now, numbers, false) : remove(kind, now, numbers);
+    case Carries::packet_in_flight:
+      return mark(now, numbers[0]);
+    case Carries::packet_just_lost:
+      return persistent_congestion(now);
+    case Carries::whole_flight:
+      return empty_flight(kind, now);
+    case Carries::lost_packets:
+      return take(lost_, kind, now, numbers);
+    case Carries::old_path_packets:
+      return take(old_path_, kind, now, numbers);
+    case Carries::uncounted_packets:
+      return take(uncounted_, kind, now, numbers);
+    case Carries::nothing:
+    case Carries::new_packet:
+    case Carries::new_uncounted_packet:
       break;
   }
-  return std::any_of(event.packets.begin(), event.packets.end(), is_here);
+  Event made = event(kind, now, {});
+  made.more.count = kind == EventKind::probe_timeout ? ++probe_timeouts_ : 0;
+  return made;
+}
+
+Event Flight::empty_flight(EventKind kind, Time now) {
+  oldest(0, size_, repeated_);
+  Event made = remove(kind, now, repeated_);
+  if (kind == EventKind::retransmission_timeout) {
+    made.more.count = ++retransmission_timeouts_;
+    remember_lost();
+    return made;
+  }
+  for (const Packet& packet : removed_) {
+    old_path_.add(packet);
+  }
+  lost_.clear();
+  probe_timeouts_ = retransmission_timeouts_ = 0;
+  return made;
+}
+
+Event Flight::take(network::PacketSet& from, EventKind kind, Time now,
+                   std::span<const PacketNumber> numbers) {
+  from.take(numbers, removed_);
+  return event(kind, now, removed_);
+}
+
+void Flight::remember_lost() {
+  for (const Packet& packet : removed_) {
+    lost_.add(packet);
+  }
+  lost_.forget_all_but(lost_packets_kept);
+}
+
+std::optional<PacketNumber> Flight::probe() const {
+  return probe_ >= 0 && find(probe_) != nullptr ? std::optional{probe_} : std::nullopt;
+}
+
+bool Flight::can_name(EventKind kind, PacketNumber number) const {
+  switch (about(kind).carries) {
+    case Carries::leaving_packets:
+    case Carries::packet_in_flight:
+      // The loss of a probe is a kind of its own.
+      return find(number) != nullptr &&
+             kind != (number == probe_ ? EventKind::loss : EventKind::mtu_probe_loss);
+    case Carries::lost_packets:
+      return lost_.contains(number);
+    case Carries::old_path_packets:
+      return old_path_.contains(number);
+    case Carries::uncounted_packets:
+      return uncounted_.contains(number);
+    case Carries::new_packet:
+    case Carries::new_uncounted_packet:
+    case Carries::packet_just_lost:
+    case Carries::whole_flight:
+    case Carries::nothing:
+      break;
+  }
+  return false;
+}
+
+bool Flight::can_repeat(const Event& event) const {
+  if (brings_packet(event.kind)) {
+    return event.packets.size() == 1;
+  }
+  if (!names_packets(event.kind)) {
+    const bool is_timeout = event.more.count > 0;
+    return event.kind == EventKind::persistent_congestion ? !removed_.empty()
+                                                          : !is_timeout || size_ > 0;
+  }
+  return std::any_of(event.packets.begin(), event.packets.end(),
+                     [&](const Packet& packet) { return can_name(event.kind, packet.number); });
 }
 
 Event Flight::repeat(const Event& event, Time now) {
-  Event made;
-  switch (about(event.kind).carries) {
-    case Carries::new_packet:
-      made = send(now, event.packets[0].number, event.packets[0].bytes);
-      break;
-    case Carries::packet_in_flight:
-      made = mark(now, event.packets[0].number);
-      break;
-    case Carries::packet_just_lost:
-      made = persistent_congestion(now);
-      break;
-    case Carries::leaving_packets:
-      repeated_.clear();
-      for (const Packet& packet : event.packets) {
-        if (find(packet.number) != nullptr) {
-          repeated_.push_back(packet.number);
-        }
+  const auto like_it = [&] {
+    if (brings_packet(event.kind)) {
+      return add(event.kind, now, event.packets[0].number, event.packets[0].bytes);
+    }
+    repeated_.clear();
+    for (const Packet& packet : event.packets) {
+      if (can_name(event.kind, packet.number)) {
+        repeated_.push_back(packet.number);
       }
-      made = remove(event.kind, now, repeated_);
-      break;
-  }
+    }
+    return make(event.kind, now, repeated_);
+  };
+  const Event made = like_it();
   Event copy = event;
+  copy.more.count = made.more.count;
   copy.now = now;
   copy.packets = made.packets;
   copy.bytes_in_flight = made.bytes_in_flight;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "model/event.hpp"
+#include "network/packet_set.hpp"
 
 namespace cubicheck {
 
@@ -23,6 +25,13 @@ class Flight {
   Event mark(Time now, PacketNumber number);
   // The latest event must be a loss.
   Event persistent_congestion(Time now);
+  // Of any kind but those above. `numbers`, if the kind names packets that were sent before, must
+  // be ascending, not empty, and among those that it can name.
+  Event make(EventKind kind, Time now, std::span<const PacketNumber> numbers = {});
+  // Of any kind that brings a new packet.
+  Event add(EventKind kind, Time now, PacketNumber number, Bytes bytes);
+  // Whether an event of this kind can name the packet now.
+  [[nodiscard]] bool can_name(EventKind kind, PacketNumber number) const;
   // The like of `event`, from another run, at `now`, for those of its packets that are in flight
   // here. It must be one that `can_repeat`.
   [[nodiscard]] bool can_repeat(const Event& event) const;
@@ -35,7 +44,20 @@ class Flight {
   // The numbers of up to `count` packets, oldest first, after the `skip` oldest.
   void oldest(std::size_t skip, std::size_t count, std::vector<PacketNumber>& numbers) const;
 
+  // The path MTU probe that is in flight, if one is.
+  [[nodiscard]] std::optional<PacketNumber> probe() const;
+  // Only the newest `lost_packets_kept` are sure to be there.
+  [[nodiscard]] const network::PacketSet& lost() const { return lost_; }
+  [[nodiscard]] const network::PacketSet& old_path() const { return old_path_; }
+  [[nodiscard]] const network::PacketSet& uncounted() const { return uncounted_; }
+
+  static constexpr std::size_t lost_packets_kept = 4'096;
+
  private:
+  Event empty_flight(EventKind kind, Time now);
+  Event take(network::PacketSet& from, EventKind kind, Time now,
+             std::span<const PacketNumber> numbers);
+  void remember_lost();
   [[nodiscard]] std::size_t index_of(PacketNumber number) const;
   Event remove(EventKind kind, Time now, std::span<const PacketNumber> numbers);
   [[nodiscard]] Event event(EventKind kind, Time now, std::span<const Packet> packets) const;
@@ -47,6 +69,13 @@ class Flight {
   Bytes bytes_;
   std::vector<Packet> removed_;
   std::vector<PacketNumber> repeated_;
+  network::PacketSet lost_;
+  network::PacketSet old_path_;
+  network::PacketSet uncounted_;
+  PacketNumber probe_ = -1;
+  // Since the last ACK.
+  std::int64_t probe_timeouts_ = 0;
+  std::int64_t retransmission_timeouts_ = 0;
 };
 
 }  // namespace cubicheck

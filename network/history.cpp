@@ -28,6 +28,7 @@ void History::truncate(std::size_t size) {
     sent_.truncate(0);
     others_.truncate(0);
     details_.truncate(0);
+    particulars_.truncate(0);
     answers_.truncate(0);
   }
 }
@@ -40,7 +41,12 @@ void History::append(const Event& event, const Observation<>& seen) {
               .kind = event.kind,
               .by_timer = event.by_timer,
               .blocked = event.blocked};
-  if (const Details details{event.latest_rtt, event.min_rtt}; details != Details{}) {
+  Details details{event.latest_rtt, event.min_rtt};
+  if (event.more != Particulars{}) {
+    particulars_.push_back_if_new(event.more);
+    details.particulars_end = particulars_.size();
+  }
+  if (details != Details{}) {
     details_.push_back_if_new(details);
     entry.details_end = static_cast<std::uint32_t>(details_.size());
   }

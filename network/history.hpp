@@ -41,6 +41,9 @@ class History {
       const Details& details = details_[entry.details_end - 1];
       event.latest_rtt = details.latest_rtt;
       event.min_rtt = details.min_rtt;
+      if (details.particulars_end > 0) {
+        event.more = particulars_[details.particulars_end - 1];
+      }
     }
     return event;
   }
@@ -66,6 +69,7 @@ class History {
   struct Details {
     Time latest_rtt;
     Time min_rtt;
+    std::size_t particulars_end = 0;
 
     friend bool operator==(const Details&, const Details&) = default;
   };
@@ -81,6 +85,7 @@ class History {
   network::SharedVector<Packet> sent_;
   network::SharedVector<Packet> others_;
   network::SharedVector<Details> details_;
+  network::SharedVector<Particulars> particulars_;
   // Most events change nothing, so an answer is kept once for as long as it lasts.
   network::SharedVector<Observation<>, SameAnswer> answers_;
   network::SharedVector<std::uint32_t> answer_of_;

@@ -16,20 +16,14 @@ class Lifter {
   explicit Lifter(Bytes mss) : mss_(mss) {}
 
   void add(const Event& event, Bytes cwnd) {
-    switch (event.kind) {
-      case EventKind::send:
-        add_send(event, cwnd);
-        break;
-      case EventKind::ack:
-        add_ack(event);
-        break;
-      case EventKind::loss:
-        add_loss(event);
-        break;
-      // No step is known to bring these about. A trace that needs them shrinks as a recording.
-      case EventKind::ecn:
-      case EventKind::persistent_congestion:
-        break;
+    // No step is known to bring the other kinds about. A trace that needs them shrinks as a
+    // recording.
+    if (event.kind == EventKind::send) {
+      add_send(event, cwnd);
+    } else if (event.kind == EventKind::ack) {
+      add_ack(event);
+    } else if (event.kind == EventKind::loss) {
+      add_loss(event);
     }
     flight_.repeat(event, event.now);
     now_ = event.now;

@@ -10,8 +10,9 @@ namespace cubicheck {
 // As a count of packets: as many as the window allows, or as are in flight.
 inline constexpr std::int64_t all_packets = 1'000'000'000;
 
-// One turn of the world, in the order of its members. Every value is legal: the sender clips each
-// count to what the window and the flight allow, so a shrunk schedule is legal too.
+// One turn of the world, in the order of its members up to `repeat`. Every value is legal: the
+// sender clips each count to what the window and the flight allow, so a shrunk schedule is legal
+// too.
 struct Step {
   // If positive, the flight is acknowledged and the application then pauses for this long.
   Time idle;
@@ -42,6 +43,25 @@ struct Step {
 
   std::int64_t repeat = 1;
 
+  // The rest act only on a controller that takes their events. First the packet size becomes `mss`.
+  // Then, ahead of the application's packets, come `uncounted` packets and, if positive, a path MTU
+  // `probe`.
+  Bytes mss;
+  std::int64_t uncounted = 0;
+  std::int64_t probe = 0;
+  // Between the sends and the ACK: the oldest packets are `discarded`, timers fire so many times
+  // and, if positive, the `path` changes and its window is filled. `lost` takes the packets that
+  // are out of the flight first, and the ACK takes the rest of them.
+  std::int64_t discarded = 0;
+  std::int64_t probe_timeouts = 0;
+  std::int64_t timeouts = 0;
+  std::int64_t path = 0;
+  // How much of `rtt` the peer reports as its own delay.
+  Time ack_delay;
+  // Last, the newest lost packets but the `still_lost` newest are acknowledged `late`, so many.
+  std::int64_t late = 0;
+  std::int64_t still_lost = 0;
+
   friend bool operator==(const Step&, const Step&) = default;
 
   // Calls `visit` with the name of, and a pointer to, each member.
@@ -60,6 +80,16 @@ struct Step {
     visit("expired", &Step::expired);
     visit("timer", &Step::timer);
     visit("repeat", &Step::repeat);
+    visit("mss", &Step::mss);
+    visit("uncounted", &Step::uncounted);
+    visit("probe", &Step::probe);
+    visit("discarded", &Step::discarded);
+    visit("probe_timeouts", &Step::probe_timeouts);
+    visit("timeouts", &Step::timeouts);
+    visit("path", &Step::path);
+    visit("ack_delay", &Step::ack_delay);
+    visit("late", &Step::late);
+    visit("still_lost", &Step::still_lost);
   }
 };
 

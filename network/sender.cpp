@@ -1,6 +1,11 @@
 #include "network/sender.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <utility>
+
+#include "base/errors.hpp"
 
 namespace cubicheck {
 namespace {
@@ -26,10 +31,21 @@ void Sender::run(const Schedule& schedule, std::int64_t max_calm_events) {
   }
 }
 
-void Sender::start(const Connection<>& connection) {
+void Sender::start(Connection<> connection) {
+  if (connection.start > Time{}) {
+    const Connection<> from_zero{connection.mss, connection.initial_window, connection.hystart};
+    // Features are known only once a connection has started.
+    if (seen_ == nullptr) {
+      controller_.start(from_zero);
+    }
+    connection = (controller_.features() & feature::clock) != 0 ? connection : from_zero;
+  }
   flight_.clear();
   mss_ = connection.mss;
-  now_ = earliest_ack_ = max_rtt_ = {};
+  now_ = connection.start;
+  earliest_ack_ = max_rtt_ = {};
+  has_run_out_ = was_dry_ = false;
+  discards_ = 0;
   min_rtt_ = max_time;
   next_number_ = 0;
   largest_acked_ = -1;
@@ -38,7 +54,7 @@ void Sender::start(const Connection<>& connection) {
   ended_ = false;
   seen_ = &controller_.start(connection);
   features_ = controller_.features();
-  cwnd_ = seen_->cwnd;
+  is_of_version_2_ = (features_ & feature::of_version_2) != 0;
   listener_.on_start(connection, *seen_);
 }
 
@@ -47,7 +63,12 @@ void Sender::replay(const Connection<>& connection, const History& recorded) {
   for (std::size_t i = 0; i < recorded.size() && is_running(); ++i) {
     const Event event = recorded.event(i);
     now_ = event.now;
-    emit(flight_.repeat(event, now_));
+    if (!takes(features_, event.kind) && !about(event.kind).is_optional) {
+      throw InputError{
+          fmt::format("event {} of the trace is of the kind {}, which the controller does not take",
+                      i + 1, name_of(event.kind))};
+    }
+    deliver(flight_.repeat(event, now_));
   }
 }
 
@@ -57,11 +78,21 @@ void Sender::play(const Step& step) {
     if (step.idle > Time{}) {
       acknowledge({.rtt = step.rtt});
       now_ += step.idle;
+      was_dry_ = true;
     }
     const bool is_dark = go_dark(step);
+    // An outage is trouble enough for one turn.
+    const bool has_more = is_of_version_2_ && !is_dark;
+    if (has_more) {
+      before_sends(step);
+    }
     send(step);
+    if (has_more) {
+      before_ack(step);
+    }
     acknowledge(step, is_dark);
     expire(step);
+    acknowledge_late(step);
     if (events_ == events_before) {
       return;
     }
@@ -75,7 +106,7 @@ bool Sender::go_dark(const Step& step) {
     return false;
   }
   acknowledge({.rtt = step.rtt});
-  const Bytes size = std::min(mss_, cwnd_ / (2 * probes_lost));
+  const Bytes size = std::min(mss_, seen_->cwnd / (2 * probes_lost));
   // RFC 9002 §7.6.2: there must have been an RTT sample.
   if (max_rtt_ == Time{} || size <= Bytes{}) {
     return false;
@@ -90,10 +121,12 @@ bool Sender::go_dark(const Step& step) {
 
 void Sender::send(const Step& step) {
   const Bytes size = step.size > Bytes{} ? std::min(step.size, mss_) : mss_;
-  for (std::int64_t i = 0; i < step.packets && flight_.bytes() < cwnd_ && is_running(); ++i) {
+  has_run_out_ = std::exchange(was_dry_, false);
+  for (std::int64_t i = 0; i < step.packets && room() > Bytes{} && is_running(); ++i) {
     now_ += i == 0 ? step.delay : step.spacing;
-    emit(flight_.send(now_, next_number_, std::min(size, cwnd_ - flight_.bytes())));
+    emit(flight_.send(now_, next_number_, std::min(size, room())));
   }
+  has_run_out_ = was_dry_ = room() >= mss_;
 }
 
 void Sender::acknowledge(const Step& step, bool ends_outage) {
@@ -101,22 +134,30 @@ void Sender::acknowledge(const Step& step, bool ends_outage) {
     return;
   }
   // Only the ACK of a later packet can declare a loss, so one is always left for it.
-  const std::int64_t missing = step.lost + (ends_outage ? probes_lost : 0);
+  const auto others =
+      static_cast<std::int64_t>(flight_.old_path().size() + flight_.uncounted().size());
+  const std::int64_t missing =
+      std::max<std::int64_t>(step.lost - others, 0) + (ends_outage ? probes_lost : 0);
   const auto lost = std::min(static_cast<std::size_t>(missing), flight_.size() - 1);
   const auto held = std::min(static_cast<std::size_t>(step.held), flight_.size() - 1 - lost);
   flight_.oldest(lost + held, static_cast<std::size_t>(step.acked), acked_);
   const Time sent_at = flight_.find(acked_.back())->sent_at;
   now_ = std::max({now_, earliest_ack_, sent_at + std::max(step.rtt, 1_us)});
 
+  flight_.oldest(0, lost, lost_);
+  if (is_of_version_2_) {
+    ack_delay_ = step.ack_delay;
+    settle_others(step.lost);
+    spare_probe();
+  }
   // Stacks differ on which of the two they handle first.
   if (step.marked > 0 && !ends_outage && takes(features_, EventKind::ecn)) {
     emit(flight_.mark(now_, acked_.back()));
   }
-  if (lost > 0) {
-    flight_.oldest(0, lost, lost_);
+  if (!lost_.empty()) {
     emit(flight_.lose(now_, lost_, false));
   }
-  if (ends_outage && std::ssize(lost_) >= probes_lost && lost > 0) {
+  if (ends_outage && std::ssize(lost_) >= probes_lost) {
     emit(flight_.persistent_congestion(now_));
   }
   const Time latest_rtt = now_ - sent_at;
@@ -135,16 +176,19 @@ void Sender::expire(const Step& step) {
   const Time deadline = flight_.find(lost_.front())->sent_at + loss_delay(max_rtt_);
   if (deadline >= now_) {
     now_ = std::min(now_ + step.timer, deadline);
-    emit(flight_.lose(now_, lost_, true));
+    spare_probe();
+    if (!lost_.empty()) {
+      emit(flight_.lose(now_, lost_, true));
+    }
   }
 }
 
-void Sender::emit(const Event& event) {
+void Sender::deliver(const Event& event) {
   if (ended_ || event.now > max_time) {
     ended_ = true;
     return;
   }
-  if (event.kind == EventKind::send) {
+  if (brings_packet(event.kind)) {
     next_number_ = event.packets[0].number + 1;
   } else if (event.kind == EventKind::ack) {
     largest_acked_ = std::max(largest_acked_, event.packets.back().number);
@@ -158,7 +202,6 @@ void Sender::emit(const Event& event) {
   if (takes(features_, event.kind)) {
     seen_ = &controller_.on(event);
   }
-  cwnd_ = seen_->cwnd;
   ended_ = !listener_.on_event(event, *seen_);
 }
 

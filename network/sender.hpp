@@ -34,7 +34,8 @@ class Sender {
   // A whole run. The calm lasts for `max_calm_events` at most.
   void run(const Schedule& schedule, std::int64_t max_calm_events);
 
-  // A run of recorded events, whatever the window allows.
+  // A run of recorded events, whatever the window allows. Throws InputError at one that the
+  // controller does not take and that cannot be left out.
   void replay(const Connection<>& connection, const History& recorded);
 
   // These carry on from where either ended.
@@ -45,12 +46,25 @@ class Sender {
   [[nodiscard]] Time now() const { return now_; }
 
  private:
-  void start(const Connection<>& connection);
+  void start(Connection<> connection);
+  [[nodiscard]] Bytes room() const { return room_in(*seen_, flight_.bytes()); }
   [[nodiscard]] bool go_dark(const Step& step);
   void send(const Step& step);
   void acknowledge(const Step& step, bool ends_outage = false);
   void expire(const Step& step);
-  void emit(const Event& event);
+  void emit(const Event& event) { is_of_version_2_ ? emit_with_state(event) : deliver(event); }
+  void deliver(const Event& event);
+
+  // For controllers of version 2, in sender_v2.cpp.
+  [[nodiscard]] bool may(EventKind kind) const { return takes(features_, kind) && is_running(); }
+  void before_sends(const Step& step);
+  void before_ack(const Step& step);
+  void time_out(const Step& step);
+  void discard(std::int64_t packets);
+  void settle_others(std::int64_t missing);
+  void spare_probe();
+  void acknowledge_late(const Step& step);
+  void emit_with_state(Event event);
 
   Controller& controller_;
   Listener& listener_;
@@ -60,7 +74,7 @@ class Sender {
   Bytes mss_;
   Features features_ = 0;
   const Observation<>* seen_ = nullptr;
-  Bytes cwnd_;
+
   Time now_;
   Time earliest_ack_;
   Time min_rtt_;
@@ -70,6 +84,13 @@ class Sender {
   std::int64_t events_ = 0;
   std::int64_t last_event_ = 0;
   bool ended_ = false;
+  bool is_of_version_2_ = false;
+  // The application has left room in the window unused: since the latest event, and at its latest
+  // turn.
+  bool has_run_out_ = false;
+  bool was_dry_ = false;
+  Time ack_delay_;
+  std::int64_t discards_ = 0;
 };
 
 // RFC 9002 §6.1.1.

@@ -13,7 +13,7 @@ namespace {
 std::vector<PacketNumber> packets_sent(const History& history) {
   std::vector<PacketNumber> numbers;
   for (std::size_t i = 0; i < history.size(); ++i) {
-    if (history.event(i).kind == EventKind::send) {
+    if (brings_packet(history.event(i).kind)) {
       numbers.push_back(history.event(i).packets[0].number);
     }
   }
@@ -40,21 +40,14 @@ std::int64_t departures(const History& history) {
   PacketNumber largest_acked = -1;
   for (std::size_t i = 0; i < history.size(); ++i) {
     const Event event = history.event(i);
-    switch (event.kind) {
-      case EventKind::send:
-        // The window before it, since a controller that breaks has no answer.
-        count += i > 0 && event.bytes_in_flight > history.seen(i - 1).cwnd ? 1 : 0;
-        break;
-      case EventKind::ack:
-        largest_acked = std::max(largest_acked, event.packets.back().number);
-        break;
-      case EventKind::loss:
-        count +=
-            event.packets.back().number > std::max(largest_acked, declaring(history, i)) ? 1 : 0;
-        break;
-      case EventKind::ecn:
-      case EventKind::persistent_congestion:
-        break;
+    if (event.kind == EventKind::send) {
+      // The answer before it, since a controller that breaks gives none.
+      const Bytes before = event.bytes_in_flight - event.bytes();
+      count += i > 0 && event.bytes() > room_in(history.seen(i - 1), before) ? 1 : 0;
+    } else if (event.kind == EventKind::ack) {
+      largest_acked = std::max(largest_acked, event.packets.back().number);
+    } else if (event.kind == EventKind::loss) {
+      count += event.packets.back().number > std::max(largest_acked, declaring(history, i)) ? 1 : 0;
     }
   }
   return count;
@@ -78,13 +71,19 @@ History edited(const History& history, const Edit& edit) {
   };
   for (std::size_t i = 0; i < history.size(); ++i) {
     const Event old = history.event(i);
-    if (std::all_of(old.packets.begin(), old.packets.end(), is_dropped)) {
+    const bool is_gone = about(old.kind).carries != Carries::whole_flight && !old.packets.empty() &&
+                         std::all_of(old.packets.begin(), old.packets.end(), is_dropped);
+    if (is_gone || !flight.can_repeat(old)) {
       continue;
     }
     Event event = flight.repeat(old, i < edit.first_shifted ? old.now : old.now + edit.shift);
     event.by_timer = event.kind == EventKind::loss;
+    // What the sender knew no longer holds, and is worked out anew.
+    event.more = {.count = event.more.count, .mss = event.more.mss};
+    min_rtt = event.kind == EventKind::path ? max_time : min_rtt;
     if (event.kind == EventKind::ack) {
       event.latest_rtt = event.now - event.packets.back().sent_at;
+      event.more.ack_delay = std::min(old.more.ack_delay, event.latest_rtt);
       event.min_rtt = min_rtt = std::min(min_rtt, event.latest_rtt);
       result.attribute_losses_to_ack_at(event.now);
     }

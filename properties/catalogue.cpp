@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "properties/envelopes/curve_properties.hpp"
+#include "properties/envelopes/declared_properties.hpp"
+#include "properties/envelopes/event_properties.hpp"
 #include "properties/envelopes/growth_properties.hpp"
 #include "properties/envelopes/idle_properties.hpp"
 #include "properties/envelopes/reduction_properties.hpp"
@@ -13,8 +15,8 @@ namespace cubicheck {
 const std::vector<Property>& catalogue() {
   static const std::vector<Property> properties = [] {
     std::vector<Property> all;
-    for (const auto group :
-         {idle_properties, reduction_properties, growth_properties, curve_properties}) {
+    for (const auto group : {idle_properties, reduction_properties, growth_properties,
+                             curve_properties, declared_properties, event_properties}) {
       for (Property& property : group()) {
         all.push_back(std::move(property));
       }
@@ -50,16 +52,9 @@ std::string missing_for(const Property& property, Features features, const Param
   if (const std::string_view reason = unfit_for(property, parameters); !reason.empty()) {
     return std::string{reason};
   }
-  constexpr std::array<std::pair<Features, std::string_view>, 5> reasons{{
-      {feature::ssthresh, "the controller does not report ssthresh"},
-      {feature::recovery_start, "the controller does not report recovery_start"},
-      {feature::curve_origin, "the controller shows no origin of a cubic curve"},
-      {feature::ecn, "the controller does not take ecn events"},
-      {feature::persistent_congestion, "the controller does not take persistent-congestion events"},
-  }};
-  for (const auto& [feature, reason] : reasons) {
-    if ((property.needs & feature & ~features) != 0) {
-      return std::string{reason};
+  for (const NamedFeature& feature : named_features) {
+    if ((property.needs & feature.bit & ~features) != 0) {
+      return "the controller " + std::string{feature.if_missing};
     }
   }
   return {};

@@ -19,6 +19,10 @@ struct Scene {
   // The event's kind, and how many packets it names.
   EventKind kind = EventKind::send;
   std::int64_t packets = 0;
+  // Null but in `observe` and `cause`.
+  const Event* event = nullptr;
+  // Those of the controller's variables that the profile says are times, and that are set.
+  std::span<const Variable* const> times;
 
   [[nodiscard]] const Reading& reading() const { return tracker.reading(); }
   [[nodiscard]] Time now() const { return transition.after.now; }
@@ -39,6 +43,9 @@ inline constexpr Occasions notable_send = 1U << 1U;
 inline constexpr Occasions ack = 1U << 2U;
 // A loss, an ECN mark or persistent congestion.
 inline constexpr Occasions congestion = 1U << 3U;
+// An event of version 2. A monitor that does not ask for these knows of no undo, timeout or new
+// packet size: it stops at the first, and starts afresh on a new path.
+inline constexpr Occasions other = 1U << 4U;
 inline constexpr Occasions notable = notable_send | ack | congestion;
 inline constexpr Occasions any = plain_send | notable;
 }  // namespace occasion

@@ -9,7 +9,9 @@ namespace {
 
 Occasions occasion_of(const Transition<>& transition) {
   if (!transition.is_send) {
-    return transition.is_ack ? occasion::ack : occasion::congestion;
+    return transition.is_ack    ? occasion::ack
+           : transition.is_loss ? occasion::congestion
+                                : occasion::other;
   }
   const Observation<>& before = transition.before.seen;
   const Observation<>& after = transition.after.seen;
@@ -63,7 +65,11 @@ MonitorSet::MonitorSet(Criteria criteria, Calm calm)
 
 void MonitorSet::start(const Connection<>& connection, const Observation<>& seen,
                        Features features) {
-  transition_ = {.mss = connection.mss, .after = {.seen = seen}};
+  transition_ = {
+      .mss = connection.mss,
+      .after = {.now = connection.start, .oldest_sent_at = connection.start, .seen = seen}};
+  connection_ = connection;
+  is_upset_ = false;
   tracker_.start(criteria_.parameters, connection, seen.cwnd);
   features_ = features;
   events_ = 0;
@@ -106,7 +112,7 @@ void MonitorSet::list_watches() {
     }
   }
   for (CalmWatch& calm_watch : calm_watches_) {
-    if (!calm_watch.finding.violation) {
+    if (!calm_watch.finding.violation && !is_upset_) {
       watch({calm_watch.property, calm_watch.monitor.get(), &calm_watch.finding});
       waiting_.push_back(&calm_watch);
     }
@@ -114,6 +120,9 @@ void MonitorSet::list_watches() {
 }
 
 void MonitorSet::watch(const Watch& watch) {
+  if (is_upset_ && (watch.property->occasions & occasion::other) == 0) {
+    return;
+  }
   for (std::size_t bit = 0; bit < watching_.size(); ++bit) {
     if ((watch.property->occasions & (1U << bit)) != 0) {
       watching_[bit].push_back(watch);
@@ -125,6 +134,7 @@ void MonitorSet::describe(const Event& event, const Observation<>& seen) {
   transition_.is_send = transition_.is_ack = transition_.is_loss = false;
   switch (event.kind) {
     case EventKind::send:
+    case EventKind::mtu_probe:
       transition_.is_send = true;
       break;
     case EventKind::ack:
@@ -135,6 +145,21 @@ void MonitorSet::describe(const Event& event, const Observation<>& seen) {
     case EventKind::persistent_congestion:
       transition_.is_loss = true;
       break;
+    case EventKind::mss:
+      transition_.mss = event.more.mss;
+      break;
+    case EventKind::late_ack:
+    case EventKind::probe_timeout:
+    case EventKind::retransmission_timeout:
+    case EventKind::discard:
+    case EventKind::path:
+    case EventKind::old_path_ack:
+    case EventKind::old_path_loss:
+    case EventKind::uncounted_send:
+    case EventKind::uncounted_ack:
+    case EventKind::uncounted_loss:
+    case EventKind::mtu_probe_loss:
+      break;
   }
   transition_.by_timer = event.by_timer;
   transition_.before = transition_.after;
@@ -143,13 +168,13 @@ void MonitorSet::describe(const Event& event, const Observation<>& seen) {
   after.now = event.now;
   after.bytes_in_flight = event.bytes_in_flight;
   after.oldest_sent_at = event.oldest_sent_at;
-  after.blocked = event.blocked;
+  after.blocked = event.blocked || (seen.can_send.is_set && seen.can_send.value == Bytes{});
   after.seen = seen;
   transition_.note_wait();
   transition_.is_mark = event.kind == EventKind::ecn;
   transition_.is_collapse = event.kind == EventKind::persistent_congestion ||
                             (event.kind == EventKind::loss && amounts_to_collapse(event));
-  transition_.sent_at = event.packets.back().sent_at;
+  transition_.sent_at = event.packets.empty() ? event.now : event.packets.back().sent_at;
   kind_ = event.kind;
   packets_ = std::ssize(event.packets);
   transition_.full_bytes = transition_.mss * packets_;
@@ -163,19 +188,64 @@ bool MonitorSet::amounts_to_collapse(const Event& loss) const {
          transition_.after.seen.cwnd <= scene().highest_floor();
 }
 
-void MonitorSet::observe(const Event& event, const Observation<>& seen) {
+void MonitorSet::pick_times(std::span<const Variable> variables) {
+  const std::vector<std::string>& names = criteria_.design.never_future;
+  times_.clear();
+  for (const Variable& variable : variables) {
+    if (variable.number && std::find(names.begin(), names.end(), variable.name) != names.end()) {
+      times_.push_back(&variable);
+    }
+  }
+}
+
+// After an event that the tracker does not follow.
+void MonitorSet::adjust_to(const Event& event) {
+  const bool has_moved = transition_.after.seen.cwnd != transition_.before.seen.cwnd;
+  if (event.kind == EventKind::path) {
+    start_path();
+  } else if (event.kind == EventKind::late_ack || event.kind == EventKind::retransmission_timeout ||
+             event.kind == EventKind::mss || has_moved) {
+    is_upset_ = true;
+  } else {
+    return;
+  }
+  list_watches();
+}
+
+void MonitorSet::start_path() {
+  const Moment<> now = transition_.after;
+  transition_ = {.mss = transition_.mss, .after = now};
+  // The window that it starts with is for `path-starts-afresh` to judge, and so is its threshold.
+  is_upset_ = now.seen.ssthresh.is_set && now.seen.ssthresh.value < now.seen.cwnd * 64;
+  tracker_.start(criteria_.parameters,
+                 {transition_.mss, now.seen.cwnd, connection_.hystart, now.now}, now.seen.cwnd);
+  for (std::size_t i = 0; i < monitors_.size(); ++i) {
+    if (monitors_[i] && (criteria_.properties[i].occasions & occasion::other) == 0) {
+      monitors_[i]->reset();
+    }
+  }
+  for (CalmWatch& calm_watch : calm_watches_) {
+    calm_watch.monitor->reset();
+  }
+}
+
+void MonitorSet::observe(const Event& event, const Observation<>& seen,
+                         std::span<const Variable> variables) {
   const std::size_t index = events_++;
   if (!takes(features_, event.kind)) {
     return;
   }
   describe(event, seen);
   const Occasions occasion = occasion_of(transition_);
-  if (occasion != occasion::plain_send) {
-    transition_.recovery = transition_.recovery.after(criteria_.parameters, transition_);
+  if (occasion != occasion::other) {
+    if (occasion != occasion::plain_send) {
+      transition_.recovery = transition_.recovery.after(criteria_.parameters, transition_);
+    }
+    tracker_.observe(event, transition_);
   }
-  tracker_.observe(event, transition_);
+  pick_times(variables);
 
-  const Scene now = scene();
+  const Scene now = scene(&event);
   bool any_violation = false;
   for (const auto& [property, monitor, finding] : watching_[bit_of(occasion)]) {
     const Outcome<> outcome = monitor->observe(now);
@@ -190,10 +260,13 @@ void MonitorSet::observe(const Event& event, const Observation<>& seen) {
   if (any_violation) {
     list_watches();
   }
+  if (occasion == occasion::other) {
+    adjust_to(event);
+  }
 }
 
-Scene MonitorSet::scene() const {
-  return {criteria_.parameters, transition_, tracker_, kind_, packets_};
+Scene MonitorSet::scene(const Event* event) const {
+  return {criteria_.parameters, transition_, tracker_, kind_, packets_, event, times_};
 }
 
 bool MonitorSet::is_judged(std::size_t index) const {

@@ -34,7 +34,9 @@ class MonitorSet {
   explicit MonitorSet(Criteria criteria, Calm calm = Calm::possible);
 
   void start(const Connection<>& connection, const Observation<>& seen, Features features);
-  void observe(const Event& event, const Observation<>& seen);
+  // `variables` matter only if the design names some.
+  void observe(const Event& event, const Observation<>& seen,
+               std::span<const Variable> variables = {});
 
   // Leaves a property out from the next run on.
   void retire(std::size_t index) { left_out_[index] = true; }
@@ -48,6 +50,8 @@ class MonitorSet {
   void end_calm();
   // Whether congestion has begun a recovery period that no ACK has yet ended (RFC 9002 §7.3.2).
   [[nodiscard]] bool is_in_recovery() const { return transition_.recovery.may_be_open; }
+  // As it began.
+  [[nodiscard]] const Connection<>& connection() const { return connection_; }
   [[nodiscard]] const Tracker& tracker() const { return tracker_; }
 
   [[nodiscard]] const Criteria& criteria() const { return criteria_; }
@@ -74,7 +78,10 @@ class MonitorSet {
   void watch(const Watch& watch);
   void describe(const Event& event, const Observation<>& seen);
   [[nodiscard]] bool amounts_to_collapse(const Event& loss) const;
-  [[nodiscard]] Scene scene() const;
+  [[nodiscard]] Scene scene(const Event* event = nullptr) const;
+  void pick_times(std::span<const Variable> variables);
+  void adjust_to(const Event& event);
+  void start_path();
 
   Criteria criteria_;
   std::vector<std::unique_ptr<Monitor>> monitors_;
@@ -82,7 +89,7 @@ class MonitorSet {
   // Retired, or saying nothing about the design.
   std::vector<bool> left_out_;
   // The monitors yet to see a violation, by the bit of each occasion that they want.
-  std::array<std::vector<Watch>, 4> watching_;
+  std::array<std::vector<Watch>, 5> watching_;
   std::vector<CalmWatch> calm_watches_;
   std::vector<const CalmWatch*> waiting_;
   std::size_t open_ = 0;
@@ -92,6 +99,10 @@ class MonitorSet {
   Transition<> transition_;
   Features features_ = 0;
   bool is_supported_ = true;
+  // The tracker has lost the thread, so only monitors of `occasion::other` go on.
+  bool is_upset_ = false;
+  Connection<> connection_;
+  std::vector<const Variable*> times_;
   std::size_t events_ = 0;
 };
 

@@ -96,6 +96,12 @@ constexpr std::array all_parameters{
                                              "Whether there was no profile"),
     name_parameter<&Parameters::is_unknown>("is_unknown", 0, 1, cannot_be_declared,
                                             "Whether the probes ran out of time"),
+    name_parameter<&Parameters::declares_hystart>("declares_hystart", 0, 1, cannot_be_declared,
+                                                  "Whether the profile says hystart = true"),
+    name_parameter<&Parameters::declares_prr>("declares_prr", 0, 1, cannot_be_declared,
+                                              "Whether the profile says prr = true"),
+    name_parameter<&Parameters::names_times>("names_times", 0, 1, cannot_be_declared,
+                                             "Whether the profile has never_future"),
 };
 
 }  // namespace

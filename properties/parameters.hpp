@@ -54,6 +54,11 @@ struct Parameters {
   bool is_measured = false;
   bool is_unknown = false;
 
+  // These follow from what a profile says.
+  bool declares_hystart = false;
+  bool declares_prr = false;
+  bool names_times = false;
+
   // Packets of growth a round, at the least: RFC 9438 §4.3.
   [[nodiscard]] constexpr double alpha() const { return reno ? 1 : 3 * (1 - beta) / (1 + beta); }
   // RFC 9002 §7.3.2 and RFC 9438 §4.6.

@@ -17,6 +17,9 @@ namespace cubicheck {
 
 enum class Severity : std::uint8_t { error, warning };
 
+// A second run of the same events, in which the windows should be the same.
+enum class Rerun : std::uint8_t { none, shifted_clock, with_neighbour };
+
 struct Property {
   std::string_view name;
   Severity severity = Severity::error;
@@ -49,6 +52,10 @@ struct Property {
   bool holds_of_any_family = false;
   // Of a comparison: it leaves out the pauses that the design does not notice.
   bool spares_short_pauses = false;
+  // In place of a monitor or a comparison.
+  Rerun rerun = Rerun::none;
+  // Its premise takes a longer slow start than search otherwise draws.
+  bool needs_long_slow_start = false;
 
   // A known finding is a twin of its property. The twin reports only the violations that come in
   // all of these circumstances, and the original all but those of its twins.
@@ -101,6 +108,8 @@ struct Design {
   // The parameters that the probes could not tell, or measured as something too implausible to
   // adopt.
   std::map<std::string, std::optional<double>> rejected;
+  // The controller's own variables that are times.
+  std::vector<std::string> never_future;
 };
 
 // What a stack supports. Search stays within it.

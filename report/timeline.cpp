@@ -60,6 +60,15 @@ void thin(Timeline& timeline) {
 
 }  // namespace
 
+void Timeline::note(std::int64_t at, std::string text, bool is_event) {
+  constexpr std::size_t max_notes = 4'000;
+  if (notes.size() < max_notes) {
+    notes.push_back({at, std::move(text), is_event});
+  } else {
+    is_thinned = true;
+  }
+}
+
 void Timeline::add(const Sample& sample) {
   samples.push_back(sample);
   if (samples.size() >= max_samples) {

@@ -22,6 +22,13 @@ struct Sample {
   std::optional<std::int64_t> recovery_start;
 };
 
+// Text that is shown on hover at one time. That of an event is also marked on the chart.
+struct Note {
+  std::int64_t at = 0;
+  std::string text;
+  bool is_event = false;
+};
+
 // One connection. Every list is in time order.
 struct Timeline {
   std::string name;
@@ -36,10 +43,12 @@ struct Timeline {
   // If set, text shows it too, up to this time.
   std::optional<std::int64_t> sketched_until;
   bool is_thinned = false;
+  std::vector<Note> notes;
 
   // Keeps the timeline to a size that a browser draws at once, however many samples are added. The
   // extremes of the window survive, and so does the detail of the close-up.
   void add(const Sample& sample);
+  void note(std::int64_t at, std::string text, bool is_event);
 };
 
 // How long each of a subject's runs took.

@@ -81,6 +81,19 @@ void for_each_move(const Event& event, auto&& visit) {
       break;
     case EventKind::ecn:
     case EventKind::persistent_congestion:
+    case EventKind::late_ack:
+    case EventKind::probe_timeout:
+    case EventKind::retransmission_timeout:
+    case EventKind::discard:
+    case EventKind::mss:
+    case EventKind::path:
+    case EventKind::old_path_ack:
+    case EventKind::old_path_loss:
+    case EventKind::uncounted_send:
+    case EventKind::uncounted_ack:
+    case EventKind::uncounted_loss:
+    case EventKind::mtu_probe:
+    case EventKind::mtu_probe_loss:
       break;
   }
 }

@@ -3,3 +3,7 @@ target_link_libraries(cubicheck_zoo PUBLIC cubicheck::base cubicheck::model)
 
 add_executable(zoo-controller EXCLUDE_FROM_ALL main.cpp)
 target_link_libraries(zoo-controller PRIVATE cubicheck_zoo cubicheck::formats)
+
+add_library(zoo-full-reno MODULE EXCLUDE_FROM_ALL full_reno.cpp)
+set_target_properties(zoo-full-reno PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_include_directories(zoo-full-reno PRIVATE "${PROJECT_SOURCE_DIR}")

@@ -7,8 +7,8 @@
 #include <iostream>
 #include <string>
 
+#include "formats/event_reader.hpp"
 #include "formats/trace_header.hpp"
-#include "formats/trace_reader.hpp"
 #include "zoo/rfc_controller.hpp"
 
 namespace cubicheck::zoo {
@@ -29,7 +29,7 @@ void serve(const Specimen& specimen) {
   for (std::string text; std::getline(std::cin, text); std::cout << std::endl) {
     const json::Value line = json::parse_object(text);
     if (line.contains("format")) {
-      reader = {};
+      reader = formats::EventReader{};
       std::cout << fmt::format(
           R"({{{},"events":["ecn","persistent-congestion"]}})",
           members_of(controller.start(formats::read_header(line).connection), specimen.design));

@@ -80,13 +80,14 @@ class SliceSearch {
     const SearchOptions options{
         .seed = slice_.seed, .seconds = slice_.seconds_to_deadline, .corpus = slice_.corpus};
     const auto trial = [this](const Schedule& schedule) { return step(schedule); };
+    const auto repertoire = fuzz::Repertoire::of(*controller_, judged_.criteria);
     if (slice_.engine == engine::libfuzzer) {
       fuzz::search_with_libfuzzer(
-          options, trial,
+          options, trial, repertoire,
           {.flags = {slice_.scratch},
            .finish = [this](const std::exception* error) { finish(error); }});
     }
-    fuzz::search_with_rapidcheck(options, trial);
+    fuzz::search_with_rapidcheck(options, trial, repertoire);
     finish(nullptr);
   }
 

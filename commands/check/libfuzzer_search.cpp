@@ -83,7 +83,7 @@ void serve_libfuzzer_search(const Assignment& assignment) {
   search.emplace(covered_controller(judge::within(assignment.judged.subject, options.seconds)),
                  assignment.judged.criteria);
   fuzz::search_with_libfuzzer(
-      options, std::ref(*search),
+      options, std::ref(*search), search->repertoire(),
       {.flags = {"-verbosity=0", "-exact_artifact_path=/dev/null"},
        .on_input =
            [](std::span<const std::uint8_t> bytes) {

@@ -42,6 +42,10 @@ class Build {
         controller_(judge::within(judged.subject, seconds).make()),
         all_(*controller_, judged.criteria) {}
 
+  [[nodiscard]] fuzz::Repertoire repertoire() {
+    return fuzz::Repertoire::of(*controller_, judged_.criteria);
+  }
+
   Violations run(const Schedule& schedule) {
     Violations violations = judge::violations_in(judged_.criteria, all_.run(schedule));
     for (const auto& [key, event] : violations) {
@@ -229,14 +233,17 @@ class TwoBuilds {
     options.progress = [&](std::int64_t runs, double /*seconds*/) {
       say(fmt::format("both builds: {} runs", runs));
     };
-    fuzz::search_with_rapidcheck(options, [&](const Schedule& drawn) {
-      const Schedule schedule = judge::narrowed(drawn, now_.judged().criteria.world);
-      const auto now = now_.run(schedule);
-      const auto old = old_.run(schedule);
-      offer(new_faults_, now, old, schedule);
-      offer(cured_faults_, asked_for(old), now, schedule);
-      return &now_.history();
-    });
+    fuzz::search_with_rapidcheck(
+        options,
+        [&](const Schedule& drawn) {
+          const Schedule schedule = judge::narrowed(drawn, now_.judged().criteria.world);
+          const auto now = now_.run(schedule);
+          const auto old = old_.run(schedule);
+          offer(new_faults_, now, old, schedule);
+          offer(cured_faults_, asked_for(old), now, schedule);
+          return &now_.history();
+        },
+        now_.repertoire());
     try {
       for (const auto& [faults, key, schedule] : candidates) {
         say("both builds: " + key);

@@ -58,7 +58,10 @@ const Observation<>& SideBySide::start(const Connection<>& connection) {
 const Observation<>& SideBySide::on(const Event& event) {
   const Observation<>& seen = subject_.on(event);
   history_.append(event, seen);
-  return compare(seen, other_.on(event).cwnd);
+  const Bytes other_cwnd = other_.on(event).cwnd;
+  // One that takes whole frames has yet to hear of this one.
+  const bool has_frames = ((subject_.features() | other_.features()) & feature::frames) != 0;
+  return has_frames && event.precedes_its_ack() ? larger_ : compare(seen, other_cwnd);
 }
 
 const Observation<>& SideBySide::compare(const Observation<>& seen, Bytes other_cwnd) {

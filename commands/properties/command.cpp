@@ -17,15 +17,8 @@ namespace cubicheck::commands {
 namespace {
 
 std::vector<std::string_view> needs_of(const Property& property) {
-  constexpr std::array<std::pair<Features, std::string_view>, 5> names{{
-      {feature::ssthresh, "ssthresh"},
-      {feature::recovery_start, "recovery_start"},
-      {feature::curve_origin, "the built-in model"},
-      {feature::ecn, "ecn"},
-      {feature::persistent_congestion, "persistent-congestion"},
-  }};
   std::vector<std::string_view> needs;
-  for (const auto& [feature, name] : names) {
+  for (const auto& [feature, name, if_missing] : named_features) {
     if ((property.needs & feature) != 0) {
       needs.push_back(name);
     }

@@ -11,6 +11,7 @@
 #include "judge/examiner.hpp"
 #include "judge/explain.hpp"
 #include "judge/findings.hpp"
+#include "judge/variables.hpp"
 
 namespace cubicheck::commands {
 namespace {
@@ -87,12 +88,14 @@ Replay replay(const Trace& stored, const std::string& path, const Case& judged) 
                 .mode = mode_for(stored, subject),
                 .report = {.subject = subject.name, .warnings = stored.warnings}};
   const std::vector<RunResult> runs = stored.schedule && replay.mode == Replay::Mode::closed_loop
-                                          ? examiner.run(*stored.schedule)
+                                          ? examiner.run_thoroughly(*stored.schedule)
                                           : examiner.replay(stored);
   const Trace header = trace_of(subject, controller->features(), stored.connection);
   replay.trace = header;
   replay.trace.note = stored.note;
+  replay.trace.neighbour = replay.mode != Replay::Mode::closed_loop ? stored.neighbour : std::nullopt;
   replay.trace.history = examiner.history();
+  judge::add_variables(*controller, replay.trace);
 
   const std::vector<std::string> words =
       replay_words(judged, path, !subject.model || replay.mode != Replay::Mode::as_recorded);
@@ -114,6 +117,9 @@ Replay replay(const Trace& stored, const std::string& path, const Case& judged) 
     result.seconds = clock.seconds();
     if (result.counterexample) {
       result.counterexample->trace.violations = judge::violations_in(judged.criteria, runs);
+      if (result.counterexample->trace.neighbour) {
+        replay.trace.neighbour = result.counterexample->trace.neighbour;
+      }
       result.counterexample->path = path;
       result.counterexample->command = words;
       if (result.property.severity == Severity::warning) {

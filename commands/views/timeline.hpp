@@ -20,6 +20,7 @@ class TimelineRecorder final : public Listener {
   Bytes cwnd_;
   Time boundary_;
   bool in_recovery_ = false;
+  bool is_loss_in_frame_ = false;
 };
 
 // `trace` must have its observations. `found`, if any, is a violation in it.

@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <utility>
+#include "commands/views/event_words.hpp"
 #include "properties/words.hpp"
 
 namespace cubicheck::commands {
@@ -42,14 +43,16 @@ class TraceTable {
   }
 
   report::Table table(std::size_t most_rows) {
-    table_ = {"lrrlrrl",
-              {{},
-               {"event"},
-               {"time"},
-               {},
-               {"flight"},
-               {"window"},
-               {(trace_.features & feature::recovery_start) != 0 ? "what changes" : ""}}};
+    table_ = {
+        "lrrlrrl",
+        {{},
+         {"event"},
+         {"time"},
+         {},
+         {"flight"},
+         {"window"},
+         {(trace_.features & (feature::recovery_start | feature::variables)) != 0 ? "what changes"
+                                                                                  : ""}}};
     // The latest rounds wait here, until it is known whether there is room for them.
     std::deque<Round> latest;
     std::size_t lines = 0;
@@ -86,7 +89,8 @@ class TraceTable {
     return history_.event(index).kind == EventKind::send &&
            history_.event(row.last).kind == EventKind::send && marked_ != row.last &&
            seen.cwnd == before.cwnd && seen.recovery_start.value == before.recovery_start.value &&
-           (row.first == row.last || gap_before(index) == gap_before(row.last));
+           (row.first == row.last || gap_before(index) == gap_before(row.last)) &&
+           variables_at(trace_, index).empty() && neighbour_before(index).empty();
   }
 
   // The first round may follow a different gap from the rest.
@@ -102,7 +106,7 @@ class TraceTable {
 
   // No round hides the mark.
   [[nodiscard]] Round round_at(std::uint32_t start) const {
-    for (std::uint32_t length = 2; length <= max_rows_in_a_round; ++length) {
+    for (std::uint32_t length = 2; length <= max_rows_in_a_round && !trace_.neighbour; ++length) {
       std::uint32_t end = start + length;
       while (end < rows_.size() && marked_ != rows_[end - 1].last &&
              is_alike(rows_[end - length], rows_[end], end == start + length)) {
@@ -124,32 +128,40 @@ class TraceTable {
     return marked_ >= rows_[start].first && marked_ <= rows_[start + length - 1].last;
   }
 
-  [[nodiscard]] std::string numbers(const Row& row) const {
-    constexpr std::size_t max_listed = 4;
-    std::vector<PacketNumber> all;
-    for (std::size_t i = row.first; i <= row.last; ++i) {
-      for (const Packet& packet : history_.event(i).packets) {
-        all.push_back(packet.number);
+  // What the second connection does just before this event, kind by kind.
+  [[nodiscard]] std::vector<std::string> neighbour_before(std::size_t index) const {
+    std::vector<std::string> actions;
+    if (!trace_.neighbour) {
+      return actions;
+    }
+    const auto& [connection, history, after] = *trace_.neighbour;
+    const auto [from, to] = std::equal_range(after.begin(), after.end(), index);
+    const auto end = static_cast<std::uint32_t>(to - after.begin());
+    for (auto first = static_cast<std::uint32_t>(from - after.begin()); first < end;) {
+      if (first == 0) {
+        actions.push_back(fmt::format("opens with packets of {} bytes", connection.mss.value));
       }
+      Row row{first, first};
+      while (row.last + 1 < end && history.event(row.last + 1).kind == history.event(first).kind) {
+        ++row.last;
+      }
+      actions.push_back(action_of(history, row.first, row.last));
+      first = row.last + 1;
     }
-    if (all.size() > 1 && all.back() - all.front() + 1 == std::ssize(all)) {
-      return fmt::format("{}-{}", all.front(), all.back());
-    }
-    return all.size() <= max_listed
-               ? fmt::format("{}", fmt::join(all, ","))
-               : fmt::format("{} among {}-{}", all.size(), all.front(), all.back());
+    return actions;
   }
 
   [[nodiscard]] std::string action(const Row& row) const {
-    const Event first = history_.event(row.first);
-    if (first.kind == EventKind::persistent_congestion) {
-      return "persistent congestion";
-    }
-    std::string text = fmt::format("{} {}", name_of(first.kind), numbers(row));
-    if (row.first != row.last && gap_before(row.last) > Time{}) {
-      text += fmt::format(", {} apart", to_string(gap_before(row.last)));
-    }
-    return first.by_timer ? text + " by timer" : text;
+    const std::string text = action_of(history_, row.first, row.last);
+    return row.first != row.last && gap_before(row.last) > Time{}
+               ? fmt::format("{}, {} apart", text, to_string(gap_before(row.last)))
+               : text;
+  }
+
+  [[nodiscard]] std::string changes(const Row& row) const {
+    const std::string known = remark(row);
+    const std::string own = variables_at(trace_, row.first);
+    return known + (known.empty() || own.empty() ? "" : "; ") + own;
   }
 
   [[nodiscard]] std::string remark(const Row& row) const {
@@ -166,7 +178,14 @@ class TraceTable {
     if (seen.origin_from_hystart && !before.origin_from_hystart) {
       return "HyStart++ sees the RTT rise";
     }
-    if (event.kind == EventKind::loss && moved != Time{}) {
+    // A controller that takes whole frames shows what their parts did only at the ACK.
+    const bool takes_frames = (trace_.features & feature::frames) != 0;
+    if (takes_frames && event.precedes_its_ack()) {
+      return {};
+    }
+    const bool ends_frame = takes_frames && history_.event(row.first - 1).precedes_its_ack();
+    if ((event.kind == EventKind::loss || (ends_frame && seen.recovery_start.is_set)) &&
+        moved != Time{}) {
       return "recovery starts";
     }
     if (moved != Time{}) {
@@ -174,8 +193,8 @@ class TraceTable {
       return fmt::format("recovery start {}{}{}", moved > Time{} ? "+" : "", to_string(moved),
                          lead > Time{} ? ", " + to_string(lead) + " ahead" : "");
     }
-    const bool is_old = before.recovery_start.is_set && event.kind != EventKind::send &&
-                        event.kind != EventKind::persistent_congestion &&
+    const bool is_old = before.recovery_start.is_set && is_of_version_1(event.kind) &&
+                        names_packets(event.kind) &&
                         event.packets.back().sent_at <= before.recovery_start.value;
     return is_old && seen.cwnd == before.cwnd ? "nothing: sent in recovery" : "";
   }
@@ -200,13 +219,17 @@ class TraceTable {
   }
 
   void print(const Row& row, const char* margin) {
+    if (const std::vector<std::string> other = neighbour_before(row.first); !other.empty()) {
+      table_.rows.push_back(
+          {{"2"}, {fmt::format("second connection: {}", fmt::join(other, "; "))}});
+    }
     table_.rows.push_back({{marked_ == row.last ? ">" : margin},
                            {fmt::to_string(row.first + 1)},
                            {to_string(history_.event(row.first).now)},
                            {action(row)},
                            {fmt::to_string(history_.event(row.last).bytes_in_flight.value)},
                            {fmt::to_string(history_.seen(row.last).cwnd.value)},
-                           {remark(row)}});
+                           {changes(row)}});
   }
 
   void note_gap(std::size_t from, std::size_t to) {

@@ -69,13 +69,43 @@ class QlogWriter {
     now_ = event.now;
     switch (event.kind) {
       case EventKind::send:
-        add_send(event.packets[0]);
+      case EventKind::mtu_probe:
+      case EventKind::uncounted_send:
+        add_send(event);
         break;
       case EventKind::ack:
         add_ack(event);
+        add_rtt(event);
+        break;
+      case EventKind::late_ack:
+      case EventKind::old_path_ack:
+      case EventKind::uncounted_ack:
+        add_ack(event);
         break;
       case EventKind::loss:
+      case EventKind::old_path_loss:
+      case EventKind::uncounted_loss:
+      case EventKind::mtu_probe_loss:
         add_loss(event);
+        break;
+      case EventKind::retransmission_timeout:
+        add_timeout(event);
+        add_loss(event);
+        break;
+      case EventKind::probe_timeout:
+        add_timeout(event);
+        break;
+      case EventKind::discard:
+        record("security:key_discarded", R"("key_type":"server_handshake_secret")");
+        break;
+      case EventKind::mss:
+        record("connectivity:mtu_updated", fmt::format(R"("new":{})", event.more.mss.value));
+        record("recovery:parameters_set",
+               fmt::format(R"("max_datagram_size":{})", event.more.mss.value));
+        break;
+      case EventKind::path:
+        record("connectivity:migration_state_updated", R"("new":"migration_complete")");
+        smoothed_rtt_ = {};
         break;
       case EventKind::ecn:
       case EventKind::persistent_congestion:
@@ -99,22 +129,46 @@ class QlogWriter {
   [[nodiscard]] std::string take() { return std::move(text_); }
 
  private:
-  void add_send(const Packet& packet) {
+  void add_send(const Event& event) {
+    const Packet& packet = event.packets[0];
+    std::string frame = R"("frame_type":"ack")";
+    if (event.kind == EventKind::send) {
+      frame = fmt::format(R"("frame_type":"stream","stream_id":3,"offset":{},"length":{})",
+                          offset_.value, packet.bytes.value);
+      offset_ += packet.bytes;
+    } else if (event.kind == EventKind::mtu_probe) {
+      frame = R"("frame_type":"ping")";
+    }
     record("transport:packet_sent",
-           fmt::format(R"("header":{{"packet_type":"1RTT","packet_number":{0}}},)"
-                       R"("raw":{{"length":{1}}},"frames":[{{"frame_type":"stream",)"
-                       R"("stream_id":3,"offset":{2},"length":{1}}}])",
-                       packet.number, packet.bytes.value, offset_.value));
-    offset_ += packet.bytes;
+           fmt::format(R"("header":{{"packet_type":"1RTT","packet_number":{}}},)"
+                       R"("raw":{{"length":{}}},{}"frames":[{{{}}}])",
+                       packet.number, packet.bytes.value, probe_flag(event), frame));
+  }
+
+  static const char* probe_flag(const Event& event) {
+    return about(event.kind).needs == feature::mtu_probe ? R"("is_mtu_probe_packet":true,)" : "";
+  }
+
+  void add_timeout(const Event& event) {
+    record("recovery:loss_timer_updated", R"("timer_type":"pto","event_type":"expired")");
+    metric("pto_count", fmt::to_string(event.more.count));
   }
 
   void add_ack(const Event& event) {
     record("transport:packet_received",
            fmt::format(R"("header":{{"packet_type":"1RTT","packet_number":{}}},)"
                        R"("frames":[{{"frame_type":"ack","acked_ranges":[{}]}}])",
-                       acks_, acked_ranges(event.packets)));
+                       acks_++, acked_ranges(event.packets)));
+  }
+
+  void add_rtt(const Event& event) {
     // RFC 9002 §5.3.
-    smoothed_rtt_ = acks_++ == 0 ? event.latest_rtt : (smoothed_rtt_ * 7 + event.latest_rtt) / 8;
+    smoothed_rtt_ =
+        smoothed_rtt_ == Time{} ? event.latest_rtt : (smoothed_rtt_ * 7 + event.latest_rtt) / 8;
+    smoothed_rtt_ = event.more.smoothed_rtt > Time{} ? event.more.smoothed_rtt : smoothed_rtt_;
+    if (logged_.contains("pto_count")) {
+      metric("pto_count", "0");
+    }
     metric("min_rtt", as_milliseconds(event.min_rtt));
     metric("smoothed_rtt", as_milliseconds(smoothed_rtt_));
     metric("latest_rtt", as_milliseconds(event.latest_rtt));
@@ -123,7 +177,8 @@ class QlogWriter {
   void add_loss(const Event& event) {
     for (const Packet& packet : event.packets) {
       record("recovery:packet_lost",
-             fmt::format(R"("header":{{"packet_type":"1RTT","packet_number":{}}}{})", packet.number,
+             fmt::format(R"({}"header":{{"packet_type":"1RTT","packet_number":{}}}{})",
+                         probe_flag(event), packet.number,
                          event.by_timer ? R"(,"trigger":"time_threshold")" : ""));
     }
   }

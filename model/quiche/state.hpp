@@ -27,6 +27,8 @@ struct Connection {
   typename N::Bytes mss{1350};
   typename N::Bytes initial_window{13500};
   typename N::Bool hystart{};
+  // The clock when it opens. Only for a controller with `feature::clock`.
+  typename N::Time start{};
 
   // RFC 9002 §7.2.
   [[nodiscard]] constexpr typename N::Bytes minimum_window() const { return mss * 2; }
@@ -35,6 +37,7 @@ struct Connection {
     visit("mss", connection.mss...);
     visit("initial_window", connection.initial_window...);
     visit("hystart", connection.hystart...);
+    visit("start", connection.start...);
   }
 };
 

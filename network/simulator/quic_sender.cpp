@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -20,16 +21,16 @@ QuicSender::QuicSender(const Scenario& scenario, Controller& controller, Listene
       listener_(listener),
       stream_(scenario),
       rtt_(scenario.path.rtt, scenario.receiver.max_ack_delay) {
-  const Observation<>& seen = controller_.start(scenario.connection());
-  cwnd_ = seen.cwnd;
-  listener_.on_start(scenario.connection(), seen);
+  seen_ = &controller_.start(scenario.connection());
+  features_ = controller_.features();
+  listener_.on_start(scenario.connection(), *seen_);
 }
 
 // RFC 9002 §7.5: the window does not hold a probe back.
 Bytes QuicSender::room() const {
   return probes_due_ > 0 || reduction_.allows_send()
              ? options_.mss
-             : std::min(options_.mss, cwnd_ - flight_.bytes());
+             : std::min(options_.mss, room_in(*seen_, flight_.bytes()));
 }
 
 Time QuicSender::send_due() const {
@@ -75,6 +76,7 @@ Bytes& QuicSender::undelivered(PacketNumber number) {
 // RFC 9002 §A.7.
 void QuicSender::on_ack(Time now, const AckFrame& frame, std::vector<PacketNumber>& numbers) {
   largest_acked_ = std::max(largest_acked_, frame.largest);
+  acknowledge_late(now, numbers);
   std::erase_if(numbers, [&](PacketNumber number) { return flight_.find(number) == nullptr; });
   if (numbers.empty()) {
     return;
@@ -83,12 +85,35 @@ void QuicSender::on_ack(Time now, const AckFrame& frame, std::vector<PacketNumbe
   if (numbers.back() == frame.largest) {
     rtt_.sample(now - flight_.find(frame.largest)->sent_at, frame.delay);
   }
+  const Bytes flight = flight_.bytes();
   detect_losses(now, numbers, false);
-  const Event ack = flight_.ack(now, numbers, rtt_.latest(), rtt_.min());
+  const Bytes before = seen_->cwnd;
+  Event ack = flight_.ack(now, numbers, rtt_.latest(), rtt_.min());
+  if ((features_ & feature::sender_state) != 0) {
+    ack.more = {std::min(frame.delay, rtt_.latest()), rtt_.smoothed(), rtt_.variation()};
+  }
   emit(ack);
-  reduction_.on_ack(ack, cwnd_);
+  // A controller that takes whole frames shows a cut only now.
+  if (options_.prr && (features_ & feature::frames) != 0 && !lost_.empty() &&
+      seen_->cwnd < before) {
+    reduction_.begin(now, flight);
+  }
+  reduction_.on_ack(ack, seen_->cwnd);
   backoff_ = 1;
   probes_due_ = 0;
+}
+
+void QuicSender::acknowledge_late(Time now, const std::vector<PacketNumber>& numbers) {
+  if (!takes(features_, EventKind::late_ack)) {
+    return;
+  }
+  lost_.clear();
+  std::copy_if(numbers.begin(), numbers.end(), std::back_inserter(lost_),
+               [&](PacketNumber number) { return flight_.lost().contains(number); });
+  std::sort(lost_.begin(), lost_.end());
+  if (!lost_.empty()) {
+    emit(flight_.make(EventKind::late_ack, now, lost_));
+  }
 }
 
 // RFC 9002 §A.9. Like quiche, one probe at the first timeout and two at each later one.
@@ -99,6 +124,9 @@ void QuicSender::on_timer(Time now) {
   } else {
     probes_due_ = backoff_ == 1 ? 1 : 2;
     backoff_ *= 2;
+    if (takes(features_, EventKind::probe_timeout)) {
+      emit(flight_.make(EventKind::probe_timeout, now));
+    }
   }
 }
 
@@ -124,14 +152,13 @@ void QuicSender::detect_losses(Time now, const std::vector<PacketNumber>& being_
   if (lost_.empty()) {
     return;
   }
-  const Bytes before = cwnd_;
+  const Bytes before = seen_->cwnd;
   const Event loss = flight_.lose(now, lost_, by_timer);
   emit(loss);
-  if (options_.prr && cwnd_ < before) {
-    reduction_.begin(loss);
+  if (options_.prr && seen_->cwnd < before) {
+    reduction_.begin(now, loss.bytes_in_flight + loss.bytes());
   }
-  if (!by_timer && is_persistent(loss) &&
-      takes(controller_.features(), EventKind::persistent_congestion)) {
+  if (!by_timer && is_persistent(loss) && takes(features_, EventKind::persistent_congestion)) {
     emit(flight_.persistent_congestion(now));
   }
 }
@@ -150,15 +177,22 @@ bool QuicSender::is_persistent(const Event& loss) const {
   return false;
 }
 
-void QuicSender::emit(const Event& event) {
+void QuicSender::emit(Event event) {
   while (event.kind != EventKind::send && !undelivered_.empty() &&
          flight_.find(oldest_) == nullptr) {
     undelivered_.pop_front();
     ++oldest_;
   }
-  const Observation<>& seen = controller_.on(event);
-  cwnd_ = seen.cwnd;
-  is_running_ &= listener_.on_event(event, seen);
+  if ((features_ & feature::sender_state) != 0) {
+    using enum Particulars::Supply;
+    event.more.supply = has_run_out_ ? ran_out : kept_up;
+  }
+  seen_ = &controller_.on(event);
+  if (!event.precedes_its_ack()) {
+    has_run_out_ =
+        stream_.ready_at() > event.now && room_in(*seen_, flight_.bytes()) >= options_.mss;
+  }
+  is_running_ &= listener_.on_event(event, *seen_);
 }
 
 }  // namespace cubicheck

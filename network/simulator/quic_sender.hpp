@@ -41,7 +41,8 @@ class QuicSender {
   [[nodiscard]] Bytes& undelivered(PacketNumber number);
   void detect_losses(Time now, const std::vector<PacketNumber>& being_acked, bool by_timer);
   [[nodiscard]] bool is_persistent(const Event& loss) const;
-  void emit(const Event& event);
+  void acknowledge_late(Time now, const std::vector<PacketNumber>& numbers);
+  void emit(Event event);
 
   Scenario::Sending options_;
   Controller& controller_;
@@ -53,7 +54,8 @@ class QuicSender {
   // For each packet from `oldest_` on, the needed bytes that the path dropped with it.
   std::deque<Bytes> undelivered_;
   std::vector<PacketNumber> lost_;
-  Bytes cwnd_;
+  const Observation<>* seen_ = nullptr;
+  Features features_ = 0;
   PacketNumber oldest_ = 0;
   PacketNumber next_number_ = 0;
   PacketNumber largest_acked_ = -1;
@@ -63,6 +65,8 @@ class QuicSender {
   std::int64_t backoff_ = 1;
   int probes_due_ = 0;
   bool in_burst_ = false;
+  // The latest event left room in the window, and nothing to fill it with.
+  bool has_run_out_ = false;
   bool is_running_ = true;
 };
 

@@ -11,10 +11,10 @@ namespace cubicheck {
 class RateReduction {
  public:
   // A loss has just shrunk the window.
-  void begin(const Event& loss) {
+  void begin(Time now, Bytes flight_before) {
     *this = {};
-    since_ = loss.now;
-    recover_flight_size_ = loss.bytes_in_flight + loss.bytes();
+    since_ = now;
+    recover_flight_size_ = flight_before;
   }
 
   void on_send(Bytes bytes) {

@@ -27,6 +27,8 @@ class RttEstimator {
 
   [[nodiscard]] Time latest() const { return latest_; }
   [[nodiscard]] Time min() const { return min_; }
+  [[nodiscard]] Time smoothed() const { return smoothed_; }
+  [[nodiscard]] Time variation() const { return variation_; }
   // §6.1.2.
   [[nodiscard]] Time time_threshold() const { return loss_delay(std::max(latest_, smoothed_)); }
   // §6.2.1, before backoff.

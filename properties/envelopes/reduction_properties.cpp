@@ -217,12 +217,17 @@ struct CollapseRestartsSlowStart {
   static constexpr Occasions occasions = occasion::ack | occasion::congestion;
 
   Outcome<> observe(const Scene& scene) {
+    // One that takes whole frames collapses within this ACK.
+    const bool has_collapsed = scene.before() <= scene.highest_floor();
+    const Frame<>& frame = scene.transition.recovery.frame;
+    const bool was_full = has_collapsed ? scene.reading().use.is_saturated : frame.flight >= frame.window;
+    const Bytes from = has_collapsed ? scene.before() : scene.mss() * scene.parameters.lowest_packets();
     due = std::min(real_bytes(scene.transition.bytes_removed()),
-                   scene.tracker.slow_start_until() - real_bytes(scene.before()));
+                   scene.tracker.slow_start_until() - real_bytes(from));
     const bool applies = ends_outage(scene, was_told) && scene.reading().collapses &&
-                         !scene.parameters.acks_first && scene.before() <= scene.highest_floor() &&
-                         scene.reading().use.is_saturated && due >= real_bytes(scene.mss() * 2);
-    return {applies, scene.growth() > Bytes{}};
+                         !scene.parameters.acks_first && was_full &&
+                         due >= real_bytes(scene.mss() * 2);
+    return {applies, scene.after() > from};
   }
 
   [[nodiscard]] std::string cause(const Scene& scene) const {

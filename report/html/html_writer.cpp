@@ -17,6 +17,8 @@ Json chart_data(std::int64_t number) { return number; }
 
 Json chart_data(const Period& period) { return {period.from, period.until}; }
 
+Json chart_data(const Note& note) { return {note.at, note.text, note.is_event}; }
+
 Json chart_data(const Sample& sample) {
   return {sample.at, sample.cwnd, chart_data(sample.ssthresh), chart_data(sample.bytes_in_flight),
           chart_data(sample.recovery_start)};
@@ -37,7 +39,12 @@ Json chart_data(const std::vector<T>& values) {
 }
 
 std::string data_element(const Json& data) {
-  return fmt::format("<script type=\"application/json\">{}</script>", data.dump());
+  // A user's text must not end the element.
+  std::string text;
+  for (const char c : data.dump(-1, ' ', true, Json::error_handler_t::replace)) {
+    text += c == '<' ? std::string_view{"\\u003c"} : std::string_view{&c, 1};
+  }
+  return fmt::format("<script type=\"application/json\">{}</script>", text);
 }
 
 std::string toned_element(std::string_view tag, const Toned& content,
@@ -103,6 +110,7 @@ std::string element(const Timelines& charts) {
         timeline.is_thinned ? " Some events are left out, but no extreme of the window." : "",
         data_element({{"samples", chart_data(timeline.samples)},
                       {"losses", timeline.losses},
+                      {"notes", chart_data(timeline.notes)},
                       {"recovery", chart_data(timeline.recovery)},
                       {"closeUp", chart_data(timeline.close_up)},
                       {"violation", chart_data(timeline.violation)}}));

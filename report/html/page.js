@@ -15,7 +15,7 @@ function add(parent, tag, className, text = "") {
   return element;
 }
 
-// `describe(x, values)` gives the lines shown on hover, as text.
+// `describe(values, x)` gives the lines shown on hover, as text.
 function addChart(parent, className, rows, unit, describe, options) {
   const holder = add(add(parent, "div", `chart ${className}`), "div", "");
   const chart = new Dygraph(holder, rows, {
@@ -32,7 +32,7 @@ function addChart(parent, className, rows, unit, describe, options) {
     legendFormatter: ({ x, series }) => {
       const lines = document.createDocumentFragment();
       if (x !== undefined) {
-        lines.append([`${plain(x / unit.size)} ${unit.name}`, ...describe(series.map((s) => s.y))].join("\n"));
+        lines.append([`${plain(x / unit.size)} ${unit.name}`, ...describe(series.map((s) => s.y), x)].join("\n"));
       }
       return lines;
     },
@@ -61,6 +61,7 @@ function drawMarks(timeline, context, area, chart) {
   };
   fill("recovery", () => timeline.recovery.forEach(([from, until]) => band(from, until, area.y, area.h)));
   fill("bad", () => timeline.losses.forEach((at) => band(at, at, area.y, 8)));
+  fill("lead", () => timeline.notes.forEach(([at, , isEvent]) => isEvent && band(at, at, area.y + area.h - 8, 8)));
   if (timeline.violation !== null) {
     fill("ink", () => band(timeline.violation, timeline.violation, area.y, area.h));
   }
@@ -88,8 +89,10 @@ function addPair(parent, timeline, scale, zoom) {
     drawCallback: zoom,
   };
   const names = ["in flight", "threshold", "window"];
-  const inBytes = (values) =>
-    values.flatMap((y, i) => (typeof y === "number" ? [`${names[i]} ${plain(y)} bytes`] : [])).reverse();
+  const inBytes = (values, x) => [
+    ...values.flatMap((y, i) => (typeof y === "number" ? [`${names[i]} ${plain(y)} bytes`] : [])).reverse(),
+    ...timeline.notes.filter(([at]) => at === x).map(([, text]) => text).slice(-8),
+  ];
   const rows = timeline.samples.map(([at, cwnd, ssthresh, flight]) => [at, flight, ssthresh, cwnd]);
   const bytes = scale.bytes < 5e6 ? { name: "kB", size: 1e3 } : { name: "MB", size: 1e6 };
   const pair = [addChart(parent, scale.height, rows, scale.unit, inBytes, {
@@ -161,6 +164,7 @@ function addKey(group, timelines) {
     ["threshold", "threshold", has(2)],
     ["flight", "in flight", has(3)],
     ["bad", "loss", true],
+    ["lead", "other event", timelines.some((t) => t.notes.some((note) => note[2]))],
     ["recovery", "recovery", true],
     ["ink", "first bad event", timelines.some((t) => t.violation !== null)],
   ];

@@ -92,7 +92,7 @@ TEST(TraceFile, AnErrorNamesTheLineAndTheCause) {
       {"", "t.jsonl:1: the file is empty"},
       {R"({"qlog_version":"0.3"})", "cubicheck diagnose reads it"},
       {R"({"t":0})", "t.jsonl:1: a trace starts with a header"},
-      {R"({"format":"cubicheck-trace","version":2})", "t.jsonl:1: format version 2 is newer"},
+      {R"({"format":"cubicheck-trace","version":3})", "t.jsonl:1: format version 3 is newer"},
       {R"({"format":"cubicheck-trace","version":1,"controller":"bbr"})",
        R"(unknown controller "bbr")"},
       {R"({"format":"cubicheck-trace","version":1,"controller":"cubic","idle_rule":"x"})",

@@ -58,7 +58,7 @@ TEST(KnownFinding, TheModelAsALibraryGetsTheModelsVerdict) {
   for (const Property& property : catalogue()) {
     nlohmann::json ours = model.result(property.name);
     nlohmann::json theirs = library.result(property.name);
-    if ((property.needs & feature::curve_origin) == 0) {
+    if ((property.needs & (feature::curve_origin | feature::connections)) == 0) {
       for (const char* key : {"status", "severity", "excuse", "runs", "premise_met"}) {
         EXPECT_EQ(ours[key], theirs[key]) << property.name << ": " << key;
       }

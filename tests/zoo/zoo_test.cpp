@@ -6,6 +6,8 @@
 #include "formats/profile_file.hpp"
 #include "fuzz/property_search.hpp"
 #include "judge/criteria.hpp"
+#include "properties/envelopes/declared_properties.hpp"
+#include "properties/envelopes/event_properties.hpp"
 #include "properties/envelopes/idle_properties.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/story.hpp"
@@ -132,9 +134,11 @@ TEST(Zoo, NoBugAndNoPropertyIsLeftOutOfThose) {
   for (const auto& [specimen, property] : zoo_warnings) {
     named.insert({specimen, property});
   }
-  // These have tests of their own, on the model.
-  for (const Property& property : idle_properties()) {
-    named.insert(property.name);
+  // These have tests of their own, on the model and on the controller of version 2.
+  for (const auto group : {idle_properties, declared_properties, event_properties}) {
+    for (const Property& property : group()) {
+      named.insert(property.name);
+    }
   }
   for (const Property& property : catalogue()) {
     EXPECT_TRUE(named.contains(property.name)) << property.name;

@@ -1,0 +1,222 @@
+#include "judge/reruns.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "properties/words.hpp"
+
+namespace cubicheck::judge {
+namespace {
+
+constexpr std::size_t one_run_in = 8;
+// Of a recording, for each way to be tried.
+constexpr std::size_t most_events_for_each = 100'000;
+
+}  // namespace
+
+void Reruns::start(const Connection<>& connection) {
+  connection_ = connection;
+  clocks_.clear();
+  neighbours_.clear();
+  const std::vector<Property>& properties = monitors_.criteria().properties;
+  for (std::size_t i = 0; i < properties.size(); ++i) {
+    if (properties[i].rerun != Rerun::none && monitors_.is_judged(i) && properties[i].reports(0)) {
+      (properties[i].rerun == Rerun::shifted_clock ? clocks_ : neighbours_).push_back(i);
+    }
+  }
+}
+
+void Reruns::try_some() {
+  const std::vector<Property>& properties = monitors_.criteria().properties;
+  if (std::all_of(properties.begin(), properties.end(),
+                  [](const Property& property) { return property.rerun != Rerun::none; })) {
+    try_each(0, 1);
+  } else if (is_watching() && !history_.empty()) {
+    // The run itself decides, so that the same schedule is always judged alike.
+    const auto mixed =
+        static_cast<std::size_t>(history_.event(history_.size() - 1).now.value % 8191) +
+        history_.size();
+    if (mixed % one_run_in == 0) {
+      try_each(mixed / one_run_in, 0);
+    }
+  }
+}
+
+void Reruns::try_all(const Trace& trace) {
+  if (trace.clock_shift && !history_.empty()) {
+    try_shift(*trace.clock_shift);
+  }
+  if (trace.neighbour) {
+    try_beside(trace.neighbour->connection, trace.neighbour->history, {}, &trace.neighbour->after);
+  }
+  try_each(0, history_.size() <= most_events_for_each ? 1 : 0);
+}
+
+// With a `step` of 0, only the `first`, counted round and round.
+void Reruns::try_each(std::size_t first, std::size_t step) {
+  if (history_.empty()) {
+    return;
+  }
+  const auto for_some = [&](const auto& ways, const auto& try_one) {
+    for (std::size_t i = first % ways.size(); i<ways.size(); i += step> 0 ? step : ways.size()) {
+      try_one(ways[i]);
+    }
+  };
+  for_some(shifts(), [&](Time shift) { try_shift(shift); });
+  for_some(echoes(),
+           [&](const Echo& echo) { try_beside(echo.connection, history_, echo.lag, nullptr); });
+}
+
+// A day, and then as much as puts the middle of the run where a clock of microseconds or
+// milliseconds wraps, signed or not.
+std::vector<Time> Reruns::shifts() const {
+  const std::int64_t unit = std::lcm(monitors_.criteria().parameters.tick_us, 1'000);
+  const auto in_whole_ticks = [&](std::int64_t time) {
+    return Time{(time + unit - 1) / unit * unit};
+  };
+  const std::int64_t middle = history_.event(history_.size() / 2).now.value;
+  std::vector<Time> shifts{in_whole_ticks((86'400_s).value)};
+  for (const std::int64_t wrap : {1LL << 31, 1LL << 32, 1'000LL << 31, 1'000LL << 32}) {
+    shifts.push_back(in_whole_ticks(wrap - middle % wrap));
+  }
+  return shifts;
+}
+
+std::vector<Reruns::Echo> Reruns::echoes() const {
+  const Time half = history_.event(history_.size() / 2).now - history_.event(0).now;
+  std::vector<Echo> echoes{{half, connection_}, {{}, connection_}};
+  constexpr Bytes ethernet = 1'500_bytes;
+  if (connection_.mss < ethernet && !monitors_.criteria().world.mss &&
+      !takes(controller_.features(), EventKind::mtu_probe)) {
+    const std::int64_t packets = connection_.initial_window.value / connection_.mss.value;
+    echoes.push_back(
+        {half, {ethernet, ethernet * packets, !connection_.hystart, connection_.start}});
+  }
+  return echoes;
+}
+
+// Rounding may differ by a packet or two, and then compound a little.
+std::optional<std::size_t> Reruns::first_parting(const std::vector<Bytes>& windows,
+                                                 const auto& other_at) const {
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    const auto [low, high] = std::minmax({windows[i], other_at(i)});
+    if (high - low > std::max(connection_.mss * 2, low / 8)) {
+      return i;
+    }
+  }
+  return {};
+}
+
+void Reruns::try_shift(Time shift) {
+  const Time end = history_.event(history_.size() - 1).now + shift;
+  // Without a clock of its own, a later connection is one that has lasted longer.
+  const auto& duration = monitors_.criteria().world.duration_us;
+  const bool is_too_long =
+      duration && end.value > duration->most && (controller_.features() & feature::clock) == 0;
+  if (clocks_.empty() || end > max_time / 2 || is_too_long) {
+    return;
+  }
+  const std::vector<Bytes> later = windows_at(shift, false);
+  for (const std::size_t property : clocks_) {
+    findings_[property].premise_met = true;
+  }
+  const auto parting = first_parting(later, [&](std::size_t i) { return history_.seen(i).cwnd; });
+  if (!parting) {
+    return;
+  }
+  // Two things that are no fault could part them. Floating point breaks a tie between round times
+  // either way, so the times are stretched a little. A clock coarser than the design says reads
+  // both runs alike only if they are a whole number of its ticks apart, as 16 s is of most.
+  const std::int64_t period = std::lcm(monitors_.criteria().parameters.tick_us, (16_s).value);
+  const std::vector<Bytes> control = windows_at({shift.value % period}, true);
+  if (first_parting(windows_at(shift, true), [&](std::size_t i) { return control[i]; })) {
+    shift_ = shift;
+    report(clocks_, *parting,
+           fmt::format("If every event comes {} later, the {} at {} leaves the window at {} bytes "
+                       "instead of {}.",
+                       to_string(shift), name_of(history_.event(*parting).kind),
+                       to_string(history_.event(*parting).now), later[*parting].value,
+                       history_.seen(*parting).cwnd.value));
+  }
+}
+
+std::vector<Bytes> Reruns::windows_at(Time shift, bool is_dilated) {
+  Connection<> connection = connection_;
+  connection.start += (controller_.features() & feature::clock) != 0 ? shift : Time{};
+  Bytes cwnd = controller_.start(connection).cwnd;
+  const Features features = controller_.features();
+  const Time first = history_.event(0).now;
+  flight_.clear();
+  std::vector<Bytes> windows;
+  windows.reserve(history_.size());
+  for (std::size_t i = 0; i < history_.size(); ++i) {
+    const Event event = history_.event(i);
+    const Time now = event.now + shift + (is_dilated ? (event.now - first) / 997 : Time{});
+    if (const Event later = flight_.repeat(event, now); takes(features, event.kind)) {
+      cwnd = controller_.on(later).cwnd;
+    }
+    windows.push_back(cwnd);
+  }
+  return windows;
+}
+
+void Reruns::try_beside(const Connection<>& connection, const History& other, Time lag,
+                        const std::vector<std::size_t>* after) {
+  if (neighbours_.empty()) {
+    return;
+  }
+  const auto [first, second] = controller_.pair();
+  const Features features = controller_.features();
+  Neighbour made{connection};
+  made.connection.start += (features & feature::clock) != 0 ? lag : Time{};
+  first->start(connection_);
+  flight_.clear();
+  for (std::size_t i = 0, next = 0; i < history_.size(); ++i) {
+    const Event event = history_.event(i);
+    for (; next < other.size() &&
+           (after != nullptr ? (*after)[next] <= i : other.event(next).now + lag <= event.now);
+         made.after.push_back(i), ++next) {
+      if (next == 0) {
+        second->start(made.connection);
+      }
+      const Event echoed = flight_.repeat(other.event(next), other.event(next).now + lag);
+      if (takes(features, echoed.kind)) {
+        second->on(echoed);
+      }
+    }
+    for (const std::size_t property : neighbours_) {
+      findings_[property].premise_met |= next > 0;
+    }
+    const Bytes alone = history_.seen(i).cwnd;
+    if (const Bytes cwnd = takes(features, event.kind) ? first->on(event).cwnd : alone;
+        cwnd != alone && next > 0) {
+      flight_.clear();
+      for (std::size_t j = 0; j < next; ++j) {
+        made.history.append(flight_.repeat(other.event(j), other.event(j).now + lag));
+      }
+      neighbour_ = std::move(made);
+      return report(
+          neighbours_, i,
+          fmt::format("With a second connection open, the {} at {} leaves the window at {} "
+                      "bytes instead of {}: the two share state.",
+                      name_of(event.kind), to_string(event.now), cwnd.value, alone.value));
+    }
+  }
+}
+
+void Reruns::report(std::vector<std::size_t>& properties, std::size_t event,
+                    const std::string& cause) {
+  for (const std::size_t property : std::exchange(properties, {})) {
+    findings_[property] = {true, event, cause};
+  }
+}
+
+void Reruns::describe(const Property& property, Trace& trace) const {
+  trace.clock_shift = property.rerun == Rerun::shifted_clock ? std::optional{shift_} : std::nullopt;
+  trace.neighbour =
+      property.rerun == Rerun::with_neighbour ? std::optional{neighbour_} : std::nullopt;
+}
+
+}  // namespace cubicheck::judge

@@ -1,0 +1,135 @@
+// What the sender does only for a controller that takes the events of version 2.
+
+#include <algorithm>
+#include <utility>
+
+#include "network/sender.hpp"
+
+namespace cubicheck {
+namespace {
+
+constexpr Bytes ack_only_size = 50_bytes;
+constexpr Bytes largest_packet = 65'527_bytes;
+// More of either would end a real connection.
+constexpr std::int64_t most_timeouts = 8;
+constexpr std::int64_t most_uncounted = 8;
+// RFC 9002 §6.4: the Initial, 0-RTT and Handshake keys go, once each and in the first few flights.
+constexpr std::int64_t most_discards = 3;
+constexpr PacketNumber end_of_handshake = 100;
+
+}  // namespace
+
+void Sender::before_sends(const Step& step) {
+  if (step.mss > Bytes{} && step.mss != mss_ && may(EventKind::mss)) {
+    Event event = flight_.make(EventKind::mss, now_);
+    event.more.mss = mss_ = std::min(step.mss, largest_packet);
+    emit(event);
+  }
+  for (std::int64_t i = 0;
+       i < std::min(step.uncounted, most_uncounted) && may(EventKind::uncounted_send); ++i) {
+    emit(flight_.add(EventKind::uncounted_send, now_, next_number_, std::min(ack_only_size, mss_)));
+  }
+  // RFC 9000 §14.4: a probe needs room in the window.
+  const Bytes size = std::min(mss_ + mss_ / 8, largest_packet);
+  if (step.probe > 0 && size > mss_ && size <= room() && !flight_.probe() &&
+      may(EventKind::mtu_probe)) {
+    emit(flight_.add(EventKind::mtu_probe, now_ += step.delay, next_number_, size));
+  }
+}
+
+void Sender::before_ack(const Step& step) {
+  discard(step.discarded);
+  time_out(step);
+  if (step.path > 0 && may(EventKind::path)) {
+    min_rtt_ = max_time;
+    // The peer's packets from its new address have come, and the ACKs of ours have not.
+    emit(flight_.make(EventKind::path, now_ += step.rtt / 2));
+    send(step);
+  }
+}
+
+// Something is always left in flight, as the packet that confirms the next keys is.
+void Sender::discard(std::int64_t packets) {
+  if (packets == 0 || flight_.size() < 2 || discards_ == most_discards ||
+      !may(EventKind::discard)) {
+    return;
+  }
+  flight_.oldest(0, std::min(static_cast<std::size_t>(packets), flight_.size() - 1), lost_);
+  std::erase_if(lost_, [&](PacketNumber number) {
+    return number >= end_of_handshake || number == flight_.probe();
+  });
+  if (!lost_.empty()) {
+    ++discards_;
+    emit(flight_.make(EventKind::discard, now_, lost_));
+    send({});
+  }
+}
+
+void Sender::time_out(const Step& step) {
+  // As after the first RTT sample, when the variation is half of it (RFC 9002 §6.2.1, RFC 6298 §2).
+  const Time period = std::max(max_rtt_, step.rtt) * 3 + 25_ms;
+  const auto fires = [&](EventKind kind, std::int64_t i, std::int64_t times) {
+    return i < std::min(times, most_timeouts) && flight_.size() > 0 && may(kind);
+  };
+  for (std::int64_t i = 0; fires(EventKind::probe_timeout, i, step.probe_timeouts); ++i) {
+    emit(flight_.make(EventKind::probe_timeout, now_ += period * (1 << i)));
+    // RFC 9002 §6.2.4 and §7.5: one or two probes, which the window does not hold back.
+    for (int probe = 0; probe < (i == 0 ? 1 : 2) && is_running(); ++probe) {
+      emit(flight_.send(now_, next_number_, mss_));
+    }
+  }
+  for (std::int64_t i = 0; fires(EventKind::retransmission_timeout, i, step.timeouts); ++i) {
+    now_ += std::max(period, 200_ms) * (1 << i);
+    emit(flight_.make(EventKind::retransmission_timeout, now_));
+    if (is_running()) {
+      emit(flight_.send(now_, next_number_, mss_));
+    }
+  }
+}
+
+void Sender::settle_others(std::int64_t missing) {
+  const auto settle = [&](const network::PacketSet& packets, EventKind loss, EventKind ack) {
+    if (const auto lost = packets.numbers(0, static_cast<std::size_t>(missing)); !lost.empty()) {
+      missing -= std::ssize(lost);
+      emit(flight_.make(loss, now_, lost));
+    }
+    if (packets.size() > 0) {
+      emit(flight_.make(ack, now_, packets.numbers(0, packets.size())));
+    }
+  };
+  settle(flight_.old_path(), EventKind::old_path_loss, EventKind::old_path_ack);
+  settle(flight_.uncounted(), EventKind::uncounted_loss, EventKind::uncounted_ack);
+}
+
+// Takes a path MTU probe out of `lost_`, and declares its loss apart.
+void Sender::spare_probe() {
+  if (const std::optional<PacketNumber> probe = flight_.probe();
+      probe && std::erase(lost_, *probe) > 0) {
+    emit(flight_.make(EventKind::mtu_probe_loss, now_, {&*probe, 1}));
+  }
+}
+
+void Sender::acknowledge_late(const Step& step) {
+  if (step.late > 0 && std::cmp_greater(flight_.lost().size(), step.still_lost) && may(EventKind::late_ack)) {
+    const std::size_t lost = flight_.lost().size() - static_cast<std::size_t>(step.still_lost);
+    const std::size_t count = std::min(static_cast<std::size_t>(step.late), lost);
+    emit(flight_.make(EventKind::late_ack, now_, flight_.lost().numbers(lost - count, count)));
+  }
+}
+
+void Sender::emit_with_state(Event event) {
+  if ((features_ & feature::sender_state) != 0) {
+    using enum Particulars::Supply;
+    event.more.supply = has_run_out_ ? ran_out : kept_up;
+    if (event.kind == EventKind::ack) {
+      event.more.ack_delay = std::min(ack_delay_, event.latest_rtt / 2);
+    }
+  }
+  deliver(event);
+  // Unless `send` follows and says otherwise, nothing fills the room that this event leaves.
+  if (!event.precedes_its_ack()) {
+    has_run_out_ = !brings_packet(event.kind) && room() >= mss_;
+  }
+}
+
+}  // namespace cubicheck

@@ -1,0 +1,128 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "properties/envelopes/declared_properties.hpp"
+#include "properties/envelopes/event_properties.hpp"
+#include "tests/support/program.hpp"
+
+namespace cubicheck::test {
+namespace {
+
+using testing::HasSubstr;
+
+class FullReno : public testing::Test {
+ protected:
+  [[nodiscard]] Output run(const std::string& specimen, const std::string& command) const {
+    std::string profile = read_text(source_path("zoo/full_reno.toml"));
+    for (const std::string key : {"prr", "hystart"}) {
+      profile += specimen.find(key) != std::string::npos ? key + " = true\n" : "";
+    }
+    scratch_.write("profile.toml", profile);
+    return scratch_.shell(
+        fmt::format("export SPECIMEN={}; {}", specimen,
+                    command.starts_with("cubicheck ")
+                        ? command
+                        : fmt::format("cubicheck {} --profile profile.toml --controller-lib '{}'",
+                                      command, build_path("zoo-full-reno.so").string())));
+  }
+
+  Scratch scratch_;
+};
+
+struct FullRenoCatch {
+  std::string bug;
+  std::string property;
+
+  friend void PrintTo(const FullRenoCatch& caught, std::ostream* out) { *out << caught.bug; }
+};
+
+class FullRenoBug : public FullReno, public testing::WithParamInterface<FullRenoCatch> {};
+
+TEST_P(FullRenoBug, FailsTheBuildWithATraceThatReplaysAndThatItsCurePasses) {
+  const auto& [bug, property] = GetParam();
+  const Output found =
+      run(bug, "fuzz --engine rapidcheck --runs 3000 --json --property " + property);
+  ASSERT_EQ(found.status, 1) << found.out << found.err;
+  const nlohmann::json result = found.result(property);
+  EXPECT_EQ(run(bug, result["reproduce"]).status, 1);
+  const std::string cure = "sound-" + bug.substr(0, bug.find('-'));
+  EXPECT_THAT(run(cure, result["reproduce"]).status, testing::AnyOf(0, 3));
+}
+
+const std::vector<FullRenoCatch> full_reno_bugs{
+    FullRenoCatch{"undo-on-any-late-ack", "undo-needs-its-own-packet"},
+    FullRenoCatch{"undo-adds-windows", "undo-restores-no-more"},
+    FullRenoCatch{"probe-timeout-cuts", "probe-timeout-cuts-nothing"},
+    FullRenoCatch{"timeout-keeps-window", "timeout-collapses-window"},
+    FullRenoCatch{"timeout-cuts-again", "timeout-lowers-threshold-once"},
+    FullRenoCatch{"discard-cuts", "discard-changes-nothing"},
+    FullRenoCatch{"probe-loss-cuts", "uncounted-changes-nothing"},
+    FullRenoCatch{"uncounted-ack-grows", "uncounted-changes-nothing"},
+    FullRenoCatch{"mtu-probe-loss-cuts", "mtu-probe-loss-changes-nothing"},
+    FullRenoCatch{"mtu-multiplies-window", "packet-size-keeps-window"},
+    FullRenoCatch{"mtu-fall-shrinks", "packet-size-keeps-initial-window"},
+    FullRenoCatch{"path-keeps-threshold", "path-starts-afresh"},
+    FullRenoCatch{"old-path-cuts", "old-path-changes-nothing"},
+    FullRenoCatch{"hystart-never-slows", "hystart-slows-growth"},
+    FullRenoCatch{"hystart-never-ends", "hystart-slows-growth"},
+    FullRenoCatch{"prr-left-out", "prr-is-proportional"},
+    FullRenoCatch{"prr-sends-one-for-one", "prr-is-proportional"},
+    FullRenoCatch{"prr-stalls", "can-send-keeps-window"},
+    FullRenoCatch{"activity-in-future", "no-future-time"},
+    FullRenoCatch{"boundary-in-32-bits", "clock-origin-is-irrelevant"},
+    FullRenoCatch{"phase-shared", "connections-are-independent"}};
+
+INSTANTIATE_TEST_SUITE_P(Zoo, FullRenoBug, testing::ValuesIn(full_reno_bugs));
+
+TEST(Zoo, EachPropertyOfVersion2HasABug) {
+  for (const auto group : {declared_properties, event_properties}) {
+    for (const Property& property : group()) {
+      EXPECT_THAT(full_reno_bugs,
+                  testing::Contains(testing::Field(&FullRenoCatch::property, property.name)));
+    }
+  }
+}
+
+TEST_F(FullReno, EachSoundDesignPasses) {
+  for (const char* design : {"sound", "sound-prr", "sound-hystart"}) {
+    const Output output = run(design, "check --runs 2000");
+    EXPECT_EQ(output.status, 0) << design << output.out << output.err;
+  }
+}
+
+TEST_F(FullReno, AMeasuredHyStartIsNotDeclaredForItsOwner) {
+  const Output output = run("sound-hystart", "cubicheck profile --controller-lib '" +
+                                                 build_path("zoo-full-reno.so").string() + "'");
+  EXPECT_THAT(output.out, HasSubstr("\n# hystart = true"));
+}
+
+TEST_F(FullReno, SharedStateIsShownWithBothConnections) {
+  const Output found =
+      run("phase-shared", "check --runs 200 --property connections-are-independent --out out");
+  EXPECT_THAT(found.out, HasSubstr("second connection: "));
+  EXPECT_THAT(scratch_.shell("cat out/*.jsonl").out, HasSubstr(R"("conn":1)"));
+}
+
+TEST_F(FullReno, TablesPagesAndQlogsShowTheNewEventsAndTheVariables) {
+  scratch_.write(
+      "t.jsonl",
+      R"({"format":"cubicheck-trace","version":2,"controller":"external","mss":1200,"initial_window":10}
+{"t":7,"ev":"send","pn":0,"bytes":1200}
+{"t":900,"ev":"probe-timeout"}
+{"t":900,"ev":"mss","mss":1300}
+{"t":950,"ev":"path"}
+{"t":990,"ev":"old-path-loss","pns":[0]}
+)");
+  const Output output = run("sound", "replay t.jsonl --html page.html --qlog t.sqlog");
+  for (const std::string& shown : {output.out, read_text(scratch_.path("page.html"))}) {
+    EXPECT_THAT(shown, testing::AllOf(HasSubstr("probe-timeout"), HasSubstr("old-path-loss 0"),
+                                      HasSubstr("1300"), HasSubstr("last_active = 7")));
+  }
+  EXPECT_THAT(read_text(scratch_.path("t.sqlog")),
+              testing::AllOf(HasSubstr(R"("pto_count":1)"), HasSubstr("mtu_updated"),
+                             HasSubstr("migration_complete")));
+  EXPECT_NE(scratch_.shell("cubicheck diagnose t.sqlog").status, 2);
+}
+
+}  // namespace
+}  // namespace cubicheck::test
