@@ -4,18 +4,32 @@ set(controllers "${CMAKE_CURRENT_SOURCE_DIR}/controllers")
 if(CUBICHECK_LIBFUZZER)
   set(coverage -fsanitize=fuzzer-no-link)
 endif()
-add_custom_command(OUTPUT cubic.so
-  COMMAND "${CMAKE_CXX_COMPILER}" -x c -std=c99 -Wall -Wextra -Wpedantic -Werror -O2 -shared -fPIC ${coverage}
-          -I "${PROJECT_SOURCE_DIR}/adapters" "${controllers}/cubic.c" -o cubic.so -lm
-  DEPENDS controllers/cubic.c ../adapters/cubicheck_controller.h VERBATIM)
-set(built cubic.so)
+foreach(name cubic reno)
+  add_custom_command(OUTPUT ${name}.so
+    COMMAND "${CMAKE_CXX_COMPILER}" -x c -std=c99 -Wall -Wextra -Wpedantic -Werror -O2 -shared -fPIC ${coverage}
+            -I "${PROJECT_SOURCE_DIR}/adapters" "${controllers}/${name}.c" -o ${name}.so -lm
+    DEPENDS controllers/${name}.c ../adapters/cubicheck_controller.h VERBATIM)
+  list(APPEND built ${name}.so)
+endforeach()
 
 find_program(CUBICHECK_RUSTC rustc)
 if(CUBICHECK_RUSTC)
-  add_custom_command(OUTPUT libnew_reno.so
-    COMMAND "${CUBICHECK_RUSTC}" --edition 2021 -O --crate-type cdylib "${controllers}/new_reno.rs"
-    DEPENDS controllers/new_reno.rs controllers/cubicheck_controller.rs VERBATIM)
-  list(APPEND built libnew_reno.so)
+  foreach(name new_reno reno)
+    add_custom_command(OUTPUT lib${name}.so
+      COMMAND "${CUBICHECK_RUSTC}" --edition 2021 -O --crate-type cdylib "${controllers}/${name}.rs"
+      DEPENDS controllers/${name}.rs controllers/cubicheck_controller.rs VERBATIM)
+    list(APPEND built lib${name}.so)
+  endforeach()
+endif()
+
+find_program(CUBICHECK_GO go)
+if(CUBICHECK_GO)
+  add_custom_command(OUTPUT reno-go.so
+    COMMAND "${CMAKE_COMMAND}" -E env "CPATH=${PROJECT_SOURCE_DIR}/adapters" "GOCACHE=${CMAKE_CURRENT_BINARY_DIR}/go"
+            "${CUBICHECK_GO}" build -buildvcs=false -buildmode=c-shared -o "${CMAKE_CURRENT_BINARY_DIR}/reno-go.so"
+    WORKING_DIRECTORY "${controllers}/go"
+    DEPENDS controllers/go/reno.go controllers/go/table.c ../adapters/cubicheck_controller.h VERBATIM)
+  list(APPEND built reno-go.so)
 endif()
 add_custom_target(examples DEPENDS ${built})
 

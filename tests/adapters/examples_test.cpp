@@ -47,6 +47,67 @@ TEST(ExampleLibrary, NewRenoJudgedAsCubicFallsBehindTheCurve) {
   EXPECT_EQ(output.result("curve-floor", "rapidcheck")["status"], "violated");
 }
 
+// The manual's table has a row for each language, whose last cell builds `reno.so`.
+class ManualsExample : public testing::TestWithParam<std::pair<std::string, std::string>> {};
+
+TEST_P(ManualsExample, BuildsAsShownPassesAndAgreesWithTheOneInPython) {
+  const auto& [language, compiler] = GetParam();
+  const Scratch scratch;
+  if (scratch.shell("command -v " + compiler).status != 0) {
+    GTEST_SKIP() << compiler << " is absent";
+  }
+  const std::string page = read_text(source_path("docs/your-controller.md"));
+  const std::size_t from = page.find("| `", page.find("\n| " + language)) + 3;
+  std::string build = page.substr(from, page.find('`', from) - from);
+  if (!why_libfuzzer_is_missing().empty()) {
+    build += compiler == "clang-16" ? " -fno-sanitize=fuzzer-no-link" : "";
+  }
+  const Output built = scratch.shell("cp -r '" + source_path("examples").string() + "' '" +
+                                     source_path("adapters").string() + "' . && export GOCACHE='" +
+                                     build_path("examples/go").string() + "' && " + build);
+  ASSERT_EQ(built.status, 0) << build << built.err;
+
+  for (const std::string& command :
+       {std::string{"profile -o reno.toml"},
+        std::string{"check --strict --runs 600 --profile reno.toml"},
+        "diff --runs 15 --against-controller-cmd \"" + example_command("reno.py") + '"'}) {
+    const Output output = scratch.shell("cubicheck " + command + " --controller-lib ./reno.so");
+    EXPECT_EQ(output.status, 0) << command << output.out << output.err;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Libraries, ManualsExample,
+                         testing::Values(std::pair{"C,", "clang-16"}, std::pair{"Rust", "rustc"},
+                                         std::pair{"Go", "go"}),
+                         [](const auto& row) { return row.param.second.substr(0, 5); });
+
+TEST_F(ExampleController, ItsOwnVariablesStayText) {
+  scratch_.write("loss.jsonl", trace_with_a_loss);
+  scratch_.write("answer", R"({"cwnd":9000,"variables":{"<b>":"</script><i>\u001b[2J"}})"
+                           "\n");
+  const Output output =
+      scratch_.cubicheck({"replay", "loss.jsonl", "--html", "page.html", "--controller-cmd",
+                          "while read -r line; do cat answer; done"});
+  EXPECT_THAT(output.out, HasSubstr("<b> = </script><i> [2J"));
+  const std::string page = read_text(scratch_.path("page.html"));
+  EXPECT_THAT(page, HasSubstr(R"(\u003cb> = \u003c/script>)"));
+  EXPECT_THAT(page, testing::Not(HasSubstr("</script><i>")));
+}
+
+TEST_F(ExampleController, AProcessThatSharesStateBetweenItsConnectionsIsCaught) {
+  const auto status_with = [&](const std::string& edit) {
+    scratch_.shell("sed '" + edit + "' '" + source_path("examples/controllers/reno.py").string() +
+                   "' >reno.py");
+    return scratch_
+        .shell(
+            "cubicheck fuzz --engine rapidcheck --runs 12 --property "
+            "connections-are-independent --controller-cmd 'python3 reno.py'")
+        .status;
+  };
+  EXPECT_EQ(status_with("s/self.recovery_start/Reno.recovery_start/g"), 1);
+  EXPECT_NE(status_with(""), 1);
+}
+
 TEST(ExampleGoogleTest, Passes) {
   const Output output = Scratch{}.shell("new_reno_test");
   EXPECT_EQ(output.status, 0) << output.out;
