@@ -35,3 +35,5 @@ if(CUBICHECK_CARGO AND CUBICHECK_QUINN)
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/quinn" VERBATIM)
   add_dependencies(stacks quinn-cubic)
 endif()
+
+add_subdirectory(linux)

@@ -1,6 +1,4 @@
-// ngtcp2's CUBIC, for `--controller-lib`. The adapter plays the part of ngtcp2's connection.
-
-#include <algorithm>
+// ngtcp2's CUBIC, for `--controller-lib`. It makes the calls of ngtcp2's connection, in its order.
 #include <span>
 #include <unordered_map>
 
@@ -27,7 +25,8 @@ class Cubic {
     stat_.max_tx_udp_payload_size = static_cast<std::size_t>(connection.mss);
     stat_.cwnd = static_cast<std::uint64_t>(connection.initial_window);
     stat_.ssthresh = stat_.congestion_recovery_start_ts = last_sent() = UINT64_MAX;
-    forget_rtt();
+    stat_.min_rtt = UINT64_MAX;
+    stat_.smoothed_rtt = NGTCP2_DEFAULT_INITIAL_RTT;
     ngtcp2_rst_init(&sampler_);
     ngtcp2_cc_cubic_cc_init(&cc_, &silent_log_, ngtcp2_mem_default());
   }
@@ -42,21 +41,17 @@ class Cubic {
       case CUBICHECK_SEND:
         on_send(packet_of(packets[0]));
         break;
-      case CUBICHECK_ACK:
-        sample_rtt(duration(event.latest_rtt), now);
-        on_ack(packets, now);
+      case CUBICHECK_FRAME:
+        on_frame(event, now);
         break;
       case CUBICHECK_LOSS:
-        for (const cubicheck_packet& packet : packets) {
-          flight_.erase(packet.number);
-        }
-        [[fallthrough]];
-      case CUBICHECK_ECN:
-        ngtcp2_cc_cubic_cc_congestion_event(&cc_, &stat_, instant(packets.back().sent_at), now);
+        on_lost(packets, now);
         break;
-      default:
-        forget_rtt();
-        ngtcp2_cc_cubic_cc_on_persistent_congestion(&cc_, &stat_, now);
+      case CUBICHECK_LATE_ACK:
+        if (lost_packets_ -= packets.size(); lost_packets_ == 0) {
+          ngtcp2_cc_cubic_cc_on_spurious_congestion(&cc_, &stat_, now);
+        }
+        break;
     }
     stat_.bytes_in_flight = static_cast<std::uint64_t>(event.bytes_in_flight);
   }
@@ -74,11 +69,6 @@ class Cubic {
  private:
   Time& last_sent() { return stat_.last_tx_pkt_ts[NGTCP2_PKTNS_ID_APPLICATION]; }
 
-  void forget_rtt() {
-    stat_.min_rtt = UINT64_MAX;
-    stat_.smoothed_rtt = NGTCP2_DEFAULT_INITIAL_RTT;
-  }
-
   void on_send(const Packet& packet) {
     if (flight_.empty()) {
       ngtcp2_cc_cubic_cc_event(&cc_, &stat_, transmission_starts, packet.sent_at);
@@ -89,15 +79,22 @@ class Cubic {
     ngtcp2_cc_cubic_cc_on_pkt_sent(&cc_, &stat_, &packet);
   }
 
-  // RFC 9002 §5.3, with no ACK delay.
-  void sample_rtt(Time rtt, Time now) {
-    stat_.smoothed_rtt = stat_.min_rtt == UINT64_MAX ? rtt : (7 * stat_.smoothed_rtt + rtt) / 8;
-    stat_.min_rtt = std::min(stat_.min_rtt, rtt);
-    stat_.latest_rtt = rtt;
-    ngtcp2_cc_cubic_cc_new_rtt_sample(&cc_, &stat_, now);
+  void on_lost(std::span<const cubicheck_packet> packets, Time now) {
+    for (const cubicheck_packet& packet : packets) {
+      flight_.erase(packet.number);
+    }
+    lost_packets_ += packets.size();
+    if (!packets.empty()) {
+      ngtcp2_cc_cubic_cc_congestion_event(&cc_, &stat_, instant(packets.back().sent_at), now);
+    }
   }
 
-  void on_ack(std::span<const cubicheck_packet> packets, Time now) {
+  void on_frame(const cubicheck_event& frame, Time now) {
+    stat_.latest_rtt = duration(frame.latest_rtt);
+    stat_.min_rtt = duration(frame.min_rtt);
+    stat_.smoothed_rtt = duration(frame.smoothed_rtt);
+    ngtcp2_cc_cubic_cc_new_rtt_sample(&cc_, &stat_, now);
+    const std::span packets{frame.packets, frame.packet_count};
     SentPacket sent{};
     for (const cubicheck_packet& acked : packets) {
       sent = flight_.extract(acked.number).mapped();
@@ -105,8 +102,15 @@ class Cubic {
       const Packet packet = packet_of(acked);
       ngtcp2_cc_cubic_cc_on_pkt_acked(&cc_, &stat_, &packet, now);
     }
-    // CUBIC caps its window by the delivery rate, and reads nothing of the ACK itself.
+    if (frame.marked != 0) {
+      ngtcp2_cc_cubic_cc_congestion_event(&cc_, &stat_, sent.sent_at, now);
+    }
     ngtcp2_rst_on_ack_recv(&sampler_, &stat_, sent.delivered_before);
+    on_lost({frame.lost, frame.lost_count}, now);
+    if (frame.persistent_congestion != 0) {
+      ngtcp2_cc_cubic_cc_on_persistent_congestion(&cc_, &stat_, now);
+    }
+    // CUBIC caps its window by the delivery rate, and reads nothing of the ACK itself.
     static constexpr Opaque ack;
     ngtcp2_cc_cubic_cc_on_ack_recv(&cc_, &stat_, &ack, now);
   }
@@ -115,7 +119,9 @@ class Cubic {
   Opaque sampler_;
   Opaque silent_log_;
   Stat stat_{};
+  // What ngtcp2's own sampler wrote into each packet.
   std::unordered_map<std::int64_t, SentPacket> flight_;
+  std::size_t lost_packets_ = 0;
 };
 
 }  // namespace
@@ -124,9 +130,10 @@ class Cubic {
 const cubicheck_controller* cubicheck_get_controller() {
   using ngtcp2::Cubic;
   static constexpr cubicheck_controller controller{
-      CUBICHECK_ABI_VERSION,
+      CUBICHECK_ABI_VERSION_2,
       CUBICHECK_SHOWS_SSTHRESH | CUBICHECK_SHOWS_RECOVERY_START | CUBICHECK_TAKES_ECN |
-          CUBICHECK_TAKES_PERSISTENT_CONGESTION,
+          CUBICHECK_TAKES_PERSISTENT_CONGESTION | CUBICHECK_TAKES_FRAMES |
+          CUBICHECK_TAKES_LATE_ACK | CUBICHECK_TAKES_CLOCK,
       [](const cubicheck_connection* connection) -> void* { return new Cubic{*connection}; },
       [](void* self, const cubicheck_event* event) { static_cast<Cubic*>(self)->on(*event); },
       [](const void* self, cubicheck_state* state) {

@@ -49,6 +49,7 @@ void ngtcp2_cc_cubic_cc_new_rtt_sample(Opaque* cc, Stat*, Time now);
 void ngtcp2_cc_cubic_cc_on_pkt_acked(Opaque* cc, Stat*, const Packet*, Time now);
 void ngtcp2_cc_cubic_cc_on_ack_recv(Opaque* cc, Stat*, const Opaque* ack, Time now);
 void ngtcp2_cc_cubic_cc_congestion_event(Opaque* cc, Stat*, Time sent_at, Time now);
+void ngtcp2_cc_cubic_cc_on_spurious_congestion(Opaque* cc, Stat*, Time now);
 void ngtcp2_cc_cubic_cc_on_persistent_congestion(Opaque* cc, Stat*, Time now);
 
 void ngtcp2_rst_init(Opaque* sampler);

@@ -10,7 +10,6 @@
 #include <iostream>
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 namespace {
 
@@ -32,17 +31,14 @@ class Socket {
   void on(const json& event) {
     advance_to(event.at("t"));
     const auto& kind = event.at("ev").get_ref<const std::string&>();
+    const json& packets = event.at("packets");
+    state_->m_bytesInFlight = event.at("prior_in_flight").get<std::uint32_t>();
     if (kind == "send") {
-      on_send(event.at("pn"), event.at("bytes"));
-    } else if (kind == "ack") {
-      on_ack(event.at("pns"), ns3::MicroSeconds(event.at("latest_rtt").get<std::uint64_t>()));
+      on_send(packets.back());
+    } else if (kind == "frame") {
+      on_frame(event);
     } else if (kind == "loss") {
-      on_congestion(flight_.at(event.at("pns").back()).sent_at, State::CA_RECOVERY);
-      for (const json& number : event.at("pns")) {
-        take(number);
-      }
-    } else if (kind == "ecn") {
-      on_congestion(flight_.at(event.at("pn")).sent_at, State::CA_CWR);
+      on_congestion(packets.back(), State::CA_RECOVERY);
     }
   }
 
@@ -54,11 +50,14 @@ class Socket {
   }
 
  private:
-  struct Segment {
-    std::int64_t sent_at;
-    std::uint32_t bytes;
-    ns3::SequenceNumber32 end;
-  };
+  // A packet's number serves as its sequence number.
+  static ns3::SequenceNumber32 end_of(const json& packet) {
+    return ns3::SequenceNumber32{packet.at("pn").get<std::uint32_t>() + 1};
+  }
+
+  [[nodiscard]] bool is_fresh(const json& packet) const {
+    return packet.at("sent_at") > recovery_start_;
+  }
 
   void advance_to(std::int64_t now) {
     if (now > now_) {
@@ -73,24 +72,16 @@ class Socket {
     state_->m_congState = state;
   }
 
-  Segment take(std::int64_t number) {
-    Segment segment = flight_.extract(number).mapped();
-    state_->m_bytesInFlight -= segment.bytes;
-    return segment;
-  }
-
-  void on_send(std::int64_t number, std::uint32_t bytes) {
-    if (flight_.empty()) {
+  void on_send(const json& packet) {
+    if (state_->m_bytesInFlight.Get() == 0) {
       cubic_->CwndEvent(state_, State::CA_EVENT_TX_START);
     }
-    state_->m_highTxMark = state_->m_highTxMark.Get() + static_cast<std::int32_t>(bytes);
-    state_->m_bytesInFlight += bytes;
-    flight_[number] = {now_, bytes, state_->m_highTxMark};
+    state_->m_highTxMark = end_of(packet);
   }
 
   // The socket reaches the threshold by the end of recovery; the adapter goes there at once.
-  void on_congestion(std::int64_t sent_at, State::TcpCongState_t state) {
-    if (sent_at > recovery_start_) {
+  void on_congestion(const json& newest, State::TcpCongState_t state) {
+    if (is_fresh(newest)) {
       recovery_start_ = now_;
       enter(state);
       state_->m_ssThresh = cubic_->GetSsThresh(state_, state_->m_bytesInFlight);
@@ -98,22 +89,25 @@ class Socket {
     }
   }
 
-  void on_ack(const json& numbers, const ns3::Time& rtt) {
-    bool ends_recovery = false;
-    for (const json& number : numbers) {
-      const Segment segment = take(number);
-      state_->m_lastAckedSeq = std::max(state_->m_lastAckedSeq, segment.end);
-      if (segment.sent_at > recovery_start_) {
-        ends_recovery = true;
-        uncounted_bytes_ += segment.bytes;
-      }
+  void on_frame(const json& frame) {
+    const json& newest = frame.at("packets").back();
+    if (frame.at("marked")) {
+      on_congestion(newest, State::CA_CWR);
     }
+    if (!frame.at("lost").empty()) {
+      on_congestion(frame.at("lost").back(), State::CA_RECOVERY);
+    }
+    state_->m_lastAckedSeq = std::max(state_->m_lastAckedSeq, end_of(newest));
+    for (const json& packet : frame.at("packets")) {
+      uncounted_bytes_ += is_fresh(packet) ? packet.at("bytes").get<std::uint32_t>() : 0;
+    }
+    const ns3::Time rtt = ns3::MicroSeconds(frame.at("latest_rtt").get<std::uint64_t>());
     // The controller counts whole segments, and the socket carries the rest over.
     const std::uint32_t segments = uncounted_bytes_ / state_->m_segmentSize;
     uncounted_bytes_ %= state_->m_segmentSize;
     state_->m_lastRtt = rtt;
     cubic_->PktsAcked(state_, segments, rtt);
-    if (ends_recovery) {
+    if (is_fresh(newest)) {
       if (state_->m_congState.Get() != State::CA_OPEN) {
         cubic_->CwndEvent(state_, State::CA_EVENT_COMPLETE_CWR);
         enter(State::CA_OPEN);
@@ -124,7 +118,7 @@ class Socket {
 
   ns3::Ptr<State> state_ = ns3::CreateObject<State>();
   ns3::Ptr<ns3::TcpCongestionOps> cubic_ = ns3::CreateObject<ns3::TcpCubic>();
-  std::unordered_map<std::int64_t, Segment> flight_;
+
   std::int64_t now_ = 0;
   std::int64_t recovery_start_ = -1;
   std::uint32_t uncounted_bytes_ = 0;
@@ -138,7 +132,7 @@ int main() try {
   for (std::string text; std::getline(std::cin, text);) {
     const json line = json::parse(text);
     if (line.contains("format")) {
-      socket.emplace(line).answer(R"(,"events":["ecn"])");
+      socket.emplace(line).answer(R"(,"events":["frame","ecn"])");
     } else {
       socket.value().on(line);
       socket->answer("");

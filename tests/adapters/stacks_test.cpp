@@ -2,6 +2,7 @@
 // the real controller, with the right clock and the right hooks.
 
 #include "adapters/external.hpp"
+#include "judge/criteria.hpp"
 #include "network/sender.hpp"
 #include "tests/adapters/external.hpp"
 
@@ -16,6 +17,8 @@ struct StackFacts {
   Features events = 0;
   // After the first of a full initial window of ten 1,000-byte packets is lost.
   std::int64_t cwnd_after_loss = 7'000;
+  // After one marked ACK for all ten.
+  std::int64_t cwnd_after_mark = 7'000;
 
   friend void PrintTo(const StackFacts& facts, std::ostream* out) { *out << facts.name; }
 };
@@ -36,7 +39,7 @@ class Stack : public testing::TestWithParam<StackFacts>, protected Listener {
     controller_ = subject_.make();
   }
 
-  // The window at the end, or after the last event of one kind.
+  // The window at the end, or after the last frame with an event of one kind.
   std::int64_t window_after(const std::vector<Step>& steps, EventKind kind = EventKind::ack) {
     watched_ = kind;
     Sender{*controller_, *this}.run(
@@ -45,7 +48,12 @@ class Stack : public testing::TestWithParam<StackFacts>, protected Listener {
   }
 
   bool on_event(const Event& event, const Observation<>& seen) override {
-    cwnd_ = event.kind == watched_ ? seen.cwnd.value : cwnd_;
+    // Each adapter takes whole frames.
+    is_due_ |= event.kind == watched_;
+    if (is_due_ && !event.precedes_its_ack()) {
+      cwnd_ = seen.cwnd.value;
+      is_due_ = false;
+    }
     return true;
   }
 
@@ -53,6 +61,7 @@ class Stack : public testing::TestWithParam<StackFacts>, protected Listener {
   judge::Subject subject_;
   std::unique_ptr<Controller> controller_;
   EventKind watched_ = EventKind::ack;
+  bool is_due_ = false;
   std::int64_t cwnd_ = 0;
 };
 
@@ -80,13 +89,19 @@ TEST_P(Stack, ItTakesTheEventsThatTheStackHas) {
   const Features optional = feature::ecn | feature::persistent_congestion;
   ASSERT_EQ(controller_->features() & optional, GetParam().events);
   if (takes(GetParam().events, EventKind::ecn)) {
-    EXPECT_EQ(window_after({{.marked = 1}}, EventKind::ecn), 7'000);
+    EXPECT_EQ(window_after({{.marked = 1}}, EventKind::ecn), GetParam().cwnd_after_mark);
   }
   if (takes(GetParam().events, EventKind::persistent_congestion)) {
     EXPECT_EQ(window_after({{}, {.outage = 1}}, EventKind::persistent_congestion), 2'000);
     EXPECT_EQ(window_after({{}, {.outage = 1, .marked = 1}}, EventKind::persistent_congestion),
               2'000);
   }
+}
+
+TEST_P(Stack, TheProbesFindItsFloorWhicheverWayItTakesAFrame) {
+  const Criteria criteria = judge::criteria_for(subject_, {});
+  EXPECT_FALSE(criteria.design.rejected.contains("minimum_packets"));
+  EXPECT_EQ(criteria.parameters.minimum_packets, 2);
 }
 
 TEST_P(Stack, ItSurvivesASearchAndKeepsTheMinimumWindow) {
@@ -99,14 +114,16 @@ TEST_P(Stack, ItSurvivesASearchAndKeepsTheMinimumWindow) {
 
 constexpr Features both_events = feature::ecn | feature::persistent_congestion;
 
-INSTANTIATE_TEST_SUITE_P(ThirdParty, Stack,
-                         testing::Values(StackFacts{"quinn", "quinn-cubic.so", "", both_events},
-                                         StackFacts{"ngtcp2", "ngtcp2-cubic.so", "", both_events},
-                                         StackFacts{"ns3", "ns3-cubic", "", feature::ecn},
-                                         // It cuts from the 9,000 bytes still in flight.
-                                         StackFacts{"aioquic", "aioquic/bin/python",
-                                                    "adapters/stacks/aioquic_cubic.py", 0, 6'300}),
-                         testing::PrintToStringParamName{});
+INSTANTIATE_TEST_SUITE_P(
+    ThirdParty, Stack,
+    testing::Values(
+        // These two grow by a frame's ACKs before they cut.
+        StackFacts{"quinn", "quinn-cubic.so", "", both_events, 7'699, 14'000},
+        StackFacts{"ngtcp2", "ngtcp2-cubic.so", "", both_events, 7'700, 14'000},
+        StackFacts{"ns3", "ns3-cubic", "", feature::ecn},
+        // It cuts from the 8,000 bytes still in flight.
+        StackFacts{"aioquic", "aioquic/bin/python", "adapters/stacks/aioquic_cubic.py", 0, 5'600}),
+    testing::PrintToStringParamName{});
 
 }  // namespace
 }  // namespace cubicheck::test

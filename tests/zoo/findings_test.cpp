@@ -29,6 +29,7 @@ void expect_findings_recur(const std::string& stack, const std::string& adapter,
   }
 }
 
+TEST(StackFindings, RecurInLinux) { expect_findings_recur("linux", "linux-cubic.so"); }
 TEST(StackFindings, RecurInQuinn) { expect_findings_recur("quinn", "quinn-cubic.so"); }
 TEST(StackFindings, RecurInNgtcp2) { expect_findings_recur("ngtcp2", "ngtcp2-cubic.so"); }
 TEST(StackFindings, RecurInNs3) { expect_findings_recur("ns-3", "ns3-cubic"); }

@@ -1,34 +1,70 @@
-//! quinn's CUBIC, for `--controller-lib`. The adapter plays the part of quinn's `Connection`.
+//! quinn's CUBIC, for `--controller-lib`. It makes the calls of quinn's `Connection`, in its order.
 
 #[path = "../../../../examples/controllers/cubicheck_controller.rs"]
 mod cubicheck_controller;
 mod rtt;
 
 use cubicheck_controller::*;
-use quinn_proto::congestion::{self, Cubic, CubicConfig};
+use quinn_proto::congestion::{Controller as _, Cubic, CubicConfig};
+use quinn_proto::RttEstimator;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 struct Quinn {
-    cubic: Box<dyn congestion::Controller>,
-    /// quinn hears of persistent congestion with the loss, and of ECN after that. A trace has them
-    /// in another order, so the ACK's congestion is delivered again from this copy.
-    before_congestion: Box<dyn congestion::Controller>,
-    marked_sent: Option<Instant>,
-    lost_bytes: u64,
-    rtt: rtt::Rtt,
+    cubic: Cubic,
+    /// quinn takes a frame's RTT sample after its packets, so they see the estimate before.
+    rtt: RttEstimator,
     /// Only differences from it matter.
     origin: Instant,
-    mss: i64,
-    app_limited: bool,
 }
 
 fn micros(time: i64) -> Duration {
     Duration::from_micros(time as u64)
 }
 
+impl Quinn {
+    fn at(&self, time: i64) -> Instant {
+        self.origin + micros(time)
+    }
+
+    fn on_lost(&mut self, now: Instant, lost: &[Packet], is_persistent: bool) {
+        if let Some(newest) = lost.last() {
+            let bytes = lost.iter().map(|packet| packet.bytes as u64).sum();
+            let sent = self.at(newest.sent_at);
+            self.cubic
+                .on_congestion_event(now, sent, is_persistent, bytes);
+        }
+    }
+
+    fn on_frame(&mut self, now: Instant, frame: &Event) {
+        let app_limited = frame.app_limited != 0;
+        for packet in frame.packets() {
+            let (sent, bytes) = (self.at(packet.sent_at), packet.bytes as u64);
+            self.cubic.on_ack(now, sent, bytes, app_limited, &self.rtt);
+        }
+        let newest = frame.newest();
+        let (in_flight, largest) = (frame.bytes_in_flight as u64, newest.number as u64);
+        self.cubic
+            .on_end_acks(now, in_flight, app_limited, Some(largest));
+        self.rtt = rtt::estimator(
+            [
+                frame.latest_rtt,
+                frame.smoothed_rtt,
+                frame.rtt_variation,
+                frame.min_rtt,
+            ]
+            .map(micros),
+        );
+        self.on_lost(now, frame.lost(), frame.persistent_congestion != 0);
+        if frame.marked != 0 {
+            let sent = self.at(newest.sent_at);
+            self.cubic.on_congestion_event(now, sent, false, 0);
+        }
+    }
+}
+
 impl Controller for Quinn {
-    const FEATURES: u32 = TAKES_ECN | TAKES_PERSISTENT_CONGESTION;
+    const FEATURES: u32 = TAKES_FRAMES | TAKES_ECN | TAKES_PERSISTENT_CONGESTION | TAKES_CLOCK;
 
     fn new(connection: &Connection) -> Self {
         let mut config = CubicConfig::default();
@@ -37,75 +73,22 @@ impl Controller for Quinn {
             .initial_window(connection.initial_window as u64)
             .minimum_window(2 * connection.mss as u64);
         let origin = Instant::now();
-        let cubic = Cubic::new(Arc::new(config), origin);
         Self {
-            before_congestion: Box::new(cubic.clone()),
-            marked_sent: None,
-            cubic: Box::new(cubic),
-            lost_bytes: 0,
-            rtt: rtt::Rtt::initial(),
+            cubic: Cubic::new(Arc::new(config), origin + micros(connection.now)),
+            rtt: rtt::initial(),
             origin,
-            mss: connection.mss,
-            app_limited: false,
         }
     }
 
     fn on_event(&mut self, event: &Event) {
-        let now = self.origin + micros(event.now);
-        let newest = event.newest();
-        let newest_sent = self.origin + micros(newest.sent_at);
+        let (now, newest) = (self.at(event.now), event.newest());
         match event.kind {
             SEND => self
                 .cubic
                 .on_sent(now, newest.bytes as u64, newest.number as u64),
-            ACK => {
-                let rtt = self.rtt.estimator();
-                for packet in event.packets() {
-                    let sent = self.origin + micros(packet.sent_at);
-                    self.cubic
-                        .on_ack(now, sent, packet.bytes as u64, self.app_limited, &rtt);
-                }
-                let in_flight = event.bytes_in_flight as u64;
-                self.cubic.on_end_acks(
-                    now,
-                    in_flight,
-                    self.app_limited,
-                    Some(newest.number as u64),
-                );
-                self.rtt
-                    .sample(micros(event.latest_rtt), micros(event.min_rtt));
-            }
-            LOSS => {
-                if self.marked_sent.is_none() {
-                    self.before_congestion = self.cubic.clone_box();
-                }
-                self.lost_bytes = event
-                    .packets()
-                    .iter()
-                    .map(|packet| packet.bytes as u64)
-                    .sum();
-                self.cubic
-                    .on_congestion_event(now, newest_sent, false, self.lost_bytes);
-            }
-            ECN => {
-                self.before_congestion = self.cubic.clone_box();
-                self.marked_sent = Some(newest_sent);
-                self.cubic.on_congestion_event(now, newest_sent, false, 0);
-            }
-            PERSISTENT_CONGESTION => {
-                self.cubic = self.before_congestion.clone_box();
-                self.cubic
-                    .on_congestion_event(now, newest_sent, true, self.lost_bytes);
-                if let Some(sent) = self.marked_sent {
-                    self.cubic.on_congestion_event(now, sent, false, 0);
-                }
-            }
+            FRAME => self.on_frame(now, event),
+            LOSS => self.on_lost(now, event.packets(), false),
             _ => {}
-        }
-        if matches!(event.kind, SEND | ACK) {
-            self.marked_sent = None;
-            // The connection sets this whenever it has sent what it could.
-            self.app_limited = (event.bytes_in_flight + self.mss) as u64 <= self.cubic.window();
         }
     }
 

@@ -1,0 +1,134 @@
+/* Stands in for every kernel header that a congestion control module includes. It has only what
+ * tcp_cubic.c and the helpers of tcp_cong.c use, under the kernel's names. */
+#ifndef CUBICHECK_LINUX_KERNEL_H
+#define CUBICHECK_LINUX_KERNEL_H
+
+#include <errno.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t s32;
+typedef int64_t s64;
+
+/* Debian's. */
+#define HZ 250
+#define USEC_PER_MSEC 1000L
+#define USEC_PER_SEC 1000000L
+#define USEC_PER_JIFFY (USEC_PER_SEC / HZ)
+
+/* A module registers itself when the library is loaded, and the rest of that machinery is left out.
+ */
+#define module_init(function) \
+  __attribute__((constructor)) static void load_module(void) { function(); }
+#define module_exit(function)
+#define module_param(...)
+#define MODULE_PARM_DESC(...)
+#define MODULE_AUTHOR(...)
+#define MODULE_LICENSE(...)
+#define MODULE_DESCRIPTION(...)
+#define MODULE_VERSION(...)
+#define EXPORT_SYMBOL_GPL(...)
+#define THIS_MODULE NULL
+#define __init
+#define __exit
+#define __read_mostly
+#define __bpf_kfunc
+#define BTF_SET8_START(name) static int name;
+#define BTF_SET8_END(...)
+#define BTF_ID_FLAGS(...)
+#define register_btf_kfunc_id_set(...) 0
+#define pr_debug(...)
+#define pr_err(...)
+#define NET_INC_STATS(...)
+#define NET_ADD_STATS(...)
+struct btf_kfunc_id_set {
+  void* owner;
+  int* set;
+};
+
+#define BUILD_BUG_ON(condition) _Static_assert(!(condition), #condition)
+#define READ_ONCE(x) (x)
+#define WRITE_ONCE(x, value) ((x) = (value))
+#define likely(x) (x)
+#define unlikely(x) (x)
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+#define min_t(type, a, b) min((type)(a), (type)(b))
+#define max_t(type, a, b) max((type)(a), (type)(b))
+#define clamp(x, least, most) min(max(x, least), most)
+#define do_div(n, base) ((n) /= (u32)(base))
+#define div64_u64(a, b) ((u64)(a) / (u64)(b))
+#define div64_ul div64_u64
+#define fls64(x) ((x) == 0 ? 0 : 64 - __builtin_clzll(x))
+#define usecs_to_jiffies(us) (((u64)(us) + USEC_PER_JIFFY - 1) / USEC_PER_JIFFY)
+#define before(a, b) ((s32)((u32)(a) - (u32)(b)) < 0)
+#define after(a, b) before(b, a)
+
+#define TCP_INFINITE_SSTHRESH 0x7fffffff
+#define ICSK_CA_PRIV_SIZE (13 * sizeof(u64))
+enum { SK_PACING_NONE };
+enum { TCP_CA_Open, TCP_CA_Disorder, TCP_CA_CWR, TCP_CA_Recovery, TCP_CA_Loss };
+enum tcp_ca_event {
+  CA_EVENT_TX_START,
+  CA_EVENT_CWND_RESTART,
+  CA_EVENT_COMPLETE_CWR,
+  CA_EVENT_LOSS
+};
+
+struct sock {
+  unsigned long sk_pacing_rate;
+  u32 sk_pacing_status, sk_gso_max_size;
+};
+
+struct tcp_sock {
+  struct sock sock;
+  u32 snd_cwnd, snd_cwnd_cnt, snd_cwnd_clamp, snd_ssthresh, prior_cwnd;
+  u32 snd_una, snd_nxt, lsndtime;
+  u64 tcp_mstamp;
+  bool is_cwnd_limited;
+  u64 ca_priv[ICSK_CA_PRIV_SIZE / sizeof(u64)];
+};
+
+struct ack_sample {
+  u32 pkts_acked;
+  s32 rtt_us;
+  u32 in_flight;
+};
+
+struct tcp_congestion_ops {
+  void (*init)(struct sock*);
+  u32 (*ssthresh)(struct sock*);
+  void (*cong_avoid)(struct sock*, u32 ack, u32 acked);
+  void (*set_state)(struct sock*, u8 state);
+  void (*cwnd_event)(struct sock*, enum tcp_ca_event);
+  void (*pkts_acked)(struct sock*, const struct ack_sample*);
+  u32 (*undo_cwnd)(struct sock*);
+  void* owner;
+  const char* name;
+};
+
+#define tcp_sk(sk) ((struct tcp_sock*)(sk))
+#define inet_csk_ca(sk) ((void*)tcp_sk(sk)->ca_priv)
+#define tcp_snd_cwnd(tp) ((tp)->snd_cwnd)
+#define tcp_snd_cwnd_set(tp, value) ((tp)->snd_cwnd = (value))
+#define tcp_in_slow_start(tp) ((tp)->snd_cwnd < (tp)->snd_ssthresh)
+#define tcp_is_cwnd_limited(sk) (tcp_sk(sk)->is_cwnd_limited)
+#define tcp_unregister_congestion_control(ops)
+
+/* Set before each call into the module, for the connection that it is about. */
+static _Thread_local u32 tcp_jiffies32;
+static const struct tcp_congestion_ops* module_ops;
+
+static inline int tcp_register_congestion_control(const struct tcp_congestion_ops* ops) {
+  module_ops = ops;
+  return 0;
+}
+
+#endif
