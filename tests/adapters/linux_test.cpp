@@ -7,7 +7,7 @@
 namespace cubicheck::test {
 namespace {
 
-class Linux : public testing::Test {
+class LongLinux : public testing::Test {
  protected:
   void SetUp() override {
     if (!exists(build_path("linux-cubic.so"))) {
@@ -37,21 +37,21 @@ class Linux : public testing::Test {
 using testing::Contains;
 using testing::Not;
 
-TEST_F(Linux, BeforeItShiftedItsEpochAPauseInflatedTheWindow) {
+TEST_F(LongLinux, BeforeItShiftedItsEpochAPauseInflatedTheWindow) {
   const Output output = check(build_path("linux-cubic-no-shift.so"));
   EXPECT_EQ(output.status, 1);
   EXPECT_THAT(errors_in(output),
               testing::AllOf(Contains("no-idle-inflation"), Not(Contains("no-future-time"))));
 }
 
-TEST_F(Linux, BeforeItClampedThatShiftItsEpochCouldLieInTheFuture) {
+TEST_F(LongLinux, BeforeItClampedThatShiftItsEpochCouldLieInTheFuture) {
   const Output output = check(build_path("linux-cubic-no-clamp.so"));
   EXPECT_EQ(output.status, 1);
   EXPECT_THAT(errors_in(output),
               testing::AllOf(Contains("no-future-time"), Not(Contains("no-idle-inflation"))));
 }
 
-TEST_F(Linux, TodayItHasNeitherFault) {
+TEST_F(LongLinux, TodayItHasNeitherFault) {
   const Output output = check(build_path("linux-cubic.so"));
   EXPECT_EQ(output.status, 0) << output.out;
   for (const char* property : {"no-idle-inflation", "no-future-time"}) {
@@ -59,14 +59,14 @@ TEST_F(Linux, TodayItHasNeitherFault) {
   }
 }
 
-TEST_F(Linux, ItCompletesTheIncident) {
+TEST_F(LongLinux, ItCompletesTheIncident) {
   const Output output =
       scratch_.cubicheck({"simulate", "--runs", "10", "--property", "minimum-window",
                           "--controller-lib", build_path("linux-cubic.so")});
   EXPECT_EQ(output.status, 0) << output.out << output.err;
 }
 
-TEST_F(Linux, TheScriptBuildsAPatchedCopyAndExplainsWhatItCannot) {
+TEST_F(LongLinux, TheScriptBuildsAPatchedCopyAndExplainsWhatItCannot) {
   const std::string script = "'" + source_path("scripts/linux-controller").string() + "' ";
   const Output built = scratch_.shell("mkdir 'my tree' && cp '" + build_path("linux").string() +
                                       "'/tcp_c*.c 'my tree' && " +

@@ -168,7 +168,8 @@ void expect_sound_designs_to_pass(Declared declared) {
       SCOPED_TRACE(fmt::format("{}: {}", specimen.name, property.name));
       EXPECT_TRUE(tally.violated == 0 || (may_warn && !is_error));
       // A slow controller gets a few hundred runs, and a pass takes ten that met the premise.
-      EXPECT_TRUE(!is_error || tally.premise_met >= runs / 20) << tally.premise_met;
+      const std::int64_t one_in = property.needs_long_slow_start ? 40 : 20;
+      EXPECT_TRUE(!is_error || tally.premise_met >= runs / one_in) << tally.premise_met;
     }
   }
 }
