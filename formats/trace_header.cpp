@@ -196,10 +196,13 @@ Trace read_header(const json::Value& header) {
 }
 
 void check_header_keys(const json::Value& header, NearMisses& near_misses) {
-  near_misses.check(header, {"format", "version", "controller", "subject", "idle_rule",
-                             "shift_all_origins", "rollback", "fast_convergence", "mss",
-                             "initial_window", "hystart", "note", "property", "violations", "parameters",
-                             "schedule", "lengthened_pause", "start", "clock_shift", "neighbour"});
+  near_misses.check(header, {"format",         "version",          "controller",
+                             "subject",        "idle_rule",        "shift_all_origins",
+                             "rollback",       "fast_convergence", "mss",
+                             "initial_window", "hystart",          "note",
+                             "property",       "violations",       "parameters",
+                             "schedule",       "lengthened_pause", "start",
+                             "clock_shift",    "neighbour"});
   if (const json::Value* pause = json::object(header, "lengthened_pause")) {
     near_misses.check(*pause, {"event", "by"});
   }

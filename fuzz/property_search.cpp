@@ -32,7 +32,8 @@ const History* PropertySearch::operator()(const Schedule& schedule) {
 std::vector<Found> search_properties(const judge::Subject& subject, const Criteria& criteria,
                                      const SearchOptions& options) {
   PropertySearch search{judge::within(subject, options.seconds).make(), criteria};
-  search_with_rapidcheck(with_default_budget(options, subject.is_slow), std::ref(search), search.repertoire());
+  search_with_rapidcheck(with_default_budget(options, subject.is_slow), std::ref(search),
+                         search.repertoire());
   return search.found();
 }
 

@@ -29,7 +29,8 @@ Episode episode(unsigned kind, unsigned variant) {
       return {feature::late_ack, {cut, {.acked = other, .repeat = few, .late = 1}}};
     // The late ACK is of the first cut's packets, and not of the second's.
     case 6:
-      return {feature::late_ack, {cut, {}, {.delay = 1_us, .lost = 1, .late = few, .still_lost = 1}}};
+      return {feature::late_ack,
+              {cut, {}, {.delay = 1_us, .lost = 1, .late = few, .still_lost = 1}}};
     case 7:
       return {feature::late_ack, {cut, {}, {.delay = 1_us, .marked = 1, .late = count}}};
     case 8:

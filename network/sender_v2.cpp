@@ -110,7 +110,8 @@ void Sender::spare_probe() {
 }
 
 void Sender::acknowledge_late(const Step& step) {
-  if (step.late > 0 && std::cmp_greater(flight_.lost().size(), step.still_lost) && may(EventKind::late_ack)) {
+  if (step.late > 0 && std::cmp_greater(flight_.lost().size(), step.still_lost) &&
+      may(EventKind::late_ack)) {
     const std::size_t lost = flight_.lost().size() - static_cast<std::size_t>(step.still_lost);
     const std::size_t count = std::min(static_cast<std::size_t>(step.late), lost);
     emit(flight_.make(EventKind::late_ack, now_, flight_.lost().numbers(lost - count, count)));

@@ -34,7 +34,8 @@ std::optional<Schedule> search_for_parting(const judge::Subject& subject,
   std::optional<Schedule> parting;
   result.seed = options.search.seed;
   result.runs = fuzz::search_with_rapidcheck(
-      fuzz::with_default_budget(options.search, subject.is_slow || other.is_slow), [&](Schedule schedule) {
+      fuzz::with_default_budget(options.search, subject.is_slow || other.is_slow),
+      [&](Schedule schedule) {
         schedule.connection.hystart &= options.may_use_hystart;
         parting = pair.both.run(schedule) ? std::optional{schedule} : std::nullopt;
         result.events += pair.both.history().size();

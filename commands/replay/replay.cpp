@@ -93,7 +93,8 @@ Replay replay(const Trace& stored, const std::string& path, const Case& judged) 
   const Trace header = trace_of(subject, controller->features(), stored.connection);
   replay.trace = header;
   replay.trace.note = stored.note;
-  replay.trace.neighbour = replay.mode != Replay::Mode::closed_loop ? stored.neighbour : std::nullopt;
+  replay.trace.neighbour =
+      replay.mode != Replay::Mode::closed_loop ? stored.neighbour : std::nullopt;
   replay.trace.history = examiner.history();
   judge::add_variables(*controller, replay.trace);
 

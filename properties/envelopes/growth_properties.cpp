@@ -200,7 +200,9 @@ struct SlowStartStopsAtThreshold {
     const Reading& reading = scene.reading();
     // Congestion avoidance adds half of the rest at most, and NewReno a packet a window. After
     // probe timeouts, one ACK may cover several windows.
-    const double allowed = scene.parameters.reno ? real_bytes(scene.mss()) * std::max(1.0, rest / threshold) : rest / 2;
+    const double allowed = scene.parameters.reno
+                               ? real_bytes(scene.mss()) * std::max(1.0, rest / threshold)
+                               : rest / 2;
     const double slack = real_bytes(scene.mss()) + (margin == Margin::far ? threshold / 10 : 0);
     return {room > 0 && scene.tracker.has_reduced() && !reading.may_undo && !reading.is_settling,
             real_bytes(scene.growth()) <= room + allowed + slack};

@@ -220,8 +220,10 @@ struct CollapseRestartsSlowStart {
     // One that takes whole frames collapses within this ACK.
     const bool has_collapsed = scene.before() <= scene.highest_floor();
     const Frame<>& frame = scene.transition.recovery.frame;
-    const bool was_full = has_collapsed ? scene.reading().use.is_saturated : frame.flight >= frame.window;
-    const Bytes from = has_collapsed ? scene.before() : scene.mss() * scene.parameters.lowest_packets();
+    const bool was_full =
+        has_collapsed ? scene.reading().use.is_saturated : frame.flight >= frame.window;
+    const Bytes from =
+        has_collapsed ? scene.before() : scene.mss() * scene.parameters.lowest_packets();
     due = std::min(real_bytes(scene.transition.bytes_removed()),
                    scene.tracker.slow_start_until() - real_bytes(from));
     const bool applies = ends_outage(scene, was_told) && scene.reading().collapses &&

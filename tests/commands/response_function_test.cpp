@@ -42,7 +42,7 @@ TEST(ResponseFunction, CubicIsRenoFriendlyOnAShortPath) {
 }
 
 // The window comes down from slow start's overshoot slowly, so these need more cycles.
-TEST(ResponseFunction, CubicFollowsItsCurveOnALongPath) {
+TEST(LongResponseFunction, CubicFollowsItsCurveOnALongPath) {
   EXPECT_THAT(response_of(rfc_cubic_model(), "100ms", 10'000, 200), within_15_percent_of(187));
   EXPECT_THAT(response_of(rfc_cubic_model(), "100ms", 100'000, 110), within_15_percent_of(1'054));
   EXPECT_THAT(response_of(rfc_cubic_model(), "100ms", 1'000'000, 100), within_15_percent_of(5'926));
