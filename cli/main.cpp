@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -8,6 +10,9 @@
 
 int main(int argc, char** argv) {
   using namespace cubicheck;
+  // Left to itself, glibc keeps the buffers that a long trace has outgrown: a tenth of the peak.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
   const auto fail = [](const char* cause) {
     clear_progress();
     static_cast<void>(std::fprintf(stderr, "cubicheck: %s\n", cause));

@@ -4,13 +4,13 @@
 #include <array>
 
 #include "judge/deadline.hpp"
-#include "network/new_events.hpp"
+#include "network/extra_events.hpp"
 #include "network/schedule_bytes.hpp"
 
 namespace cubicheck::fuzz {
 namespace {
 
-using NewEventChoices = std::array<std::uint8_t, network::new_event_bytes>;
+using NewEventChoices = std::array<std::uint8_t, network::extra_event_bytes>;
 
 // No loss and an ACK for each packet. After a round or so the RTT rises, and stays there.
 void make_rising_slow_start(Schedule& schedule, std::uint64_t choice) {
@@ -54,7 +54,7 @@ Schedule Repertoire::added_to(Schedule schedule, std::mt19937_64& random) const 
         choices.at(i) = draw();
       }
     }
-    network::add_new_events(schedule, features, choices);
+    network::add_extra_events(schedule, features, choices);
   }
   return schedule;
 }
@@ -69,7 +69,7 @@ Schedule Repertoire::decoded(std::span<const std::uint8_t> bytes, int layout) co
   if (has_hystart && choices[1] == 0xA5) {
     make_rising_slow_start(schedule, choices[2]);
   } else if ((features & feature::of_version_2) != 0) {
-    network::add_new_events(schedule, features, choices);
+    network::add_extra_events(schedule, features, choices);
   }
   return schedule;
 }

@@ -103,7 +103,7 @@ TEST_F(FullReno, SharedStateIsShownWithBothConnections) {
   EXPECT_THAT(scratch_.shell("cat out/*.jsonl").out, HasSubstr(R"("conn":1)"));
 }
 
-TEST_F(FullReno, TablesPagesAndQlogsShowTheNewEventsAndTheVariables) {
+TEST_F(FullReno, TablesPagesAndQlogsShowTheExtraEventsAndTheVariables) {
   scratch_.write(
       "t.jsonl",
       R"({"format":"cubicheck-trace","version":2,"controller":"external","mss":1200,"initial_window":10}

@@ -9,7 +9,7 @@
 
 namespace cubicheck::network {
 
-inline constexpr std::size_t new_event_bytes = 8;
+inline constexpr std::size_t extra_event_bytes = 8;
 
 // The first two choices are of the clock and the ACK delay. Each later pair is of an event and its
 // place. This tells whether the first of a pair adds anything for a controller with `features`.
@@ -17,7 +17,7 @@ inline constexpr std::size_t new_event_bytes = 8;
 
 // Adds to a schedule such events of version 2 as a controller with `features` takes. Any `choices`
 // are legal, and zeros add nothing. Users keep corpora of these, so their meaning is frozen.
-void add_new_events(Schedule& schedule, Features features,
-                    std::span<const std::uint8_t, new_event_bytes> choices);
+void add_extra_events(Schedule& schedule, Features features,
+                      std::span<const std::uint8_t, extra_event_bytes> choices);
 
 }  // namespace cubicheck::network

@@ -1,4 +1,4 @@
-#include "network/new_events.hpp"
+#include "network/extra_events.hpp"
 
 #include <gmock/gmock.h>
 
@@ -48,21 +48,21 @@ class Recorder final : public Controller, public Listener {
   Features features_;
 };
 
-Schedule schedule_with_new_events(unsigned seed, Features features = every_event) {
+Schedule schedule_with_extra_events(unsigned seed, Features features = every_event) {
   std::mt19937 random{seed};
-  std::array<std::uint8_t, network::new_event_bytes> choices{};
+  std::array<std::uint8_t, network::extra_event_bytes> choices{};
   std::generate(choices.begin(), choices.end(),
                 [&] { return static_cast<std::uint8_t>(random()); });
   Schedule schedule = seeded_schedule(seed);
   schedule.max_events = 150;
-  network::add_new_events(schedule, features, choices);
+  network::add_extra_events(schedule, features, choices);
   return schedule;
 }
 
-TEST(NewEvents, EveryKindIsDrawnAndMakesALegalTraceThatReadsBackTheSame) {
+TEST(ExtraEvents, EveryKindIsDrawnAndMakesALegalTraceThatReadsBackTheSame) {
   Recorder recorder{every_event};
   for (unsigned seed = 0; seed < 120; ++seed) {
-    const Trace& made = recorder.run(schedule_with_new_events(seed));
+    const Trace& made = recorder.run(schedule_with_extra_events(seed));
     std::istringstream file{formats::to_jsonl(made)};
     const Trace read = formats::read_trace(file, std::to_string(seed));
     ASSERT_EQ(formats::to_jsonl(read), file.str());
@@ -74,12 +74,12 @@ TEST(NewEvents, EveryKindIsDrawnAndMakesALegalTraceThatReadsBackTheSame) {
   EXPECT_EQ(recorder.kinds.size(), event_kinds.size());
 }
 
-TEST(NewEvents, AControllerGetsOnlyWhatItAsksFor) {
+TEST(ExtraEvents, AControllerGetsOnlyWhatItAsksFor) {
   for (const Features features :
        {Features{0}, feature::late_ack, feature::path, feature::mtu_probe}) {
     Recorder recorder{features};
     for (unsigned seed = 0; seed < 60; ++seed) {
-      EXPECT_EQ(recorder.run(schedule_with_new_events(seed)).connection.start, Time{});
+      EXPECT_EQ(recorder.run(schedule_with_extra_events(seed)).connection.start, Time{});
     }
     for (const KindOfEvent& kind : event_kinds) {
       EXPECT_EQ(recorder.kinds.contains(kind.name), takes(features, kind.kind)) << kind.name;
@@ -87,15 +87,15 @@ TEST(NewEvents, AControllerGetsOnlyWhatItAsksFor) {
   }
 }
 
-TEST(NewEvents, NoneIsDrawnForAControllerOfVersion1) {
+TEST(ExtraEvents, NoneIsDrawnForAControllerOfVersion1) {
   for (unsigned seed = 0; seed < 60; ++seed) {
-    const Schedule drawn = schedule_with_new_events(seed, feature::ecn | feature::connections);
+    const Schedule drawn = schedule_with_extra_events(seed, feature::ecn | feature::connections);
     EXPECT_EQ(drawn.steps, seeded_schedule(seed).steps);
     EXPECT_EQ(drawn.connection.start, Time{});
   }
 }
 
-TEST(NewEvents, AReplayRefusesOneThatTheControllerCannotDoWithout) {
+TEST(ExtraEvents, AReplayRefusesOneThatTheControllerCannotDoWithout) {
   Recorder all{every_event};
   Recorder none{0};
   const auto replay = [&](const Step& step) {
@@ -107,7 +107,7 @@ TEST(NewEvents, AReplayRefusesOneThatTheControllerCannotDoWithout) {
   EXPECT_THROW(replay({.discarded = 1}), InputError);
 }
 
-TEST(NewEvents, TheSenderObeysAnAllowanceInPlaceOfTheWindow) {
+TEST(ExtraEvents, TheSenderObeysAnAllowanceInPlaceOfTheWindow) {
   Recorder recorder{feature::can_send};
   recorder.seen.can_send = {true, 0_bytes};
   EXPECT_TRUE(recorder.run({.steps = {{}}}).history.empty());
@@ -116,7 +116,7 @@ TEST(NewEvents, TheSenderObeysAnAllowanceInPlaceOfTheWindow) {
   EXPECT_EQ(history.event(history.size() - 1).bytes_in_flight, 20'000_bytes);
 }
 
-TEST(NewEvents, TheSimulatorSendsThoseThatItsConnectionHas) {
+TEST(ExtraEvents, TheSimulatorSendsThoseThatItsConnectionHas) {
   Recorder recorder{every_event};
   const Scenario scenario{.transfer = {.size = 300'000_bytes},
                           .path = {.reorder = 0.1, .reorder_delay = 20_ms},
@@ -161,7 +161,7 @@ TEST(Briefing, AFrameComesWholeWithWhatTheSenderKnew) {
   EXPECT_TRUE(frames[2].is_persistent && !frames[2].is_app_limited);
 }
 
-TEST(NewEvents, AnIllegalSequenceIsRefusedWithItsLineAndItsRule) {
+TEST(ExtraEvents, AnIllegalSequenceIsRefusedWithItsLineAndItsRule) {
   const auto error_after = [](const std::string& lines, char version = '2') -> std::string {
     std::istringstream file{
         R"({"format":"cubicheck-trace","controller":"external","mss":1000,"initial_window":9,"version":)" +

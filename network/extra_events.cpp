@@ -1,4 +1,4 @@
-#include "network/new_events.hpp"
+#include "network/extra_events.hpp"
 
 #include <algorithm>
 #include <array>
@@ -60,8 +60,8 @@ bool adds_event(std::uint8_t choice, Features features) {
   return (needs & features) != 0;
 }
 
-void add_new_events(Schedule& schedule, Features features,
-                    std::span<const std::uint8_t, new_event_bytes> choices) {
+void add_extra_events(Schedule& schedule, Features features,
+                      std::span<const std::uint8_t, extra_event_bytes> choices) {
   // A day, the last seconds before 2^32 µs and before 2^32 ms, and the Unix time of 2023.
   constexpr std::array<Time, 8> starts{
       {{}, {}, {}, {}, 86'400_s, 4'294_s, 4'294'967_s, 1'700'000'000_s}};
