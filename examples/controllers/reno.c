@@ -26,7 +26,10 @@ static void on_acked(Reno* r, const cubicheck_packet* packet) {
   }
   if (r->cwnd < r->ssthresh) {
     r->cwnd += packet->bytes;
-  } else if ((r->bytes_acked += packet->bytes) >= r->cwnd) {
+    return;
+  }
+  r->bytes_acked += packet->bytes;
+  if (r->bytes_acked >= r->cwnd) {
     r->bytes_acked -= r->cwnd;
     r->cwnd += r->mss;
   }
