@@ -156,8 +156,9 @@ TEST(TimeBudget, ItHoldsInTheMiddleOfARun) {
         fmt::format("rm -f asked; cubicheck {} --time 0.5 --controller-cmd 'sh slow.sh'", command));
 
     EXPECT_EQ(output.status, 3) << output.out << output.err;
-    // A slower machine gets fewer answers, never more. One run has hundreds of events.
-    EXPECT_LT(read_text(scratch.path("asked")).size(), 100) << command;
+    // The probes and each engine get 0.5 s, and minimizing 5 s: 130 answers, and one in hand for
+    // each. A slower machine gets fewer, never more. One run has hundreds of events.
+    EXPECT_LT(read_text(scratch.path("asked")).size(), 140) << command;
   }
 }
 
