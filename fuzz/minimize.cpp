@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <utility>
-
 #include "fuzz/frugal_controller.hpp"
 #include "fuzz/shrink_recording.hpp"
 #include "judge/criteria.hpp"

@@ -10,7 +10,7 @@
 namespace cubicheck::fuzz {
 namespace {
 
-using NewEventChoices = std::array<std::uint8_t, network::extra_event_bytes>;
+using ExtraEventChoices = std::array<std::uint8_t, network::extra_event_bytes>;
 
 // No loss and an ACK for each packet. After a round or so the RTT rises, and stays there.
 void make_rising_slow_start(Schedule& schedule, std::uint64_t choice) {
@@ -45,7 +45,7 @@ Schedule Repertoire::added_to(Schedule schedule, std::mt19937_64& random) const 
   if (has_hystart && random() % 32 == 0) {
     make_rising_slow_start(schedule, random());
   } else if ((features & feature::of_version_2) != 0) {
-    NewEventChoices choices{};
+    ExtraEventChoices choices{};
     const auto draw = [&] { return static_cast<std::uint8_t>(random()); };
     // Half of the runs keep to the old events, since some of the new ones end what can be judged.
     std::generate_n(choices.begin(), random() % 2 == 0 ? 2 : choices.size(), draw);
@@ -64,7 +64,7 @@ Schedule Repertoire::decoded(std::span<const std::uint8_t> bytes, int layout) co
   if (layout < 2) {
     return schedule;
   }
-  NewEventChoices choices{};
+  ExtraEventChoices choices{};
   std::copy_n(bytes.rbegin(), std::min(bytes.size(), choices.size()), choices.begin());
   if (has_hystart && choices[1] == 0xA5) {
     make_rising_slow_start(schedule, choices[2]);
