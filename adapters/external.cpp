@@ -60,11 +60,14 @@ judge::Subject process_subject(const std::string& command, const std::string& cr
 }
 
 judge::Subject library_subject(const std::string& path, const std::string& crash_folder) {
-  const Origin origin{path, "--controller-lib", crash_folder};
+  return library_subject({path, "--controller-lib", crash_folder});
+}
+
+judge::Subject library_subject(const Origin& origin) {
   const auto make = [origin, &table = load_controller_library(origin)] {
     return std::make_unique<LibraryController>(origin, table);
   };
-  return {.name = path, .make = make};
+  return {.name = origin.name, .make = make};
 }
 
 }  // namespace cubicheck::adapters

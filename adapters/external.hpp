@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "adapters/journal.hpp"
 #include "judge/subject.hpp"
 
 // Users' controllers as subjects. One that breaks makes its caller throw InputError, with the
@@ -17,5 +18,7 @@ namespace cubicheck::adapters {
 // before any thread is started.
 [[nodiscard]] judge::Subject library_subject(const std::string& path,
                                              const std::string& crash_folder = "counterexamples");
+
+[[nodiscard]] judge::Subject library_subject(const Origin& origin);
 
 }  // namespace cubicheck::adapters

@@ -141,7 +141,8 @@ Journal::Journal(Origin origin, os::Shelf* shelf) : origin_(std::move(origin)), 
 }
 
 void Journal::write_origin() {
-  for (const std::string* text : {&origin_.name, &origin_.flag, &origin_.crash_folder}) {
+  for (const std::string* text :
+       {&origin_.name, &origin_.flag, &origin_.crash_folder, &origin_.file}) {
     notebook_.append(most_bytes_a_number + text->size(), [&](char* at) {
       Pen pen{at};
       pen(text->size());
@@ -187,7 +188,7 @@ void Journal::add(const Observation<>& seen) {
 
 Journal::Contents Journal::read(std::string_view text, std::size_t most_events) {
   Eye eye{text};
-  Contents contents{.origin = {eye.text(), eye.text(), eye.text()}};
+  Contents contents{.origin = {eye.text(), eye.text(), eye.text(), eye.text()}};
   Trace& trace = contents.trace;
   trace.controller_name = contents.origin.name;
   EventDecoder decoder;

@@ -15,6 +15,8 @@ struct Origin {
   // The option that selects it.
   std::string flag;
   std::string crash_folder;
+  // Of a library that is named for its source: where it is.
+  std::string file;
 };
 
 // What a controller has been told in its current connection, and what it has answered. It is

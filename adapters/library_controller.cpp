@@ -129,7 +129,8 @@ const cubicheck_controller& load_controller_library(const Origin& origin) {
   const os::Notebook::Call call{journal.notebook()};
   const std::string& path = origin.name;
   // Without a slash, dlopen would search the system's folders instead.
-  const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
+  const std::string& given = origin.file.empty() ? path : origin.file;
+  const std::string file = given.find('/') == std::string::npos ? "./" + given : given;
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     std::string_view error = dlerror();

@@ -26,6 +26,12 @@ void add_options(const Command& command, commands::SubjectFlags& flags) {
                "Your controller, as a program that answers trace lines");
   group.option(flags.prefix + "controller-lib", "FILE", flags.library,
                "Your controller, as a library that implements cubicheck_controller.h");
+  group.option(flags.prefix + "controller-src", "FILE", flags.sources,
+               "Such a library as C or Rust source, to search and to prove; may be repeated");
+  group.option(flags.prefix + "compile-flag", "FLAG", flags.compile_flags,
+               "For the compiler of that source; may be repeated");
+  group.option(flags.prefix + "controller-ir", "FILE", flags.ir,
+               "The LLVM IR of your own build of the library, to prove; may be repeated");
 }
 
 void add_model_switches(const Command& command, commands::SubjectFlags& flags) {

@@ -7,11 +7,12 @@
 #include <regex>
 
 #include "adapters/external.hpp"
+#include "adapters/source.hpp"
 #include "base/errors.hpp"
-
 #include "base/words.hpp"
 #include "formats/profile_file.hpp"
 #include "formats/text_file.hpp"
+#include "fuzz/libfuzzer/driver.hpp"
 #include "judge/criteria.hpp"
 
 namespace cubicheck::commands {
@@ -45,7 +46,24 @@ Case with_criteria(Case opened, const Selection& selection, double seconds = HUG
 
 }  // namespace
 
+adapters::Origin SubjectChoice::origin(const std::string& crash_folder) const {
+  if (sources.empty()) {
+    return {library, "--controller-lib", crash_folder};
+  }
+  return {sources[0], "--controller-src", crash_folder, library};
+}
+
 std::vector<std::string> SubjectChoice::arguments(const std::string& prefix) const {
+  if (!sources.empty()) {
+    std::vector<std::string> words;
+    for (const std::string& file : sources) {
+      words.insert(words.end(), {prefix + "controller-src", file});
+    }
+    for (const std::string& flag : compile_flags) {
+      words.push_back(fmt::format("{}compile-flag={}", prefix, flag));
+    }
+    return words;
+  }
   std::vector<std::string> words =
       model ? judge::arguments_of(*model)
             : std::vector<std::string>{library.empty() ? "--controller-cmd" : "--controller-lib",
@@ -59,7 +77,9 @@ std::vector<std::string> SubjectChoice::arguments(const std::string& prefix) con
 
 std::vector<std::string> SubjectChoice::files() const {
   if (!library.empty()) {
-    return {library};
+    std::vector<std::string> paths = sources.empty() ? std::vector{library} : sources;
+    paths.insert(paths.end(), ir.begin(), ir.end());
+    return paths;
   }
   // Programs and scripts, but not what a command may write, such as a log.
   static const std::regex word{R"re([^\s"';|&<>()]+)re"};
@@ -82,18 +102,48 @@ bool SubjectFlags::names_model() const {
          no_fast_convergence;
 }
 
-SubjectChoice SubjectFlags::choice(ModelOptions base) const {
-  if (!command.empty() && !library.empty()) {
-    throw InputError{fmt::format("give {0}controller-cmd or {0}controller-lib, not both", prefix)};
+std::vector<std::string> SubjectFlags::external_flags() const {
+  std::vector<std::string> given;
+  for (const auto& [is_absent, name] : {std::pair{command.empty(), "controller-cmd"},
+                                        {library.empty(), "controller-lib"},
+                                        {sources.empty(), "controller-src"}}) {
+    if (!is_absent) {
+      given.push_back(prefix + name);
+    }
   }
-  if (names_external() && names_model()) {
+  return given;
+}
+
+void SubjectFlags::require_one_subject() const {
+  const std::vector<std::string> given = external_flags();
+  if (given.size() > 1) {
+    throw InputError{fmt::format("give {} or {}, not both", given[0], given[1])};
+  }
+  if (!given.empty() && names_model()) {
     throw InputError{fmt::format(
-        "{0}controller-{1} cannot be combined with {0}controller, {0}idle-rule or the other "
-        "switches of the built-in model",
-        prefix, library.empty() ? "cmd" : "lib")};
+        "{1} cannot be combined with {0}controller, {0}idle-rule or the other switches of the "
+        "built-in model",
+        prefix, given[0])};
+  }
+  if (!compile_flags.empty() && sources.empty()) {
+    throw InputError{fmt::format("{0}compile-flag needs {0}controller-src", prefix)};
+  }
+  if (!ir.empty() && library.empty()) {
+    throw InputError{fmt::format(
+        "{0}controller-ir needs {0}controller-lib, the library made from the same source", prefix)};
+  }
+}
+
+SubjectChoice SubjectFlags::choice(ModelOptions base) const {
+  require_one_subject();
+  if (!sources.empty()) {
+    const bool can_use_coverage = why_libfuzzer_is_missing().empty();
+    return {.library = adapters::compile_library({sources, compile_flags}, can_use_coverage),
+            .sources = sources,
+            .compile_flags = compile_flags};
   }
   if (names_external()) {
-    return {{}, command, library};
+    return {.command = command, .library = library, .ir = ir};
   }
   if (!controller.empty() || idle_rule) {
     base.algorithm = controller == "reno" ? Algorithm::reno : Algorithm::cubic;
@@ -109,7 +159,7 @@ SubjectChoice SubjectFlags::choice_for(const Trace& trace, const std::string& pa
   if (!trace.model && controller.empty() && !idle_rule && !names_external()) {
     throw InputError{fmt::format(
         "{}: this is a trace of an external controller, and a trace never starts a program: name "
-        "it with --controller-cmd or --controller-lib",
+        "it with --controller-cmd or --controller-lib, or give its --controller-src",
         path)};
   }
   // Reno's header names a rule that it never uses.
@@ -145,7 +195,7 @@ Case open_subject(const SubjectChoice& choice, const std::string& crash_folder) 
   }
   return {.subject = choice.library.empty()
                          ? adapters::process_subject(choice.command, crash_folder)
-                         : adapters::library_subject(choice.library, crash_folder),
+                         : adapters::library_subject(choice.origin(crash_folder)),
           .arguments = choice.arguments()};
 }
 

@@ -5,17 +5,26 @@
 #include <string>
 #include <vector>
 
+#include "adapters/journal.hpp"
 #include "judge/profile.hpp"
 #include "judge/trace.hpp"
 
 // From what a user says, to a subject and its criteria.
 namespace cubicheck::commands {
 
-// One of these is set.
+// A model, a command or a library.
 struct SubjectChoice {
   std::optional<ModelOptions> model;
   std::string command;
   std::string library;
+  // What the library has just been compiled from, or the IR of the user's own build.
+  std::vector<std::string> sources;
+  std::vector<std::string> compile_flags;
+  std::vector<std::string> ir;
+
+  // Whether a proof can read a user's code.
+  [[nodiscard]] bool has_code() const { return !sources.empty() || !ir.empty(); }
+  [[nodiscard]] adapters::Origin origin(const std::string& crash_folder) const;
 
   // The command-line words that select it, each flag starting with `prefix`.
   [[nodiscard]] std::vector<std::string> arguments(const std::string& prefix = "--") const;
@@ -30,19 +39,26 @@ struct SubjectFlags {
   std::optional<std::string> idle_rule;
   std::string command;
   std::string library;
+  std::vector<std::string> sources;
+  std::vector<std::string> compile_flags;
+  std::vector<std::string> ir;
   bool shift_all_origins = false;
   bool no_rollback = false;
   bool no_fast_convergence = false;
 
   [[nodiscard]] bool is_given() const { return names_model() || names_external(); }
-  // The flags, applied over `base`.
+  // The flags, applied over `base`. Compiles any sources, and must then come before any library is
+  // loaded: the supervisor that loading leaves behind has to reach the result too.
   [[nodiscard]] SubjectChoice choice(ModelOptions base = {}) const;
   // The flags, applied over the header of `trace`, which was read from `path`.
   [[nodiscard]] SubjectChoice choice_for(const Trace& trace, const std::string& path) const;
 
  private:
   [[nodiscard]] bool names_model() const;
-  [[nodiscard]] bool names_external() const { return !command.empty() || !library.empty(); }
+  [[nodiscard]] bool names_external() const { return !external_flags().empty(); }
+  // Those given of the flags that each name a user's controller.
+  [[nodiscard]] std::vector<std::string> external_flags() const;
+  void require_one_subject() const;
 };
 
 // `base` under an idle rule, or as Reno if that is the word.

@@ -45,7 +45,8 @@ void judge::from_json(const nlohmann::json& json, Tally& tally) {
 
 namespace commands {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SubjectChoice, model, command, library)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SubjectChoice, model, command, library, sources, compile_flags,
+                                   ir)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CriteriaFlags, properties, rounds, profile, strict)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, subject, flags, crash_folder, profile_text, recorded)
 

@@ -121,11 +121,12 @@ report::Document run_diff(const DiffRequest& request, const Progress& progress) 
       progress(fmt::format("diff: {} runs, {:.1f} s", runs, seconds));
     };
   }
+  const SubjectChoice subject = request.subject.choice();
   const SubjectChoice against = request.other.choice();
-  for (const SubjectChoice& choice : {request.subject.choice(), against}) {
+  for (const SubjectChoice& choice : {subject, against}) {
     require_safe(request.output, {}, {options.trace_path}, {choice});
   }
-  const Case first = open_subject(request.subject.choice(), options.out);
+  const Case first = open_subject(subject, options.out);
   const Case second = open_subject(against, options.out);
 
   Diff result = diff(first.subject, second.subject, options);

@@ -1,0 +1,163 @@
+#include "adapters/source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/os/evidence.hpp"
+#include "base/os/files.hpp"
+#include "base/os/tool.hpp"
+#include "controller_header.inc"
+
+namespace cubicheck::adapters {
+namespace {
+
+using Words = std::vector<std::string>;
+
+enum class Language : std::uint8_t { c, cpp, rust };
+
+Language language_of(const std::string& file) {
+  const std::filesystem::path extension = std::filesystem::path{file}.extension();
+  if (extension == ".c") {
+    return Language::c;
+  }
+  if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") {
+    return Language::cpp;
+  }
+  if (extension == ".rs") {
+    return Language::rust;
+  }
+  throw InputError{
+      fmt::format("{}: a source file must end in .c, .cpp, .cc, .cxx or .rs. For a library, give "
+                  "--controller-lib",
+                  file)};
+}
+
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+class Compiler {
+ public:
+  explicit Compiler(const Source& source) : source_(source) {
+    for (const std::string& file : source.files) {
+      os::open_for_reading(file).close();
+      if ((language_of(file) == Language::rust) != is_rust()) {
+        throw InputError{fmt::format("{}: C and Rust cannot be compiled together", file)};
+      }
+    }
+    os::write_file(folder_.path() / "cubicheck_controller.h", controller_header);
+  }
+
+  [[nodiscard]] bool is_rust() const { return language_of(source_.files[0]) == Language::rust; }
+
+  // An index out of bounds and a division by zero trap, where an optimizer could hide them.
+  [[nodiscard]] std::string run_clang(const Words& files, const Words& flags) const {
+    Words words{program("CUBICHECK_CLANG", "clang-16"),
+                "-g",
+                "-fPIC",
+                "-fwrapv",
+                "-fno-strict-aliasing",
+                "-ffp-contract=off",
+                "-fstrict-flex-arrays=1",
+                "-fsanitize=array-bounds,integer-divide-by-zero",
+                "-fsanitize-trap=array-bounds,integer-divide-by-zero",
+                "-idirafter",
+                folder_.path()};
+    for (const std::string& file : files) {
+      words.push_back(as_operand(file));
+    }
+    append(words, flags);
+    return run(words, "clang-16");
+  }
+
+  [[nodiscard]] std::string run_rustc(const Words& flags) const {
+    Words words{program("RUSTC", "rustc"), as_operand(source_.files[0]),
+                "--crate-type=cdylib",     "-Cdebuginfo=2",
+                "-Cpanic=abort",           "-Ccodegen-units=1"};
+    for (const auto& [name, value] :
+         {std::pair{"--edition", "2021"}, {"--crate-name", "controller"}}) {
+      const auto is_it = [name = name](const std::string& flag) { return flag.starts_with(name); };
+      if (std::ranges::none_of(source_.flags, is_it)) {
+        append(words, {name, value});
+      }
+    }
+    append(words, flags);
+    return run(words, "rustc");
+  }
+
+ private:
+  static std::string program(const char* variable, const char* usual) {
+    const char* const named = std::getenv(variable);
+    return named != nullptr && *named != 0 ? named : usual;
+  }
+
+  static std::string as_operand(const std::string& file) {
+    return file.starts_with('-') || file.starts_with('@') ? "./" + file : file;
+  }
+
+  [[nodiscard]] std::string run(Words words, std::string_view package) const {
+    const std::filesystem::path product = folder_.path() / "product";
+    append(words, source_.flags);
+    append(words, {"-o", product});
+    const std::optional<os::ToolResult> result = os::run_tool(words);
+    if (!result) {
+      throw InputError{fmt::format("{}: compiling it needs {}. On Debian: apt-get install {}",
+                                   source_.files[0], words[0], package)};
+    }
+    if (!result->succeeded || !exists(product)) {
+      // The first error is the one to mend.
+      constexpr std::size_t bytes_shown = 1'500;
+      throw InputError{fmt::format("{} does not compile. {} says:\n{}",
+                                   fmt::join(source_.files, ", "), words[0],
+                                   os::quoted_output(result->errors.substr(0, bytes_shown)))};
+    }
+    return os::file_in_memory(os::read_file(product, std::size_t{1} << 30U));
+  }
+
+  const Source& source_;
+  os::TemporaryFolder folder_;
+};
+
+}  // namespace
+
+std::string compile_library(const Source& source, bool with_coverage) {
+  const Compiler compiler{source};
+  if (compiler.is_rust()) {
+    Words flags{"-Copt-level=2"};
+    if (with_coverage) {
+      append(flags, {"-Cpasses=sancov-module", "-Cllvm-args=-sanitizer-coverage-level=3",
+                     "-Cllvm-args=-sanitizer-coverage-inline-8bit-counters",
+                     "-Cllvm-args=-sanitizer-coverage-pc-table",
+                     "-Cllvm-args=-sanitizer-coverage-trace-compares"});
+    }
+    return compiler.run_rustc(flags);
+  }
+  Words flags{"-O2", "-shared", "-Wl,-Bsymbolic", "-lm"};
+  if (with_coverage) {
+    flags.emplace_back("-fsanitize=fuzzer-no-link");
+  }
+  if (std::ranges::any_of(source.files,
+                          [](const auto& file) { return language_of(file) == Language::cpp; })) {
+    flags.emplace_back("-lstdc++");
+  }
+  return compiler.run_clang(source.files, flags);
+}
+
+// The library's own flags, so that the preprocessor sees the same, with the optimizer left out.
+std::vector<std::string> compile_ir(const Source& source) {
+  const Compiler compiler{source};
+  if (compiler.is_rust()) {
+    return {compiler.run_rustc({"-Copt-level=2", "-Cno-prepopulate-passes", "--emit=llvm-bc"})};
+  }
+  std::vector<std::string> modules;
+  modules.reserve(source.files.size());
+  for (const std::string& file : source.files) {
+    modules.push_back(compiler.run_clang({file}, {"-O2", "-Xclang", "-disable-llvm-passes", "-c",
+                                                  "-emit-llvm", "-Qunused-arguments"}));
+  }
+  return modules;
+}
+
+}  // namespace cubicheck::adapters

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// Compiles a user's controller, for `--controller-src`.
+namespace cubicheck::adapters {
+
+// C or C++ files, or a Rust crate whose root is the first file.
+struct Source {
+  std::vector<std::string> files;
+  // They follow our own, and so can undo them.
+  std::vector<std::string> flags;
+};
+
+// Both return paths that are good while this process lives, and throw InputError with what the
+// compiler said. The library and the IR mean the same, even where C leaves the meaning open.
+[[nodiscard]] std::string compile_library(const Source& source, bool with_coverage);
+[[nodiscard]] std::vector<std::string> compile_ir(const Source& source);
+
+}  // namespace cubicheck::adapters
