@@ -7,3 +7,11 @@ target_link_libraries(zoo-controller PRIVATE cubicheck_zoo cubicheck::formats)
 add_library(zoo-full-reno MODULE EXCLUDE_FROM_ALL full_reno.cpp)
 set_target_properties(zoo-full-reno PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(zoo-full-reno PRIVATE "${PROJECT_SOURCE_DIR}")
+
+# With coverage, as a user would build it.
+add_library(zoo-library MODULE EXCLUDE_FROM_ALL library.cpp rfc_controller.cpp specimen.cpp)
+set_target_properties(zoo-library PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_link_libraries(zoo-library PRIVATE cubicheck::model fmt::fmt)
+if(CUBICHECK_LIBFUZZER)
+  target_compile_options(zoo-library PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+endif()
