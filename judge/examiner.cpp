@@ -29,6 +29,7 @@ Examiner::Examiner(Controller& controller, Criteria criteria)
     : controller_(controller),
       judge_(std::move(criteria)),
       sender_(controller, *this),
+      findings_(judge_.findings()),
       pauses_(controller, judge_, history_, findings_),
       reruns_(controller, judge_, history_, findings_) {}
 
@@ -44,7 +45,7 @@ const std::vector<RunResult>& Examiner::run(const Schedule& drawn) {
     sender_.replay(schedule.connection, probe);
   }
   judge_.end_calm();
-  findings_ = judge_.findings();
+  judge_.findings();
   pauses_.try_all(schedule.stretch, max_second_runs);
   reruns_.try_some();
   return findings_;
@@ -61,7 +62,7 @@ const std::vector<RunResult>& Examiner::replay(const Trace& trace) {
   // So that the two share their events.
   history_ = trace.history;
   sender_.replay(trace.connection, trace.history);
-  findings_ = judge_.findings();
+  judge_.findings();
 
   if (trace.stretch) {
     pauses_.try_one(*trace.stretch);

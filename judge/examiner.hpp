@@ -43,7 +43,7 @@ class Examiner final : private Listener {
   Sender sender_;
   Connection<> connection_;
   History history_;
-  std::vector<RunResult> findings_;
+  std::vector<RunResult>& findings_;
   judge::PauseTrials pauses_;
   judge::Reruns reruns_;
   bool may_end_early_ = false;

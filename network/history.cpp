@@ -34,32 +34,37 @@ void History::truncate(std::size_t size) {
 }
 
 void History::append(const Event& event, const Observation<>& seen) {
-  Entry entry{.now = event.now,
-              .bytes_in_flight = event.bytes_in_flight,
-              .oldest_sent_at = event.oldest_sent_at,
-              .packet_count = static_cast<std::uint32_t>(event.packets.size()),
-              .kind = event.kind,
-              .by_timer = event.by_timer,
-              .blocked = event.blocked};
+  entries_.push_back_made_by([&](Entry& entry) {
+    entry.now = event.now;
+    entry.bytes_in_flight = event.bytes_in_flight;
+    entry.oldest_sent_at = event.oldest_sent_at;
+    entry.packet_count = static_cast<std::uint32_t>(event.packets.size());
+    entry.kind = event.kind;
+    entry.by_timer = event.by_timer;
+    entry.blocked = event.blocked;
+    const bool has_details =
+        event.latest_rtt != Time{} || event.min_rtt != Time{} || event.more != Particulars{};
+    entry.details_end = has_details ? add_details(event) : 0;
+    entry.is_run_of_sent = about(event.kind).carries == Carries::new_packet;
+    entry.first_packet = static_cast<std::uint32_t>(entry.is_run_of_sent ? sent_.size() : 0);
+    if (entry.is_run_of_sent) {
+      sent_.push_back(event.packets[0]);
+    } else if (!event.packets.empty()) {
+      place_packets(event, entry);
+    }
+  });
+  answers_.push_back_if_new(seen);
+  answer_of_.push_back(static_cast<std::uint32_t>(answers_.size() - 1));
+}
+
+std::uint32_t History::add_details(const Event& event) {
   Details details{event.latest_rtt, event.min_rtt};
   if (event.more != Particulars{}) {
     particulars_.push_back_if_new(event.more);
     details.particulars_end = particulars_.size();
   }
-  if (details != Details{}) {
-    details_.push_back_if_new(details);
-    entry.details_end = static_cast<std::uint32_t>(details_.size());
-  }
-  if (about(event.kind).carries == Carries::new_packet) {
-    entry.is_run_of_sent = true;
-    entry.first_packet = static_cast<std::uint32_t>(sent_.size());
-    sent_.push_back(event.packets[0]);
-  } else if (!event.packets.empty()) {
-    place_packets(event, entry);
-  }
-  entries_.push_back(entry);
-  answers_.push_back_if_new(seen);
-  answer_of_.push_back(static_cast<std::uint32_t>(answers_.size() - 1));
+  details_.push_back_if_new(details);
+  return static_cast<std::uint32_t>(details_.size());
 }
 
 void History::place_packets(const Event& event, Entry& entry) {

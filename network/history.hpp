@@ -78,6 +78,7 @@ class History {
     bool operator()(const Observation<>& a, const Observation<>& b) const;
   };
 
+  [[nodiscard]] std::uint32_t add_details(const Event& event);
   void place_packets(const Event& event, Entry& entry);
 
   network::SharedVector<Entry> entries_;

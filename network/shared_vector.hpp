@@ -40,6 +40,19 @@ class SharedVector {
     ++size_;
   }
 
+  // The same, for an item that `fill` writes in place: copying one that has just been put together
+  // stalls the processor.
+  void push_back_made_by(const auto& fill) {
+    if (items_.use_count() == 1 && size_ < items_->size()) {
+      fill((*items_)[size_]);
+    } else {
+      T item;
+      fill(item);
+      share_or_grow(item);
+    }
+    ++size_;
+  }
+
   // Unless it is the same as the last.
   void push_back_if_new(const T& item) {
     if (size_ == 0 || !Same{}(back(), item)) {

@@ -7,18 +7,12 @@
 namespace cubicheck {
 namespace {
 
+// Of any event but a plain send.
 Occasions occasion_of(const Transition<>& transition) {
-  if (!transition.is_send) {
-    return transition.is_ack    ? occasion::ack
-           : transition.is_loss ? occasion::congestion
-                                : occasion::other;
-  }
-  const Observation<>& before = transition.before.seen;
-  const Observation<>& after = transition.after.seen;
-  const bool is_plain = !transition.before.is_idle() && after.cwnd == before.cwnd &&
-                        after.recovery_start.value == before.recovery_start.value &&
-                        after.origin.value == before.origin.value;
-  return is_plain ? occasion::plain_send : occasion::notable_send;
+  return transition.is_send   ? occasion::notable_send
+         : transition.is_ack  ? occasion::ack
+         : transition.is_loss ? occasion::congestion
+                              : occasion::other;
 }
 
 constexpr std::size_t bit_of(Occasions one) {
@@ -53,14 +47,25 @@ std::string_view unsupported(const Parameters& design, const Connection<>& conne
 MonitorSet::MonitorSet(Criteria criteria, Calm calm)
     : criteria_(std::move(criteria)), findings_(criteria_.properties.size()) {
   for (const Property& property : criteria_.properties) {
+    if (property.make_monitor != nullptr) {
+      watch_for(property).served.push_back(left_out_.size());
+    }
     left_out_.push_back(!unfit_for(property, criteria_.parameters).empty());
-    monitors_.push_back(property.make_monitor != nullptr ? property.make_monitor() : nullptr);
   }
   for (const Property& property : catalogue()) {
     if (property.sets_calm && calm == Calm::possible) {
-      calm_watches_.push_back({&property, property.make_monitor()});
+      watch_for(property).may_set_calm = true;
     }
   }
+}
+
+MonitorSet::Watch& MonitorSet::watch_for(const Property& property) {
+  const auto same = std::find_if(watches_.begin(), watches_.end(), [&](const Watch& watch) {
+    return watch.property->make_monitor == property.make_monitor &&
+           watch.property->occasions == property.occasions;
+  });
+  return same != watches_.end() ? *same
+                                : watches_.emplace_back(Watch{&property, property.make_monitor()});
 }
 
 void MonitorSet::start(const Connection<>& connection, const Observation<>& seen,
@@ -71,63 +76,84 @@ void MonitorSet::start(const Connection<>& connection, const Observation<>& seen
   connection_ = connection;
   is_upset_ = false;
   tracker_.start(criteria_.parameters, connection, seen.cwnd);
-  features_ = features;
   events_ = 0;
-  for (std::size_t i = 0; i < monitors_.size(); ++i) {
-    findings_[i] = {};
-    if (monitors_[i]) {
-      monitors_[i]->reset();
-    }
-  }
-  for (CalmWatch& calm_watch : calm_watches_) {
-    calm_watch.monitor->reset();
-    calm_watch.finding = {};
+  for (Watch& watch : watches_) {
+    watch.monitor->reset();
+    watch.premise_met = false;
   }
   const std::string_view reason = unsupported(criteria_.parameters, connection, seen);
-  is_supported_ = reason.empty();
-  if (!is_supported_) {
-    drop_watches();
-    for (RunResult& finding : findings_) {
-      finding.undecided = reason;
-    }
-  } else {
-    list_watches();
+  for (RunResult& finding : findings_) {
+    finding.premise_met = false;
+    finding.violation.reset();
+    finding.cause.clear();
+    finding.rounds_needed = finding.circumstances = 0;
+    finding.undecided = reason;
+  }
+  if (std::exchange(features_, features) != features || is_list_stale_ ||
+      is_supported_ != reason.empty()) {
+    open_watches(reason.empty());
   }
 }
 
-void MonitorSet::drop_watches() {
-  open_ = 0;
-  waiting_.clear();
-  for (std::vector<Watch>& watches : watching_) {
-    watches.clear();
+void MonitorSet::open_watches(bool is_supported) {
+  is_supported_ = is_supported;
+  for (Watch& watch : watches_) {
+    watch.open.clear();
+    std::copy_if(watch.served.begin(), watch.served.end(), std::back_inserter(watch.open),
+                 [&](std::size_t index) { return is_judged(index); });
+    watch.sets_calm = watch.may_set_calm && is_supported;
   }
+  list_watches();
+  is_list_stale_ = false;
 }
 
 void MonitorSet::list_watches() {
-  drop_watches();
-  for (std::size_t i = 0; i < monitors_.size(); ++i) {
-    if (monitors_[i] && is_judged(i) && !findings_[i].violation) {
-      ++open_;
-      watch({&criteria_.properties[i], monitors_[i].get(), &findings_[i]});
-    }
+  is_list_stale_ = true;
+  open_ = 0;
+  waiting_.clear();
+  for (std::vector<Listed>& listed : watching_) {
+    listed.clear();
   }
-  for (CalmWatch& calm_watch : calm_watches_) {
-    if (!calm_watch.finding.violation && !is_upset_) {
-      watch({calm_watch.property, calm_watch.monitor.get(), &calm_watch.finding});
-      waiting_.push_back(&calm_watch);
+  for (Watch& watch : watches_) {
+    open_ += watch.open.size();
+    const bool sets_calm = watch.sets_calm && !is_upset_;
+    if (sets_calm) {
+      waiting_.push_back(&watch);
+    }
+    const Occasions wanted = watch.property->occasions;
+    if ((!sets_calm && watch.open.empty()) || (is_upset_ && (wanted & occasion::other) == 0)) {
+      continue;
+    }
+    for (std::size_t bit = 0; bit < watching_.size(); ++bit) {
+      if ((wanted & (1U << bit)) != 0) {
+        watching_[bit].push_back({watch.monitor.get(), &watch});
+      }
     }
   }
 }
 
-void MonitorSet::watch(const Watch& watch) {
-  if (is_upset_ && (watch.property->occasions & occasion::other) == 0) {
-    return;
-  }
-  for (std::size_t bit = 0; bit < watching_.size(); ++bit) {
-    if ((watch.property->occasions & (1U << bit)) != 0) {
-      watching_[bit].push_back(watch);
-    }
-  }
+bool MonitorSet::is_plain_send(const Event& event, const Observation<>& seen) const {
+  const Observation<>& before = transition_.after.seen;
+  return about(event.kind).carries == Carries::new_packet && !transition_.after.is_idle() &&
+         seen.cwnd == before.cwnd && seen.recovery_start.value == before.recovery_start.value &&
+         seen.origin.value == before.origin.value;
+}
+
+inline void MonitorSet::move_on(const Event& event, const Observation<>& seen) {
+  transition_.by_timer = event.by_timer;
+  transition_.before = transition_.after;
+  // Member by member: reading a fresh temporary back in wider words stalls the processor.
+  Moment<>& after = transition_.after;
+  after.now = event.now;
+  after.bytes_in_flight = event.bytes_in_flight;
+  after.oldest_sent_at = event.oldest_sent_at;
+  after.blocked = event.blocked || (seen.can_send.is_set && seen.can_send.value == Bytes{});
+  after.seen = seen;
+  transition_.note_wait();
+  transition_.sent_at = event.packets.empty() ? event.now : event.packets.back().sent_at;
+  kind_ = event.kind;
+  packets_ = std::ssize(event.packets);
+  transition_.full_bytes = transition_.mss * packets_;
 }
 
 void MonitorSet::describe(const Event& event, const Observation<>& seen) {
@@ -161,23 +187,10 @@ void MonitorSet::describe(const Event& event, const Observation<>& seen) {
     case EventKind::mtu_probe_loss:
       break;
   }
-  transition_.by_timer = event.by_timer;
-  transition_.before = transition_.after;
-  // Member by member: reading a fresh temporary back in wider words stalls the processor.
-  Moment<>& after = transition_.after;
-  after.now = event.now;
-  after.bytes_in_flight = event.bytes_in_flight;
-  after.oldest_sent_at = event.oldest_sent_at;
-  after.blocked = event.blocked || (seen.can_send.is_set && seen.can_send.value == Bytes{});
-  after.seen = seen;
-  transition_.note_wait();
+  move_on(event, seen);
   transition_.is_mark = event.kind == EventKind::ecn;
   transition_.is_collapse = event.kind == EventKind::persistent_congestion ||
                             (event.kind == EventKind::loss && amounts_to_collapse(event));
-  transition_.sent_at = event.packets.empty() ? event.now : event.packets.back().sent_at;
-  kind_ = event.kind;
-  packets_ = std::ssize(event.packets);
-  transition_.full_bytes = transition_.mss * packets_;
 }
 
 // A controller that is not told of persistent congestion may work it out (RFC 9002 §7.6.1).
@@ -219,47 +232,75 @@ void MonitorSet::start_path() {
   is_upset_ = now.seen.ssthresh.is_set && now.seen.ssthresh.value < now.seen.cwnd * 64;
   tracker_.start(criteria_.parameters,
                  {transition_.mss, now.seen.cwnd, connection_.hystart, now.now}, now.seen.cwnd);
-  for (std::size_t i = 0; i < monitors_.size(); ++i) {
-    if (monitors_[i] && (criteria_.properties[i].occasions & occasion::other) == 0) {
-      monitors_[i]->reset();
+  for (Watch& watch : watches_) {
+    if ((watch.property->occasions & occasion::other) == 0) {
+      watch.monitor->reset();
     }
-  }
-  for (CalmWatch& calm_watch : calm_watches_) {
-    calm_watch.monitor->reset();
   }
 }
 
-void MonitorSet::observe(const Event& event, const Observation<>& seen,
-                         std::span<const Variable> variables) {
-  const std::size_t index = events_++;
-  if (!takes(features_, event.kind)) {
-    return;
-  }
-  describe(event, seen);
-  const Occasions occasion = occasion_of(transition_);
-  if (occasion != occasion::other) {
-    if (occasion != occasion::plain_send) {
-      transition_.recovery = transition_.recovery.after(criteria_.parameters, transition_);
-    }
-    tracker_.observe(event, transition_);
-  }
-  pick_times(variables);
-
+inline void MonitorSet::show(Occasions occasion, const Event& event) {
   const Scene now = scene(&event);
   bool any_violation = false;
-  for (const auto& [property, monitor, finding] : watching_[bit_of(occasion)]) {
+  for (const auto [monitor, watch] : watching_[bit_of(occasion)]) {
     const Outcome<> outcome = monitor->observe(now);
-    finding->premise_met |= outcome.premise;
-    if (outcome.is_violation() && property->reports(tracker_.circumstances())) {
-      finding->violation = index;
-      finding->cause = monitor->cause(now);
-      finding->circumstances = tracker_.circumstances();
+    watch->premise_met |= outcome.premise;
+    if (outcome.is_violation()) [[unlikely]] {
+      note_violation(*watch, now);
       any_violation = true;
     }
   }
   if (any_violation) {
     list_watches();
   }
+}
+
+void MonitorSet::note_violation(Watch& watch, const Scene& scene) {
+  watch.sets_calm = false;
+  note_progress(watch);
+  std::erase_if(watch.open, [&](std::size_t index) {
+    if (!criteria_.properties[index].reports(tracker_.circumstances())) {
+      return false;
+    }
+    findings_[index].violation = events_ - 1;
+    findings_[index].cause = watch.monitor->cause(scene);
+    findings_[index].circumstances = tracker_.circumstances();
+    return true;
+  });
+}
+
+void MonitorSet::note_progress(const Watch& watch) {
+  for (const std::size_t index : watch.open) {
+    findings_[index].premise_met = watch.premise_met;
+    findings_[index].rounds_needed = watch.monitor->rounds_needed();
+  }
+}
+
+void MonitorSet::observe(const Event& event, const Observation<>& seen,
+                         std::span<const Variable> variables) {
+  ++events_;
+  if (!takes(features_, event.kind)) {
+    return;
+  }
+  if (!variables.empty() || !times_.empty()) {
+    pick_times(variables);
+  }
+  // Seven events in eight.
+  if (is_plain_send(event, seen)) {
+    transition_.is_send = true;
+    transition_.is_ack = transition_.is_loss = false;
+    transition_.is_mark = transition_.is_collapse = false;
+    move_on(event, seen);
+    tracker_.observe(event, transition_);
+    return show(occasion::plain_send, event);
+  }
+  describe(event, seen);
+  const Occasions occasion = occasion_of(transition_);
+  if (occasion != occasion::other) {
+    transition_.recovery = transition_.recovery.after(criteria_.parameters, transition_);
+    tracker_.observe(event, transition_);
+  }
+  show(occasion, event);
   if (occasion == occasion::other) {
     adjust_to(event);
   }
@@ -277,25 +318,22 @@ bool MonitorSet::is_judged(std::size_t index) const {
 bool MonitorSet::is_waiting() const {
   const Scene now = scene();
   return std::any_of(waiting_.begin(), waiting_.end(),
-                     [&](const CalmWatch* watch) { return watch->monitor->is_waiting(now); });
+                     [&](const Watch* watch) { return watch->monitor->is_waiting(now); });
 }
 
 void MonitorSet::end_calm() {
-  for (const CalmWatch* watch : waiting_) {
-    if (!watch->monitor->is_waiting(scene())) {
-      continue;
-    }
-    for (std::size_t i = 0; i < findings_.size(); ++i) {
-      if (criteria_.properties[i].name == watch->property->name && !findings_[i].violation) {
-        findings_[i].undecided = "the calm ended with a response still owed";
+  for (const Watch* watch : waiting_) {
+    if (watch->monitor->is_waiting(scene())) {
+      for (const std::size_t index : watch->served) {
+        findings_[index].undecided = "the calm ended with a response still owed";
       }
     }
   }
 }
 
-const std::vector<RunResult>& MonitorSet::findings() {
-  for (std::size_t i = 0; i < monitors_.size(); ++i) {
-    findings_[i].rounds_needed = monitors_[i] ? monitors_[i]->rounds_needed() : 0;
+std::vector<RunResult>& MonitorSet::findings() {
+  for (const Watch& watch : watches_) {
+    note_progress(watch);
   }
   return findings_;
 }

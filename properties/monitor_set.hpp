@@ -39,7 +39,10 @@ class MonitorSet {
                std::span<const Variable> variables = {});
 
   // Leaves a property out from the next run on.
-  void retire(std::size_t index) { left_out_[index] = true; }
+  void retire(std::size_t index) {
+    left_out_[index] = true;
+    is_list_stale_ = true;
+  }
   // Whether the property applies to the current run and is not retired.
   [[nodiscard]] bool is_judged(std::size_t index) const;
   // Whether any monitor has yet to see a violation in this run.
@@ -56,26 +59,37 @@ class MonitorSet {
 
   [[nodiscard]] const Criteria& criteria() const { return criteria_; }
   [[nodiscard]] const Transition<>& transition() const { return transition_; }
-  [[nodiscard]] const std::vector<RunResult>& findings();
+  // Brings them up to date. Those of two-run properties are for the caller to fill in.
+  std::vector<RunResult>& findings();
 
  private:
+  // One monitor serves a property and its known twins. One that sets the calm runs even if none of
+  // them is judged, so that a schedule makes the same run whichever are selected.
   struct Watch {
-    const Property* property;
-    Monitor* monitor;
-    RunResult* finding;
-  };
-
-  // A second monitor of each property that sets the calm, so that a schedule makes the same run
-  // whichever properties are selected or known.
-  struct CalmWatch {
     const Property* property = nullptr;
     std::unique_ptr<Monitor> monitor;
-    RunResult finding;
+    // Indices into the criteria: all that it serves, and those yet to be violated in this run.
+    std::vector<std::size_t> served;
+    std::vector<std::size_t> open;
+    bool may_set_calm = false;
+    bool sets_calm = false;
+    bool premise_met = false;
   };
 
-  void drop_watches();
+  // Beside its watch, to save a load in the innermost loop.
+  struct Listed {
+    Monitor* monitor;
+    Watch* watch;
+  };
+
+  Watch& watch_for(const Property& property);
+  void open_watches(bool is_supported);
   void list_watches();
-  void watch(const Watch& watch);
+  void show(Occasions occasion, const Event& event);
+  void note_violation(Watch& watch, const Scene& scene);
+  void note_progress(const Watch& watch);
+  [[nodiscard]] bool is_plain_send(const Event& event, const Observation<>& seen) const;
+  void move_on(const Event& event, const Observation<>& seen);
   void describe(const Event& event, const Observation<>& seen);
   [[nodiscard]] bool amounts_to_collapse(const Event& loss) const;
   [[nodiscard]] Scene scene(const Event* event = nullptr) const;
@@ -84,14 +98,15 @@ class MonitorSet {
   void start_path();
 
   Criteria criteria_;
-  std::vector<std::unique_ptr<Monitor>> monitors_;
+  std::vector<Watch> watches_;
   std::vector<RunResult> findings_;
   // Retired, or saying nothing about the design.
   std::vector<bool> left_out_;
   // The monitors yet to see a violation, by the bit of each occasion that they want.
-  std::array<std::vector<Watch>, 5> watching_;
-  std::vector<CalmWatch> calm_watches_;
-  std::vector<const CalmWatch*> waiting_;
+  std::array<std::vector<Listed>, 5> watching_;
+  std::vector<const Watch*> waiting_;
+  // The lists are not those that a run starts with. Most runs leave them alone.
+  bool is_list_stale_ = true;
   std::size_t open_ = 0;
   Tracker tracker_;
   EventKind kind_ = EventKind::send;
