@@ -39,6 +39,8 @@ extern "C" {
 #define CUBICHECK_TAKES_CLOCK 0x4000U     /* cubicheck_connection.now need not be 0 */
 #define CUBICHECK_SHOWS_CAN_SEND 0x8000U
 #define CUBICHECK_SHOWS_VARIABLES 0x10000U
+#define CUBICHECK_SHOWS_PACING_RATE 0x20000U
+#define CUBICHECK_SHOWS_PHASE 0x40000U
 
 /* cubicheck_event.kind, and what its packets are. Every controller gets SEND, LOSS, and one of ACK
  * and FRAME. */
@@ -62,6 +64,17 @@ extern "C" {
 #define CUBICHECK_MTU_PROBE_LOSS 17
 #define CUBICHECK_FRAME 64 /* those that one ACK frame acknowledges */
 
+/* cubicheck_state.phase: BBR's states. PROBE_BW stands for the four after it, if a design does not
+ * tell them apart. */
+#define CUBICHECK_STARTUP 1
+#define CUBICHECK_DRAIN 2
+#define CUBICHECK_PROBE_BW 3
+#define CUBICHECK_PROBE_BW_DOWN 4
+#define CUBICHECK_PROBE_BW_CRUISE 5
+#define CUBICHECK_PROBE_BW_REFILL 6
+#define CUBICHECK_PROBE_BW_UP 7
+#define CUBICHECK_PROBE_RTT 8
+
 /* A threshold, a time or a number that does not exist yet. */
 #define CUBICHECK_UNSET INT64_MIN
 
@@ -70,6 +83,7 @@ typedef struct cubicheck_connection {
   int64_t initial_window; /* in bytes */
   int64_t hystart;        /* 1 to use HyStart++, if the controller has it */
   int64_t now;            /* version 2 */
+  int64_t seed;           /* version 2: from 0 to 2^32 - 1, for all of its random choices */
 } cubicheck_connection;
 
 typedef struct cubicheck_packet {
@@ -124,6 +138,8 @@ typedef struct cubicheck_state {
   int64_t can_send;              /* if set, the sender obeys it in place of the window's room */
   cubicheck_variable* variables; /* room for CUBICHECK_MAX_VARIABLES */
   size_t variable_count;         /* starts at 0 */
+  int64_t pacing_rate;           /* bytes a second; if set, the sender obeys it */
+  int64_t phase;
 } cubicheck_state;
 
 /* For `observe`: shows one of your own variables, as `text` or, if that is null, as `number`. */

@@ -27,15 +27,16 @@ std::string_view advice_on_loading(std::string_view error) {
 }
 
 constexpr std::uint32_t bits_of_version_1 = CUBICHECK_TAKES_FRAMES - 1;
-constexpr std::uint32_t bits_of_version_2 = 2 * CUBICHECK_SHOWS_VARIABLES - 1;
+constexpr std::uint32_t bits_of_version_2 = 2 * CUBICHECK_SHOWS_PHASE - 1;
 
 // The header has our bits in our order, but for the model's `curve_origin`.
 constexpr Features features_of(std::uint32_t bits) { return (bits & 3U) | (bits & ~3U) << 1U; }
 static_assert(features_of(CUBICHECK_SHOWS_RECOVERY_START) == feature::recovery_start &&
               features_of(CUBICHECK_TAKES_ECN) == feature::ecn &&
               features_of(CUBICHECK_TAKES_PATH) == feature::path &&
-              features_of(CUBICHECK_SHOWS_VARIABLES) == feature::variables);
-// And our kinds.
+              features_of(CUBICHECK_SHOWS_PHASE) == feature::phase);
+// And our phases and kinds.
+static_assert(static_cast<int>(Phase::probe_rtt) == CUBICHECK_PROBE_RTT);
 static_assert(static_cast<int>(EventKind::persistent_congestion) ==
                   CUBICHECK_PERSISTENT_CONGESTION &&
               static_cast<int>(EventKind::path) == CUBICHECK_PATH &&
@@ -86,6 +87,18 @@ Observation<> observation_of(const cubicheck_state& state, Features features) {
   }
   if ((features & feature::can_send) != 0 && state.can_send != CUBICHECK_UNSET) {
     seen.can_send = {true, {std::clamp<std::int64_t>(state.can_send, 0, max_reported)}};
+  }
+  if ((features & feature::pacing_rate) != 0 && state.pacing_rate != CUBICHECK_UNSET) {
+    seen.pacing_rate = {true, std::clamp(state.pacing_rate, -max_reported, max_reported)};
+  }
+  if ((features & feature::phase) != 0 && state.phase != CUBICHECK_UNSET) {
+    if (state.phase < 0 || state.phase > CUBICHECK_PROBE_RTT) {
+      throw InputError{
+          fmt::format("gave a bad answer: observe set phase to {}, which is none of "
+                      "CUBICHECK_STARTUP to CUBICHECK_PROBE_RTT",
+                      state.phase)};
+    }
+    seen.phase = state.phase;
   }
   return seen;
 }
@@ -165,7 +178,8 @@ LibraryController::~LibraryController() {
 template <class Call>
 Observation<> LibraryController::observe_after(const Call& call) {
   cubicheck_state state{CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET,
-                        CUBICHECK_UNSET, shown_.data(),   0};
+                        CUBICHECK_UNSET, shown_.data(),   0,
+                        CUBICHECK_UNSET, CUBICHECK_UNSET};
   try {
     const os::Notebook::Call watched{notebook()};
     call();
@@ -212,7 +226,7 @@ Observation<> LibraryController::open(const Trace& header, Features& features) {
   features = features_declared(table_);
   const cubicheck_connection connection{
       header.connection.mss.value, header.connection.initial_window.value,
-      header.connection.hystart ? 1 : 0, header.connection.start.value};
+      header.connection.hystart ? 1 : 0, header.connection.start.value, header.connection.seed};
   passed_ = {.mss = connection.mss};
   return observe_after([&] { self_ = table_.create(&connection); });
 }

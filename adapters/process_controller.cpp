@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/words.hpp"
 #include "formats/json_fields.hpp"
+#include "formats/rate_fields.hpp"
 #include "formats/trace_file.hpp"
 
 namespace cubicheck::adapters {
@@ -30,6 +31,13 @@ std::optional<std::int64_t> reported_if_set(const json::Value& answer, std::stri
   return reported_number(*value, key, least);
 }
 
+// A rate is a quotient, so it need not be whole.
+std::int64_t reported_rate(const json::Value& value) {
+  const double rate = value.is_number_float() ? value.get<double>() : -1;
+  return rate >= 0 && rate <= max_reported ? std::llround(rate)
+                                           : reported_number(value, "pacing_rate", 0);
+}
+
 Observation<> observation_in(const json::Value& answer, Features features) {
   Observation<> seen{.cwnd = {reported_number(json::require(answer, "cwnd"), "cwnd", 0)}};
   if (const auto bytes = reported_if_set(answer, "ssthresh", 0); bytes && *bytes < max_reported) {
@@ -42,6 +50,14 @@ Observation<> observation_in(const json::Value& answer, Features features) {
     if (const auto bytes = reported_if_set(answer, "can_send", -max_reported)) {
       seen.can_send = {true, {std::max<std::int64_t>(*bytes, 0)}};
     }
+  }
+  if (const json::Value* rate = json::find(answer, "pacing_rate");
+      (features & feature::pacing_rate) != 0 && rate != nullptr && !rate->is_null()) {
+    seen.pacing_rate = {true, reported_rate(*rate)};
+  }
+  if (const json::Value* phase = json::find(answer, "phase");
+      (features & feature::phase) != 0 && phase != nullptr) {
+    seen.phase = static_cast<std::int64_t>(formats::read_phase(*phase));
   }
   return seen;
 }
@@ -91,6 +107,8 @@ Features features_in(const json::Value& answer) {
   return (json::find(answer, "ssthresh") != nullptr ? feature::ssthresh : 0) |
          (json::find(answer, "recovery_start") != nullptr ? feature::recovery_start : 0) |
          (json::find(answer, "can_send") != nullptr ? feature::can_send : 0) |
+         (json::find(answer, "pacing_rate") != nullptr ? feature::pacing_rate : 0) |
+         (formats::is_phase(json::find(answer, "phase")) ? feature::phase : 0) |
          (variables != nullptr && variables->is_object() ? feature::variables : 0) |
          (events != nullptr && !events->is_null() ? events_taken(json::list(answer, "events")) : 0);
 }

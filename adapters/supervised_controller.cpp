@@ -27,6 +27,12 @@ std::string answer_text(const Observation<>& seen) {
   if (seen.can_send.is_set) {
     text += fmt::format(", can_send {}", seen.can_send.value.value);
   }
+  if (seen.pacing_rate.is_set) {
+    text += fmt::format(", pacing_rate {}", seen.pacing_rate.value);
+  }
+  if (phase_in(seen) != Phase::unnamed) {
+    text += fmt::format(", phase {}", name_of(phase_in(seen)));
+  }
   return text;
 }
 
@@ -35,15 +41,16 @@ bool is_same_answer(const Observation<>& a, const Observation<>& b) {
     return x.is_set == y.is_set && x.value == y.value;
   };
   return a.cwnd == b.cwnd && same(a.ssthresh, b.ssthresh) &&
-         same(a.recovery_start, b.recovery_start) && same(a.can_send, b.can_send);
+         same(a.recovery_start, b.recovery_start) && same(a.can_send, b.can_send) &&
+         same(a.pacing_rate, b.pacing_rate) && a.phase == b.phase;
 }
 
 void require_same(const Observation<>& before, const Observation<>& now) {
   if (!is_same_answer(before, now)) {
     throw InputError{fmt::format(
         "is not deterministic: the same connection, run twice, ended first with {} and then with "
-        "{}. It must not read a clock or draw random numbers, and a new connection must reset all "
-        "of its state",
+        "{}. It must not read a clock or draw random numbers but from the connection's seed, and a "
+        "new connection must reset all of its state",
         answer_text(before), answer_text(now))};
   }
 }

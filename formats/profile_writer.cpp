@@ -43,6 +43,10 @@ bool is_worth_writing(const NamedParameter& parameter, const Criteria& criteria)
   if (parameter.if_absent == NamedParameter::IfAbsent::cannot_be_declared || name == "reno") {
     return false;
   }
+  if (name != "family" && name != "minimum_packets" &&
+      parameter.is_about_rates != criteria.parameters.is_rate_based()) {
+    return false;
+  }
   if (criteria.design.rejected.contains(name)) {
     return true;
   }
@@ -57,7 +61,9 @@ bool is_worth_writing(const NamedParameter& parameter, const Criteria& criteria)
 
 std::string profile_text(Criteria criteria) {
   Parameters& design = criteria.parameters;
-  if (!design.names_family()) {
+  if (design.is_rate_based()) {
+    design.family = Family::rate;
+  } else if (!design.names_family()) {
     design.family = design.reno ? Family::newreno : Family::cubic;
   }
   std::string text = fmt::format("version = {}\n\n[parameters]\n", profile_version);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "formats/rate_fields.hpp"
 #include "formats/trace_file.hpp"
 #include "properties/parameters.hpp"
 
@@ -76,8 +77,14 @@ void check_schedule_keys(const json::Value& schedule, NearMisses& near_misses) {
   }
 }
 
+// A header may be made for a schedule that has not been run.
+const Bottleneck& bottleneck_of(const Trace& trace) {
+  return trace.schedule ? trace.schedule->bottleneck : trace.bottleneck;
+}
+
 bool needs_version_2(const Trace& trace) {
-  bool needs = trace.connection.start > Time{} || trace.clock_shift || trace.neighbour;
+  bool needs = trace.connection.start > Time{} || trace.clock_shift || trace.neighbour ||
+               trace.connection.seed != 0 || bottleneck_of(trace).exists();
   for (std::size_t i = 0; i < trace.history.size() && !needs; ++i) {
     const Event event = trace.history.event(i);
     needs = !is_of_version_1(event.kind) || event.more != Particulars{};
@@ -88,10 +95,12 @@ bool needs_version_2(const Trace& trace) {
 Connection<> read_connection(const json::Value& in, bool is_of_version_2) {
   const Bytes mss{json::integer(in, "mss", 1, max_packet_size.value)};
   const bool has_start = is_of_version_2 && json::find(in, "start") != nullptr;
+  const bool has_seed = is_of_version_2 && json::find(in, "seed") != nullptr;
   return {mss,
           mss * json::integer(in, "initial_window", 1, 1'000'000),
           json::boolean(in, "hystart", false),
-          {has_start ? json::integer(in, "start", 0, max_time.value) : 0}};
+          {has_start ? json::integer(in, "start", 0, max_time.value) : 0},
+          has_seed ? json::integer(in, "seed", 0, UINT32_MAX) : 0};
 }
 
 void write_connection(const Connection<>& connection, Ordered& out) {
@@ -100,6 +109,9 @@ void write_connection(const Connection<>& connection, Ordered& out) {
   out["hystart"] = connection.hystart;
   if (connection.start > Time{}) {
     out["start"] = connection.start.value;
+  }
+  if (connection.seed != 0) {
+    out["seed"] = connection.seed;
   }
 }
 
@@ -163,6 +175,7 @@ void read_counterexample(const json::Value& header, Trace& trace) {
   }
   if (const json::Value* schedule = json::object(header, "schedule")) {
     trace.schedule = read_schedule(*schedule, trace.connection);
+    trace.schedule->bottleneck = trace.bottleneck;
   }
   if (const json::Value* pause = json::object(header, "lengthened_pause")) {
     trace.stretch = {static_cast<std::size_t>(json::integer(*pause, "event", 1, max_trace_events)),
@@ -189,6 +202,9 @@ Trace read_header(const json::Value& header) {
     if (const json::Value* neighbour = json::object(header, "neighbour")) {
       trace.neighbour = {read_connection(*neighbour, true)};
     }
+    if (const json::Value* bottleneck = json::object(header, "bottleneck")) {
+      trace.bottleneck = read_bottleneck(*bottleneck);
+    }
   }
   trace.note = json::text(header, "note").value_or("");
   read_counterexample(header, trace);
@@ -202,16 +218,18 @@ void check_header_keys(const json::Value& header, NearMisses& near_misses) {
                              "initial_window", "hystart",          "note",
                              "property",       "violations",       "parameters",
                              "schedule",       "lengthened_pause", "start",
-                             "clock_shift",    "neighbour"});
+                             "clock_shift",    "neighbour",        "seed",
+                             "bottleneck"});
+  if (const json::Value* bottleneck = json::object(header, "bottleneck")) {
+    check_bottleneck_keys(*bottleneck, near_misses);
+  }
   if (const json::Value* pause = json::object(header, "lengthened_pause")) {
     near_misses.check(*pause, {"event", "by"});
   }
   if (const json::Value* parameters = json::object(header, "parameters")) {
-    const std::map<std::string, double> known = to_named(Parameters{});
     std::vector<std::string_view> names;
-    names.reserve(known.size());
-    for (const auto& [name, value] : known) {
-      names.emplace_back(name);
+    for (const NamedParameter& parameter : named_parameters()) {
+      names.push_back(parameter.name);
     }
     near_misses.check(*parameters, names);
   }
@@ -246,6 +264,9 @@ std::string header_line(const Trace& trace) {
   }
   if (trace.neighbour) {
     write_connection(trace.neighbour->connection, header["neighbour"]);
+  }
+  if (bottleneck_of(trace).exists()) {
+    header["bottleneck"] = write_bottleneck(bottleneck_of(trace));
   }
   if (trace.schedule) {
     header["schedule"] = write_schedule(*trace.schedule);

@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "formats/event_reader.hpp"
+#include "formats/rate_fields.hpp"
 #include "formats/text_file.hpp"
 #include "formats/trace_file.hpp"
 #include "formats/trace_header.hpp"
@@ -20,10 +21,13 @@ void read_expectations(const json::Value& line, Trace& trace) {
     return;
   }
   using enum Expectation::Field;
-  for (const Expectation::Field field : {cwnd, ssthresh, bytes_in_flight, recovery_start}) {
+  for (const Expectation::Field field :
+       {cwnd, ssthresh, bytes_in_flight, recovery_start, pacing_rate, phase}) {
     if (const json::Value* value = json::find(*expect, name_of(field))) {
       Expectation expectation{.event = trace.history.size(), .field = field};
-      if (!value->is_null()) {
+      if (field == phase) {
+        expectation.value = static_cast<std::int64_t>(read_phase(*value));
+      } else if (!value->is_null()) {
         expectation.value = json::as_integer(*value, name_of(field), -infinity, infinity);
       }
       trace.read_expectations.push_back(expectation);

@@ -42,7 +42,7 @@ void open_event(std::string& line, const Event& event) {
 
 template <class T>
 std::string or_null(const Maybe<Concrete, T>& maybe) {
-  return maybe.is_set ? fmt::to_string(maybe.value.value) : "null";
+  return maybe.is_set ? fmt::to_string(magnitude(maybe.value)) : "null";
 }
 
 void add_expect(std::string& line, const Event& event, const Observation<>& seen,
@@ -55,6 +55,12 @@ void add_expect(std::string& line, const Event& event, const Observation<>& seen
   fmt::format_to(out, R"(,"bytes_in_flight":{})", event.bytes_in_flight.value);
   if ((features & feature::recovery_start) != 0) {
     fmt::format_to(out, R"(,"recovery_start":{})", or_null(seen.recovery_start));
+  }
+  if ((features & feature::pacing_rate) != 0) {
+    fmt::format_to(out, R"(,"pacing_rate":{})", or_null(seen.pacing_rate));
+  }
+  if (phase_in(seen) != Phase::unnamed) {
+    fmt::format_to(out, R"(,"phase":"{}")", name_of(phase_in(seen)));
   }
   line += '}';
 }

@@ -28,7 +28,7 @@ const Observation<>& FrugalController::start(const Connection<>& connection) {
   connection_ = connection;
   remembered_.clear();
   path_ = extended(0, {connection.mss.value, connection.initial_window.value,
-                       connection.hystart ? 1 : 0, connection.start.value});
+                       connection.hystart ? 1 : 0, connection.start.value, connection.seed});
   const auto known = answers_.find(path_);
   is_real_needed_ = known == answers_.end();
   return is_real_needed_ ? answers_[path_] = real_.start(connection) : known->second;

@@ -88,7 +88,8 @@ void add_measured(Criteria& criteria, const Subject& subject, bool has_profile) 
   for (const NamedParameter& parameter : named_parameters()) {
     const std::string name{parameter.name};
     const bool has_probe = name != "family" && name != "rounds" && name != "rounding_packets" &&
-                           !name.starts_with("declares_") && name != "names_times";
+                           !name.starts_with("declares_") && name != "names_times" &&
+                           !parameter.is_about_rates;
     if (is_open(parameter) && has_probe) {
       parameter.set(design, parameter.get(found.parameters));
       if (!criteria.design.rejected.contains(name)) {
@@ -222,11 +223,11 @@ Criteria with_design(const Subject& subject, Criteria criteria) {
     return criteria;
   }
   Profile given{.parameters = to_named(criteria.parameters), .is_given = true};
-  const Named defaults = to_named({});
   std::erase_if(given.parameters, [&](const auto& entry) {
-    const bool was_released = parameter_named(entry.first)->if_absent == IfAbsent::keeps_default &&
-                              entry.first != "family";
-    return !was_released && entry.second == defaults.at(entry.first);
+    const NamedParameter& parameter = *parameter_named(entry.first);
+    const bool was_released = parameter.if_absent == IfAbsent::keeps_default &&
+                              !parameter.is_about_rates && entry.first != "family";
+    return !was_released && entry.second == parameter.get({});
   });
   given.world = criteria.world;
   Criteria resolved = criteria_for(subject, {.profile = given});
@@ -248,6 +249,9 @@ Schedule narrowed(Schedule schedule, const Narrowing& world) {
   schedule.stretch = std::min(schedule.stretch, longest);
   connection.start = world.duration_us ? Time{} : connection.start;
   clamp_to(schedule.calm.rtt.value, world.rtt_us);
+  for (PathStage& stage : schedule.bottleneck.stages) {
+    clamp_to(stage.rtt.value, world.rtt_us);
+  }
   for (Step& step : schedule.steps) {
     clamp_to(step.rtt.value, world.rtt_us);
     step.idle = std::min(step.idle, longest);

@@ -36,6 +36,7 @@ Examiner::Examiner(Controller& controller, Criteria criteria)
 const std::vector<RunResult>& Examiner::run(const Schedule& drawn) {
   const Schedule schedule = judge::narrowed(drawn, criteria().world);
   may_end_early_ = true;
+  judge_.cross(schedule.bottleneck);
   sender_.run(schedule, max_calm_events(criteria().parameters));
   if (history_.empty() && judge_.transition().after.seen.cwnd <= Bytes{}) {
     // RFC 9002 §7.5: even a closed window lets a probe out.
@@ -59,6 +60,7 @@ const std::vector<RunResult>& Examiner::run_thoroughly(const Schedule& schedule)
 
 const std::vector<RunResult>& Examiner::replay(const Trace& trace) {
   may_end_early_ = false;
+  judge_.cross(trace.bottleneck);
   // So that the two share their events.
   history_ = trace.history;
   sender_.replay(trace.connection, trace.history);
@@ -79,6 +81,7 @@ const std::vector<RunResult>& Examiner::replay(const Trace& trace) {
 Trace Examiner::counterexample(std::size_t property, Trace like) const {
   like.features = controller_.features();
   like.connection = connection_;
+  like.bottleneck = judge_.bottleneck();
   like.property = criteria().properties[property].name;
   like.parameters = to_named(criteria().parameters);
   like.stretch.reset();

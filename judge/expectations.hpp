@@ -12,8 +12,16 @@ namespace cubicheck {
 
 // One value that a trace file says the controller had after an event.
 struct Expectation {
-  enum class Field : std::uint8_t { cwnd, ssthresh, bytes_in_flight, recovery_start };
-  static constexpr std::array field_names{"cwnd", "ssthresh", "bytes_in_flight", "recovery_start"};
+  enum class Field : std::uint8_t {
+    cwnd,
+    ssthresh,
+    bytes_in_flight,
+    recovery_start,
+    pacing_rate,
+    phase
+  };
+  static constexpr std::array field_names{"cwnd",           "ssthresh",    "bytes_in_flight",
+                                          "recovery_start", "pacing_rate", "phase"};
 
   std::size_t event = 0;
   Field field = Field::cwnd;

@@ -64,6 +64,8 @@ struct Trace {
   std::optional<Neighbour> neighbour;
   // Filled in only to be shown, in the order of events.
   std::vector<VariableChange> variables;
+  // The path that the events crossed, if they were made on one. Rates are judged by it.
+  Bottleneck bottleneck;
 };
 
 // A trace of `subject` with no events yet.

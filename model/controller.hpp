@@ -7,6 +7,7 @@
 #include <string>
 
 #include "model/event.hpp"
+#include "model/phase.hpp"
 #include "model/quiche/state.hpp"
 
 namespace cubicheck {
@@ -25,6 +26,10 @@ struct Observation {
   typename N::Int congestion_events{};
   // What may be sent now, if that is not the rest of the window (RFC 9937).
   Maybe<N, typename N::Bytes> can_send;
+  // In bytes a second, as it was reported: it may be 0 or negative. Unset, nothing is paced.
+  Maybe<N, typename N::Int> pacing_rate;
+  // A `Phase`.
+  typename N::Int phase{};
 
   static constexpr void fields(auto&& visit, auto&... seen) {
     visit("cwnd", seen.cwnd...);
@@ -35,12 +40,18 @@ struct Observation {
     visit("rolled_back", seen.rolled_back...);
     visit("congestion_events", seen.congestion_events...);
     visit("can_send", seen.can_send...);
+    visit("pacing_rate", seen.pacing_rate...);
+    visit("phase", seen.phase...);
   }
 };
 
 // What a sender may add to `flight`.
 [[nodiscard]] constexpr Bytes room_in(const Observation<>& seen, Bytes flight) {
   return seen.can_send.is_set ? seen.can_send.value : seen.cwnd - flight;
+}
+
+[[nodiscard]] constexpr Phase phase_in(const Observation<>& seen) {
+  return static_cast<Phase>(seen.phase);
 }
 
 // One of a controller's own variables. Both texts are the user's.

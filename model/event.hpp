@@ -43,8 +43,10 @@ inline constexpr Features mtu_probe = 1U << 14U;
 inline constexpr Features clock = 1U << 15U;
 inline constexpr Features can_send = 1U << 16U;
 inline constexpr Features variables = 1U << 17U;
+inline constexpr Features pacing_rate = 1U << 18U;
+inline constexpr Features phase = 1U << 19U;
 // It has a `pair`.
-inline constexpr Features connections = 1U << 18U;
+inline constexpr Features connections = 1U << 20U;
 // Those that version 2 lets a controller take, from `sender_state` to `clock`.
 inline constexpr Features of_version_2 = (clock << 1U) - sender_state;
 }  // namespace feature
@@ -57,7 +59,7 @@ struct NamedFeature {
   std::string_view if_missing;
 };
 
-inline constexpr std::array<NamedFeature, 19> named_features{{
+inline constexpr std::array<NamedFeature, 21> named_features{{
     {feature::ssthresh, "ssthresh", "does not report ssthresh"},
     {feature::recovery_start, "recovery_start", "does not report recovery_start"},
     {feature::curve_origin, "the built-in model", "shows no origin of a cubic curve"},
@@ -78,6 +80,8 @@ inline constexpr std::array<NamedFeature, 19> named_features{{
     {feature::clock, "clock", "does not take a clock that starts late"},
     {feature::can_send, "can_send", "does not report can_send"},
     {feature::variables, "variables", "shows no variables"},
+    {feature::pacing_rate, "pacing_rate", "does not report pacing_rate"},
+    {feature::phase, "phase", "does not report its phase"},
     {feature::connections, "connections", "cannot serve two connections at once"},
 }};
 

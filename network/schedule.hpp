@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/bottleneck.hpp"
 #include "model/quiche/state.hpp"
 
 namespace cubicheck {
@@ -103,6 +104,8 @@ struct Schedule {
   Step calm;
   // How much the second run of a two-run property lengthens a pause.
   Time stretch = 30_s;
+  // If there is one, the run goes through it, for `max_events` at most, and has no steps or calm.
+  Bottleneck bottleneck;
 };
 
 // `step`'s timing, with no loss, no pause and a sender that always has data.

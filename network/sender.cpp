@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "network/simulator/bottleneck_run.hpp"
 
 namespace cubicheck {
 namespace {
@@ -18,6 +19,9 @@ constexpr Time outage_duration(Time max_rtt) { return max_rtt * 15 + 100_ms; }
 }  // namespace
 
 void Sender::run(const Schedule& schedule, std::int64_t max_calm_events) {
+  if (schedule.bottleneck.exists()) {
+    return network::run_through_bottleneck(schedule, controller_, listener_);
+  }
   start(schedule.connection);
   stop_after(schedule.max_events);
   for (const Step& step : schedule.steps) {
@@ -33,7 +37,8 @@ void Sender::run(const Schedule& schedule, std::int64_t max_calm_events) {
 
 void Sender::start(Connection<> connection) {
   if (connection.start > Time{}) {
-    const Connection<> from_zero{connection.mss, connection.initial_window, connection.hystart};
+    Connection<> from_zero = connection;
+    from_zero.start = {};
     // Features are known only once a connection has started.
     if (seen_ == nullptr) {
       controller_.start(from_zero);
@@ -41,6 +46,7 @@ void Sender::start(Connection<> connection) {
     connection = (controller_.features() & feature::clock) != 0 ? connection : from_zero;
   }
   flight_.clear();
+  pacer_ = {};
   mss_ = connection.mss;
   now_ = connection.start;
   earliest_ack_ = max_rtt_ = {};
@@ -124,7 +130,12 @@ void Sender::send(const Step& step) {
   has_run_out_ = std::exchange(was_dry_, false);
   for (std::int64_t i = 0; i < step.packets && room() > Bytes{} && is_running(); ++i) {
     now_ += i == 0 ? step.delay : step.spacing;
-    emit(flight_.send(now_, next_number_, std::min(size, room())));
+    const Bytes bytes = std::min(size, room());
+    if (seen_->pacing_rate.is_set) {
+      now_ = std::max(now_, pacer_.due(*seen_));
+      pacer_.on_send(now_, bytes, *seen_);
+    }
+    emit(flight_.send(now_, next_number_, bytes));
   }
   has_run_out_ = was_dry_ = room() >= mss_;
 }

@@ -6,6 +6,7 @@
 #include "model/controller.hpp"
 #include "network/flight.hpp"
 #include "network/history.hpp"
+#include "network/pacer.hpp"
 #include "network/schedule.hpp"
 
 namespace cubicheck {
@@ -25,7 +26,7 @@ class Listener {
   [[nodiscard]] virtual bool is_waiting() const { return false; }
 };
 
-// The closed loop: a sender that obeys the controller's window, in the world that steps describe.
+// The closed loop: a sender that obeys the controller's window and rate, in a schedule's world.
 class Sender {
  public:
   Sender(Controller& controller, Listener& listener)
@@ -69,6 +70,7 @@ class Sender {
   Controller& controller_;
   Listener& listener_;
   Flight flight_;
+  network::Pacer pacer_;
   std::vector<PacketNumber> acked_;
   std::vector<PacketNumber> lost_;
   Bytes mss_;

@@ -36,8 +36,9 @@ std::string_view unfit_for(const Property& property, const Parameters& parameter
   if (property.is_for_another_algorithm || (property.is_about_cubic && parameters.reno)) {
     return "the controller is judged as NewReno, which has no cubic curve";
   }
-  if (parameters.family == Family::rate && !property.holds_of_any_family) {
-    return "it is about loss-based controllers";
+  if (parameters.is_rate_based() != property.is_about_rates && !property.holds_of_any_family) {
+    return property.is_about_rates ? "it is about rate-based controllers"
+                                   : "it is about loss-based controllers";
   }
   return property.unfit_for != nullptr ? property.unfit_for(parameters) : "";
 }

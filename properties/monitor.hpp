@@ -11,6 +11,10 @@
 
 namespace cubicheck {
 
+namespace rate {
+class Meter;
+}  // namespace rate
+
 // All that a monitor may look at after an event.
 struct Scene {
   const Parameters& parameters;
@@ -23,6 +27,8 @@ struct Scene {
   const Event* event = nullptr;
   // Those of the controller's variables that the profile says are times, and that are set.
   std::span<const Variable* const> times;
+  // Null unless the controller is rate-based and the run crosses a bottleneck.
+  const rate::Meter* meter = nullptr;
 
   [[nodiscard]] const Reading& reading() const { return tracker.reading(); }
   [[nodiscard]] Time now() const { return transition.after.now; }

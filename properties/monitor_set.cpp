@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "properties/rate/meter.hpp"
+
 namespace cubicheck {
 namespace {
 
@@ -53,7 +55,7 @@ MonitorSet::MonitorSet(Criteria criteria, Calm calm)
     left_out_.push_back(!unfit_for(property, criteria_.parameters).empty());
   }
   for (const Property& property : catalogue()) {
-    if (property.sets_calm && calm == Calm::possible) {
+    if (property.sets_calm && calm == Calm::possible && !criteria_.parameters.is_rate_based()) {
       watch_for(property).may_set_calm = true;
     }
   }
@@ -68,8 +70,17 @@ MonitorSet::Watch& MonitorSet::watch_for(const Property& property) {
                                 : watches_.emplace_back(Watch{&property, property.make_monitor()});
 }
 
+void MonitorSet::cross(const Bottleneck& bottleneck) {
+  const bool is_metered = bottleneck.exists() && criteria_.parameters.is_rate_based();
+  bottleneck_ = bottleneck;
+  meter_ = is_metered ? std::make_shared<rate::Meter>() : nullptr;
+}
+
 void MonitorSet::start(const Connection<>& connection, const Observation<>& seen,
                        Features features) {
+  if (meter_) {
+    meter_->start(criteria_.parameters, bottleneck_, connection, seen);
+  }
   transition_ = {
       .mss = connection.mss,
       .after = {.now = connection.start, .oldest_sent_at = connection.start, .seen = seen}};
@@ -285,6 +296,9 @@ void MonitorSet::observe(const Event& event, const Observation<>& seen,
   if (!variables.empty() || !times_.empty()) {
     pick_times(variables);
   }
+  if (meter_) {
+    meter_->observe(event, seen);
+  }
   // Seven events in eight.
   if (is_plain_send(event, seen)) {
     transition_.is_send = true;
@@ -307,7 +321,8 @@ void MonitorSet::observe(const Event& event, const Observation<>& seen,
 }
 
 Scene MonitorSet::scene(const Event* event) const {
-  return {criteria_.parameters, transition_, tracker_, kind_, packets_, event, times_};
+  return {criteria_.parameters, transition_, tracker_, kind_, packets_, event, times_,
+          meter_.get()};
 }
 
 bool MonitorSet::is_judged(std::size_t index) const {
@@ -316,6 +331,9 @@ bool MonitorSet::is_judged(std::size_t index) const {
 }
 
 bool MonitorSet::is_waiting() const {
+  if (meter_) {
+    return meter_->is_waiting();
+  }
   const Scene now = scene();
   return std::any_of(waiting_.begin(), waiting_.end(),
                      [&](const Watch* watch) { return watch->monitor->is_waiting(now); });

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/bottleneck.hpp"
 #include "properties/property.hpp"
 
 namespace cubicheck {
@@ -32,6 +33,10 @@ class MonitorSet {
   enum class Calm : std::uint8_t { possible, never };
 
   explicit MonitorSet(Criteria criteria, Calm calm = Calm::possible);
+
+  // The path of the runs from here on.
+  void cross(const Bottleneck& bottleneck);
+  [[nodiscard]] const Bottleneck& bottleneck() const { return bottleneck_; }
 
   void start(const Connection<>& connection, const Observation<>& seen, Features features);
   // `variables` matter only if the design names some.
@@ -109,6 +114,9 @@ class MonitorSet {
   bool is_list_stale_ = true;
   std::size_t open_ = 0;
   Tracker tracker_;
+  Bottleneck bottleneck_;
+  // Shared only so that its type can stay out of this header.
+  std::shared_ptr<rate::Meter> meter_;
   EventKind kind_ = EventKind::send;
   std::int64_t packets_ = 0;
   Transition<> transition_;

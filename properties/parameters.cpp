@@ -37,6 +37,15 @@ constexpr NamedParameter name_parameter(std::string_view name, double least, dou
           words};
 }
 
+template <auto member>
+constexpr NamedParameter name_bound(std::string_view name, double least, double most,
+                                    std::string_view meaning,
+                                    NamedParameter::IfAbsent if_absent = keeps_default) {
+  NamedParameter bound = name_parameter<member>(name, least, most, if_absent, meaning);
+  bound.is_about_rates = true;
+  return bound;
+}
+
 constexpr std::array<std::string_view, 4> families{"", "cubic", "newreno", "rate"};
 constexpr std::array<std::string_view, 2> bases{"flight", "cwnd"};
 constexpr std::array<std::string_view, 2> units_of_growth{"bytes", "acks"};
@@ -80,6 +89,29 @@ constexpr std::array all_parameters{
                                             "Whether a frame's ACKs are handled before its losses"),
     name_parameter<&Parameters::tick_us>("tick_us", 1, 1e6, is_measured,
                                          "The resolution of the clock, in microseconds"),
+    name_bound<&Parameters::startup_rounds>(
+        "startup_rounds", 1, 1000,
+        "Rate-based: rounds to fill the link, beyond one for each doubling"),
+    name_bound<&Parameters::probe_rounds>("probe_rounds", 1, 1000,
+                                          "Rate-based: rounds before it probes for more bandwidth"),
+    name_bound<&Parameters::doubling_rounds>(
+        "doubling_rounds", 1, 1000, "Rate-based: rounds in which probing doubles the rate"),
+    name_bound<&Parameters::probe_rtt_interval_us>(
+        "probe_rtt_interval_us", 0, 60e6,
+        "Rate-based: the most time between ProbeRTTs, or 0 for none"),
+    name_bound<&Parameters::probe_rtt_share>(
+        "probe_rtt_share", 0, 1, "Rate-based: ProbeRTT's window in BDPs, if over four packets"),
+    name_bound<&Parameters::least_utilization>(
+        "least_utilization", 0, 1, "Rate-based: the share of a steady link that it uses"),
+    name_bound<&Parameters::most_queue>("most_queue", 0, 100,
+                                        "Rate-based: the mean queue on a steady path, in pipes"),
+    name_bound<&Parameters::most_loss>("most_loss", 0, 1,
+                                       "Rate-based: the share that it loses on a steady path"),
+    name_bound<&Parameters::ack_hold_rtts>(
+        "ack_hold_rtts", 0, 1000,
+        "Rate-based: how long ACKs may be held, in RTTs, without slowing it"),
+    name_bound<&Parameters::follows_link>(
+        "follows_link", 0, 1, "Whether the probes found it to be rate-based", cannot_be_declared),
     name_parameter<&Parameters::floor_packets>("floor_packets", 0, 1000, cannot_be_declared,
                                                "The lowest window that loss leads to"),
     name_parameter<&Parameters::keeps_maximum>("keeps_maximum", 0, 1, cannot_be_declared,
@@ -125,7 +157,9 @@ std::span<const NamedParameter> named_parameters() { return all_parameters; }
 std::map<std::string, double> to_named(const Parameters& parameters) {
   std::map<std::string, double> named;
   for (const NamedParameter& entry : all_parameters) {
-    named[std::string{entry.name}] = entry.get(parameters);
+    if (!entry.is_about_rates || parameters.is_rate_based()) {
+      named[std::string{entry.name}] = entry.get(parameters);
+    }
   }
   return named;
 }

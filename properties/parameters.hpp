@@ -59,6 +59,23 @@ struct Parameters {
   bool declares_prr = false;
   bool names_times = false;
 
+  // The bounds of a rate-based design. The defaults are loose enough for BBR's versions 1 to 3.
+  std::int64_t startup_rounds = 16;
+  std::int64_t probe_rounds = 130;
+  std::int64_t doubling_rounds = 50;
+  std::int64_t probe_rtt_interval_us = 10'000'000;
+  double probe_rtt_share = 0.75;
+  double least_utilization = 0.65;
+  double most_queue = 2.5;
+  double most_loss = 0.25;
+  double ack_hold_rtts = 0.5;
+  // Only the probes set this.
+  bool follows_link = false;
+
+  [[nodiscard]] constexpr bool is_rate_based() const {
+    return names_family() ? family == Family::rate : follows_link;
+  }
+
   // Packets of growth a round, at the least: RFC 9438 §4.3.
   [[nodiscard]] constexpr double alpha() const { return reno ? 1 : 3 * (1 - beta) / (1 + beta); }
   // RFC 9002 §7.3.2 and RFC 9438 §4.6.
@@ -113,6 +130,8 @@ struct NamedParameter {
   IfAbsent if_absent = IfAbsent::keeps_default;
   // Of a word: the spelling of each value from 0 on.
   std::span<const std::string_view> words;
+  // Only a rate-based design has it.
+  bool is_about_rates = false;
 
   // As TOML and JSON write it.
   [[nodiscard]] std::string spelled(double value) const;

@@ -62,6 +62,9 @@ struct Property {
   std::optional<Circumstances> known_when;
   std::vector<Circumstances> known_elsewhere;
 
+  // It says nothing about a loss-based controller.
+  bool is_about_rates = false;
+
   [[nodiscard]] bool reports(Circumstances circumstances) const {
     const auto hold = [&](Circumstances when) { return (circumstances & when) == when; };
     return known_when ? hold(*known_when)

@@ -40,6 +40,10 @@ std::optional<std::int64_t> actual_value(const History& history, const Expectati
       return if_set(seen.ssthresh);
     case Expectation::Field::recovery_start:
       return if_set(seen.recovery_start);
+    case Expectation::Field::pacing_rate:
+      return seen.pacing_rate.is_set ? std::optional{seen.pacing_rate.value} : std::nullopt;
+    case Expectation::Field::phase:
+      return seen.phase;
     case Expectation::Field::bytes_in_flight:
       break;
   }
@@ -96,6 +100,7 @@ Replay replay(const Trace& stored, const std::string& path, const Case& judged) 
   replay.trace.neighbour =
       replay.mode != Replay::Mode::closed_loop ? stored.neighbour : std::nullopt;
   replay.trace.history = examiner.history();
+  replay.trace.bottleneck = stored.bottleneck;
   judge::add_variables(*controller, replay.trace);
 
   const std::vector<std::string> words =
@@ -157,7 +162,10 @@ Result minimize_trace(const Trace& stored, const std::string& path, const Case& 
 }
 
 std::string describe(const std::string& path, const Mismatch& mismatch) {
-  const auto or_null = [](const std::optional<std::int64_t>& value) {
+  const auto or_null = [&](const std::optional<std::int64_t>& value) -> std::string {
+    if (mismatch.expected.field == Expectation::Field::phase && value > 0) {
+      return std::string{name_of(static_cast<Phase>(*value))};
+    }
     return value ? fmt::to_string(*value) : "null";
   };
   return fmt::format("{}:{}: mismatch: {} is {}, but the trace expects {}", path, mismatch.line,

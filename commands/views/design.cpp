@@ -16,12 +16,15 @@ bool is_worth_saying(const NamedParameter& parameter, const Parameters& design) 
   if (parameter.name == "family" || parameter.name == "reno") {
     return false;
   }
+  if (design.is_rate_based()) {
+    return parameter.get(design) != parameter.get({});
+  }
   return parameter.name == "beta" || (parameter.name == "c" && !design.reno) ||
          parameter.get(design) != parameter.get({});
 }
 
 std::string_view family_of(const Parameters& design) {
-  if (design.family == Family::rate) {
+  if (design.is_rate_based()) {
     return "rate-based";
   }
   return design.reno ? "NewReno" : "CUBIC";
@@ -49,7 +52,8 @@ void add_design(report::Document& document, const Criteria& criteria) {
   const Parameters& design = criteria.parameters;
   std::array<std::vector<std::string>, origin_names.size()> said;
   for (const NamedParameter& parameter : named_parameters()) {
-    if (parameter.if_absent == NamedParameter::IfAbsent::cannot_be_declared) {
+    if (parameter.if_absent == NamedParameter::IfAbsent::cannot_be_declared ||
+        (parameter.is_about_rates && !design.is_rate_based())) {
       continue;
     }
     const std::string name{parameter.name};

@@ -29,6 +29,8 @@ struct Connection {
   typename N::Bool hystart{};
   // The clock when it opens. Only for a controller with `feature::clock`.
   typename N::Time start{};
+  // For the controller's random choices. It is under 2^32.
+  typename N::Int seed{};
 
   // RFC 9002 §7.2.
   [[nodiscard]] constexpr typename N::Bytes minimum_window() const { return mss * 2; }
@@ -38,6 +40,7 @@ struct Connection {
     visit("initial_window", connection.initial_window...);
     visit("hystart", connection.hystart...);
     visit("start", connection.start...);
+    visit("seed", connection.seed...);
   }
 };
 

@@ -6,11 +6,14 @@ namespace cubicheck {
 
 Link::Link(const Scenario& scenario, Direction direction, const RunId& run)
     : path_(scenario.path),
-      delay_(direction == Direction::data ? path_.rtt / 2 : path_.rtt - path_.rtt / 2),
-      microseconds_per_byte_(direction == Direction::data ? 8e6 / path_.bits_per_second : 0) {
-  const Bytes queue =
-      path_.queue_packets > 0 ? scenario.sender.mss * path_.queue_packets : path_.queue;
-  max_backlog_ = static_cast<double>(queue.value) * microseconds_per_byte_;
+      direction_(direction),
+      mss_(scenario.sender.mss),
+      stages_(scenario.stages) {
+  if (scenario.stages.empty()) {
+    set_path(path_.bits_per_second, path_.rtt);
+  } else {
+    enter(stages_.stage());
+  }
   for (const LossPhase& phase : scenario.loss) {
     if (phase.direction == direction || phase.direction == Direction::both) {
       phases_.push_back({phase});
@@ -21,8 +24,30 @@ Link::Link(const Scenario& scenario, Direction direction, const RunId& run)
   random_.seed(seeds);
 }
 
+void Link::set_path(double bits_per_second, Time rtt) {
+  const bool is_data = direction_ == Direction::data;
+  const Bytes queue = path_.queue_packets > 0 ? mss_ * path_.queue_packets : path_.queue;
+  delay_ = is_data ? rtt / 2 : rtt - rtt / 2;
+  microseconds_per_byte_ = is_data ? 8e6 / bits_per_second : 0;
+  max_backlog_ = static_cast<double>(queue.value) * microseconds_per_byte_;
+}
+
+// What is in the queue already leaves as it would have.
+void Link::enter(const PathStage& stage) {
+  set_path(8 * static_cast<double>(stage.rate), stage.rtt);
+  policer_.reset();
+  if (stage.policer > 0 && direction_ == Direction::data) {
+    // Deep enough that the sender first sees the link's own rate.
+    const double two_rounds = 2 * static_cast<double>(stage.rtt.value) / microseconds_per_byte_;
+    policer_.emplace(stage.policer, Bytes{static_cast<std::int64_t>(two_rounds)} + mss_ * 4);
+  }
+}
+
 std::optional<Time> Link::carry(Time now, Bytes bytes) {
-  bool is_lost = false;
+  while (stages_.advance(now)) {
+    enter(stages_.stage());
+  }
+  bool is_lost = policer_ && !policer_->admits(now, bytes);
   for (Phase& phase : phases_) {
     is_lost |= now >= phase.loss.from && now < phase.loss.until && loses(phase);
   }

@@ -7,6 +7,7 @@
 #include <random>
 #include <vector>
 
+#include "network/simulator/policer.hpp"
 #include "network/simulator/scenario.hpp"
 
 namespace cubicheck {
@@ -32,14 +33,20 @@ class Link {
     bool in_burst = false;
   };
 
+  void set_path(double bits_per_second, Time rtt);
+  void enter(const PathStage& stage);
   [[nodiscard]] bool loses(Phase& phase);
   [[nodiscard]] double uniform();
 
   Scenario::Path path_;
+  Direction direction_;
+  Bytes mss_;
+  StageClock stages_;
+  std::optional<network::Policer> policer_;
   Time delay_;
-  double microseconds_per_byte_;
+  double microseconds_per_byte_ = 0;
   // The longest wait for the link that the queue has room for.
-  double max_backlog_;
+  double max_backlog_ = 0;
   std::vector<Phase> phases_;
   std::mt19937_64 random_;
   double busy_until_ = 0;

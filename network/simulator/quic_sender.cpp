@@ -15,29 +15,41 @@ constexpr std::size_t max_packets_outstanding = 10'000'000;
 
 }  // namespace
 
-QuicSender::QuicSender(const Scenario& scenario, Controller& controller, Listener& listener)
+QuicSender::QuicSender(const Scenario& scenario, std::uint32_t seed, Controller& controller,
+                       Listener& listener)
     : options_(scenario.sender),
       controller_(controller),
       listener_(listener),
       stream_(scenario),
       rtt_(scenario.path.rtt, scenario.receiver.max_ack_delay) {
-  seen_ = &controller_.start(scenario.connection());
+  Connection<> connection = scenario.connection();
+  seen_ = &controller_.start(connection);
   features_ = controller_.features();
-  listener_.on_start(scenario.connection(), *seen_);
+  if ((features_ & feature::pacing_rate) != 0) {
+    options_.whole_packets = true;
+    if (!scenario.seed) {
+      connection.seed = seed;
+      seen_ = &controller_.start(connection);
+    }
+  }
+  listener_.on_start(connection, *seen_);
 }
 
 // RFC 9002 §7.5: the window does not hold a probe back.
 Bytes QuicSender::room() const {
-  return probes_due_ > 0 || reduction_.allows_send()
-             ? options_.mss
-             : std::min(options_.mss, room_in(*seen_, flight_.bytes()));
+  if (probes_due_ > 0 || reduction_.allows_send()) {
+    return options_.mss;
+  }
+  const Bytes room = std::min(options_.mss, room_in(*seen_, flight_.bytes()));
+  return options_.whole_packets && room < options_.mss && flight_.size() > 0 ? Bytes{} : room;
 }
 
 Time QuicSender::send_due() const {
   if (probes_due_ > 0) {
     return earliest_send_;
   }
-  return room() > Bytes{} ? std::max(earliest_send_, stream_.ready_at()) : max_time;
+  return room() > Bytes{} ? std::max({earliest_send_, stream_.ready_at(), pacer_.due(*seen_)})
+                          : max_time;
 }
 
 // RFC 9002 §A.8.
@@ -56,6 +68,7 @@ DataPacket QuicSender::send(Time now) {
   const Payload payload = stream_.ready_at() <= now ? stream_.take(now, room()) : copy_of_oldest();
   probes_due_ = std::max(probes_due_ - 1, 0);
   reduction_.on_send(payload.bytes);
+  pacer_.on_send(now, payload.bytes, *seen_);
   undelivered_.emplace_back();
   last_sent_ = now;
   earliest_send_ = now + options_.spacing;

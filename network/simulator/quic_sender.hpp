@@ -19,7 +19,9 @@ struct DataPacket {
 // RFC 9002's loss recovery around a controller, after a handshake that measured the path's RTT.
 class QuicSender {
  public:
-  QuicSender(const Scenario& scenario, Controller& controller, Listener& listener);
+  // A controller that paces gets `seed`, unless the scenario has its own.
+  QuicSender(const Scenario& scenario, std::uint32_t seed, Controller& controller,
+             Listener& listener);
 
   // The earliest time of each, which may have passed. `max_time` if there is none.
   [[nodiscard]] Time send_due() const;
@@ -50,6 +52,7 @@ class QuicSender {
   Stream stream_;
   RttEstimator rtt_;
   RateReduction reduction_;
+  network::Pacer pacer_;
   Flight flight_;
   // For each packet from `oldest_` on, the needed bytes that the path dropped with it.
   std::deque<Bytes> undelivered_;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "model/bottleneck.hpp"
 #include "model/quiche/state.hpp"
 
 // One download and the path it crosses. docs/scenarios.md describes each member.
@@ -46,6 +48,8 @@ struct Scenario {
     bool hystart = false;
     bool prr = false;
     Time spacing;
+    // It waits for room for a whole packet. A sender that paces always does.
+    bool whole_packets = false;
   };
   struct Receiving {
     std::int64_t ack_every = 2;
@@ -55,6 +59,7 @@ struct Scenario {
   struct Application {
     Bytes burst;
     Time pause;
+    Time starts;
   };
 
   std::string note;
@@ -64,9 +69,12 @@ struct Scenario {
   Receiving receiver;
   Application application;
   std::vector<LossPhase> loss;
+  // Only a search sets these. Stages override the link's rate, the RTT and the application.
+  std::vector<PathStage> stages;
+  std::optional<std::int64_t> seed;
 
   [[nodiscard]] Connection<> connection() const {
-    return {sender.mss, sender.mss * sender.initial_window, sender.hystart};
+    return {sender.mss, sender.mss * sender.initial_window, sender.hystart, {}, seed.value_or(0)};
   }
 };
 

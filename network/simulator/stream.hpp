@@ -17,8 +17,12 @@ struct Payload {
 class Stream {
  public:
   explicit Stream(const Scenario& scenario)
-      : application_(scenario.application), unwritten_(scenario.transfer.size) {
-    write_at({});
+      : application_(scenario.application),
+        stages_(scenario.stages),
+        has_stages_(!scenario.stages.empty()),
+        mss_(scenario.sender.mss),
+        unwritten_(scenario.transfer.size) {
+    write_at(application_.starts);
   }
 
   // From when there is something to send.
@@ -45,13 +49,32 @@ class Stream {
   }
 
  private:
+  // With stages, a busy application writes a packet at a time, so that it stops as its stage ends.
+  // A burst that would come after its stage is left out.
+  Time follow_stages(Time time) {
+    time = std::min(time, std::max(stages_.ends(), time - application_.pause));
+    const auto is_silent = [&] {
+      return stages_.stage().pause > Time{} && stages_.stage().burst == Bytes{};
+    };
+    do {
+      time = is_silent() && !stages_.is_last() ? std::max(time, stages_.ends()) : time;
+    } while (stages_.advance(time));
+    application_.pause = stages_.stage().pause;
+    application_.burst = application_.pause > Time{} ? stages_.stage().burst : mss_;
+    return is_silent() ? max_time : time;
+  }
+
   void write_at(Time time) {
+    time = has_stages_ ? follow_stages(time) : time;
     written_ = application_.burst > Bytes{} ? std::min(application_.burst, unwritten_) : unwritten_;
     unwritten_ -= written_;
     written_at_ = time;
   }
 
   Scenario::Application application_;
+  StageClock stages_;
+  bool has_stages_;
+  Bytes mss_;
   Bytes unwritten_;
   Bytes written_;
   Time written_at_;

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/controller.hpp"
+
+namespace cubicheck::network {
+
+// Spaces packets by the controller's latest rate (RFC 9002 §7.7). It saves up nothing for a burst.
+class Pacer {
+ public:
+  // When the next packet may leave, which may have passed.
+  [[nodiscard]] Time due(const Observation<>& seen) const {
+    return seen.pacing_rate.is_set ? last_ + Time{static_cast<std::int64_t>(wait(seen))} : Time{};
+  }
+
+  // `seen` is what the controller showed before this packet.
+  void on_send(Time now, Bytes bytes, const Observation<>& seen) {
+    // At high rates several packets share a microsecond, so its fraction is carried over.
+    fraction_ = seen.pacing_rate.is_set && due(seen) == now ? std::fmod(wait(seen), 1) : 0;
+    last_ = now;
+    bytes_ = bytes;
+  }
+
+ private:
+  // A rate that is not positive is for a property to report. Here it is the slowest there is.
+  [[nodiscard]] double wait(const Observation<>& seen) const {
+    const auto rate = static_cast<double>(std::max<std::int64_t>(seen.pacing_rate.value, 1));
+    return fraction_ + static_cast<double>(bytes_.value) * 1e6 / rate;
+  }
+
+  Time last_;
+  Bytes bytes_;
+  double fraction_ = 0;
+};
+
+}  // namespace cubicheck::network

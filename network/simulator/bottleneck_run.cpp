@@ -1,0 +1,117 @@
+#include "network/simulator/bottleneck_run.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "network/simulator/download.hpp"
+
+namespace cubicheck::network {
+namespace {
+
+// Some stacks, and the draft's own sampler, take a time of 0 for "never".
+constexpr Time first_write = 1_ms;
+
+Scenario scenario_of(const Schedule& schedule) {
+  const Bottleneck& path = schedule.bottleneck;
+  const Connection<>& connection = schedule.connection;
+  Scenario scenario{
+      .transfer = {.size = {infinity}, .timeout = max_time / 2},
+      .path = {.bits_per_second = 8 * static_cast<double>(path.stages[0].rate),
+               .rtt = path.stages[0].rtt,
+               .queue = path.queue,
+               .jitter = path.jitter},
+      .sender = {.mss = connection.mss,
+                 .initial_window = connection.initial_window.value / connection.mss.value,
+                 .hystart = connection.hystart,
+                 .whole_packets = true},
+      .receiver = {.ack_every = path.ack_every, .batch = path.ack_hold},
+      .application = {.starts = first_write},
+      .stages = path.stages,
+      .seed = connection.seed};
+  // A sender that is not told of the hold would probe all the time.
+  scenario.receiver.max_ack_delay = std::max(scenario.receiver.max_ack_delay, path.ack_hold);
+  Time from;
+  for (const PathStage& stage : path.stages) {
+    const Time until = &stage == &path.stages.back() ? max_time : from + stage.lasts;
+    if (stage.loss > 0) {
+      scenario.loss.push_back(
+          {from, until, Direction::data, static_cast<double>(stage.loss) / 1e3});
+    }
+    from = until;
+  }
+  return scenario;
+}
+
+// Ends the run where the schedule does.
+class Timekeeper final : public Listener {
+ public:
+  Timekeeper(const Schedule& schedule, Listener& listener)
+      : listener_(listener), events_left_(schedule.max_events) {
+    for (const PathStage& stage : schedule.bottleneck.stages) {
+      end_ += stage.lasts;
+    }
+  }
+
+  void on_start(const Connection<>& connection, const Observation<>& seen) override {
+    listener_.on_start(connection, seen);
+  }
+
+  bool on_event(const Event& event, const Observation<>& seen) override {
+    --events_left_;
+    // A frame that is under way is finished, and nothing else.
+    is_over_ = is_over_ || !listener_.on_event(event, seen) ||
+               (!event.precedes_its_ack() &&
+                (events_left_ <= 0 || (event.now >= end_ && !listener_.is_waiting())));
+    return !is_over_;
+  }
+
+ private:
+  Listener& listener_;
+  std::int64_t events_left_;
+  Time end_;
+  bool is_over_ = false;
+};
+
+}  // namespace
+
+void run_through_bottleneck(const Schedule& schedule, Controller& controller, Listener& listener) {
+  Timekeeper timekeeper{schedule, listener};
+  download(scenario_of(schedule), {static_cast<std::uint64_t>(schedule.connection.seed)},
+           controller, timekeeper);
+}
+
+Bottleneck bottleneck_of(const Scenario& scenario) {
+  const Scenario::Path& path = scenario.path;
+  std::set<Time> changes{Time{}, max_time};
+  for (const LossPhase& phase : scenario.loss) {
+    changes.insert({phase.from, phase.until});
+  }
+  Bottleneck bottleneck{
+      .queue = path.queue_packets > 0 ? scenario.sender.mss * path.queue_packets : path.queue,
+      .ack_every = scenario.receiver.ack_every,
+      .ack_hold = scenario.receiver.batch,
+      .jitter = path.jitter};
+  // The sender's own spacing is as good as a slower link.
+  const double spaced = static_cast<double>(scenario.sender.mss.value) * 1e6 /
+                        static_cast<double>(scenario.sender.spacing.value);
+  const std::int64_t rate = std::llround(std::max(1.0, std::min(path.bits_per_second / 8, spaced)));
+  for (auto from = changes.begin(); *from < max_time; ++from) {
+    // A packet that is overtaken may be declared lost.
+    double loss = path.reorder;
+    for (const LossPhase& phase : scenario.loss) {
+      if (*from >= phase.from && *from < phase.until) {
+        loss += phase.every > 0 ? 1 / static_cast<double>(phase.every) : phase.rate;
+      }
+    }
+    bottleneck.stages.push_back(
+        {.lasts = std::min(*std::next(from) - *from, scenario.transfer.timeout),
+         .rate = rate,
+         .rtt = path.rtt,
+         .loss = std::llround(std::ceil(std::min(loss, 1.0) * 1e3)),
+         .pause = scenario.application.pause,
+         .burst = scenario.application.burst});
+  }
+  return bottleneck;
+}
+
+}  // namespace cubicheck::network
