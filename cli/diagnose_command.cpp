@@ -10,15 +10,20 @@ void define_diagnose(const Command& program) {
   const Command command =
       program.subcommand("diagnose", "Find a stall, and its cause, in real connections' qlogs");
   command.arguments("QLOG", given->paths, "Files, gzipped or not; folders; - for standard input");
+  command.option("--out", "DIR", given->out,
+                 "Where a stall that the subject reproduces goes (default: counterexamples)");
+  add_options(command, given->subject);
   const Command properties = command.group("Properties");
-  properties.number("--rounds", given->rounds, 1, max_rounds,
+  properties.number("--rounds", given->criteria.rounds, 1, max_rounds,
                     "Rounds at the minimum window before a warning (default: 8)");
-  properties.flag("--strict", given->strict, "Fail on warnings too");
+  properties.option("--profile", "FILE", given->criteria.profile, "The subject's profile");
+  properties.flag("--strict", given->criteria.strict, "Fail on warnings too");
   add_options(command, given->output);
   command.group("Output").option(
       "--trace", "FILE", given->trace,
       "Also write the worst connection as a trace, for replay and minimize");
   command.examples({"cubicheck diagnose server.sqlog --trace stall.jsonl",
+                    "cubicheck diagnose server.sqlog --controller-lib ./cubic.so --out regressions",
                     "cubicheck diagnose qlogs/ --html connections.html"});
   command.action([given] { return emit(diagnose::run(*given), given->output); });
 }

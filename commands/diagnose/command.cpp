@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/errors.hpp"
+#include "base/os/files.hpp"
 #include "formats/trace_file.hpp"
 
 namespace cubicheck::diagnose {
@@ -11,7 +13,8 @@ void attach_rebuilt_trace(const Diagnoses& found, const std::string& path,
                           report::Document& document) {
   for (const Diagnosis& connection : found.connections) {
     if (connection.trace) {
-      document.attachments[path] = formats::to_jsonl(*connection.trace);
+      document.attachments[path] =
+          formats::to_jsonl(as_read(*connection.trace, connection.reading));
       document.notices.push_back(
           fmt::format("Wrote {} events of {} to {}. To shrink a violation in it: {}",
                       connection.trace->history.size(), connection.file, path,
@@ -24,17 +27,58 @@ void attach_rebuilt_trace(const Diagnoses& found, const std::string& path,
   document.exit_status = commands::exit_status::bad_input;
 }
 
+// The flags that bear on the diagnosis.
+std::vector<std::string> arguments_of(const Request& request,
+                                      const commands::SubjectChoice& subject) {
+  std::vector<std::string> words;
+  if (request.subject.is_given()) {
+    words = subject.arguments();
+  }
+  if (!request.criteria.profile.empty()) {
+    words.insert(words.end(), {"--profile", as_argument(request.criteria.profile)});
+  }
+  if (request.criteria.rounds) {
+    words.insert(words.end(), {"--rounds", fmt::to_string(*request.criteria.rounds)});
+  }
+  if (request.criteria.strict) {
+    words.emplace_back("--strict");
+  }
+  return words;
+}
+
 }  // namespace
 
 report::Document run(const Request& request) {
+  const bool has_subject = request.subject.is_given();
+  if (!has_subject && !request.criteria.profile.empty()) {
+    throw InputError{"--profile describes a controller: name one too"};
+  }
+  const commands::Selection selection =
+      commands::select(request.subject.choice(), request.criteria, request.out);
   commands::require_safe(request.output, {{request.trace, commands::FileKind::trace}},
-                         request.paths);
-  DiagnoseOptions options{.strict = request.strict,
-                          .keeps_trace = !request.trace.empty(),
-                          .keeps_plots = !request.output.html.empty()};
-  options.parameters.rounds = request.rounds.value_or(options.parameters.rounds);
+                         request.paths, selection);
+  DiagnoseOptions options{.strict = request.criteria.strict,
+                          .keeps_trace = has_subject || !request.trace.empty(),
+                          .keeps_plots = !request.output.html.empty(),
+                          .arguments = arguments_of(request, selection.subject)};
+  options.parameters.rounds = request.criteria.rounds.value_or(options.parameters.rounds);
+  std::optional<ControllerTrial> trial;
+  std::vector<std::string> warnings;
+  if (has_subject) {
+    os::require_writable_folder(request.out);
+    commands::Case judged = commands::open_case(selection);
+    options.controller = judged.subject.name;
+    warnings = judged.warnings;
+    options.trial = &trial.emplace(std::move(judged));
+  }
 
-  const Diagnoses found = diagnose_logs(request.paths, options);
+  Diagnoses found = diagnose_logs(request.paths, options);
+  found.warnings.insert(found.warnings.end(), warnings.begin(), warnings.end());
+  for (Diagnosis& connection : found.connections) {
+    if (connection.trace && connection.trial && connection.trial->stalls) {
+      connection.trial->saved = options.trial->save_stall(connection, request.out);
+    }
+  }
   report::Document document = view(found);
   if (!found.unreadable.empty() && document.exit_status != commands::exit_status::violation) {
     document.exit_status = commands::exit_status::bad_input;

@@ -8,10 +8,11 @@ namespace cubicheck::diagnose {
 
 struct Request {
   std::vector<std::string> paths;
-  std::optional<std::int64_t> rounds;
-  bool strict = false;
+  commands::SubjectFlags subject;
+  commands::CriteriaFlags criteria;
   commands::OutputFlags output;
   std::string trace;
+  std::string out = "counterexamples";
 };
 
 [[nodiscard]] report::Document run(const Request& request);

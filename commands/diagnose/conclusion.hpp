@@ -4,21 +4,32 @@
 #include <string>
 
 #include "commands/diagnose/diagnosis.hpp"
+#include "commands/diagnose/flow_credit.hpp"
 #include "commands/diagnose/rounds.hpp"
 
 namespace cubicheck::diagnose {
 
-// How a path stood at the end of its log.
+// What went one way. Of what was sent, the packets that carry only ACKs are left out.
+struct Traffic {
+  std::int64_t packets = 0;
+  // 0 if the log has no sizes.
+  Bytes bytes;
+};
+
+// How a path stood when the connection closed, or its log ended.
 struct PathEnding {
+  Time at;
   std::optional<Bytes> cwnd;
   // 0 if unknown.
   Time rtt;
   bool shows_flight = false;
-  // Without the packets that carry only ACKs.
-  Bytes bytes_sent;
-  Bytes bytes_received;
-  // How long packets had been in flight with no ACK.
-  Time unanswered_for;
+  bool shows_frames = false;
+  Traffic sent;
+  Traffic received;
+  // From when packets have been in flight with no ACK.
+  std::optional<Time> unanswered_since;
+  bool was_ever_answered = false;
+  std::optional<StoppedStream> stopped_stream;
 };
 
 // Fills in the condition, its summary and the stall.

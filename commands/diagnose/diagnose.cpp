@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <span>
 
 #include "base/words.hpp"
 #include "commands/diagnose/log_analysis.hpp"
@@ -58,6 +59,15 @@ void diagnose_file(const std::string& file, bool must_be_log, Diagnoses& results
       results.warnings.push_back(fmt::format("skipped {}", error.what()));
     }
   }
+  // Here a controller that breaks is not taken for a bad file.
+  if (ControllerTrial* const trial = results.options.trial) {
+    for (Diagnosis& connection : std::span{results.connections}.subspan(before)) {
+      if (connection.trace && connection.max_cwnd && !connection.is_receiver) {
+        trial->run(connection);
+      }
+    }
+    results.drop_unwanted_details();
+  }
 }
 
 }  // namespace
@@ -71,6 +81,27 @@ std::vector<const Diagnosis*> Diagnoses::ranked() const {
   std::stable_sort(order.begin(), order.end(),
                    [](const Diagnosis* a, const Diagnosis* b) { return is_worse(*a, *b); });
   return order;
+}
+
+void Diagnoses::drop_unwanted_details() {
+  std::vector<Diagnosis*> detailed;
+  for (Diagnosis& connection : connections) {
+    if (connection.trace || !connection.plot.empty()) {
+      detailed.push_back(&connection);
+    }
+  }
+  std::stable_sort(detailed.begin(), detailed.end(),
+                   [](const Diagnosis* a, const Diagnosis* b) { return is_worse(*a, *b); });
+  std::size_t traces = 0;
+  std::size_t plots = 0;
+  for (Diagnosis* connection : detailed) {
+    if (connection->trace && ++traces > 1) {
+      connection->trace.reset();
+    }
+    if (!connection->plot.empty() && ++plots > max_plots_kept) {
+      connection->plot = std::vector<WindowPoint>{};
+    }
+  }
 }
 
 Diagnoses diagnose_logs(const std::vector<std::string>& paths, const DiagnoseOptions& options) {

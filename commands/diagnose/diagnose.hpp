@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "commands/diagnose/controller_trial.hpp"
 #include "commands/diagnose/diagnosis.hpp"
 
 namespace cubicheck::diagnose {
@@ -22,6 +23,11 @@ struct DiagnoseOptions {
   bool keeps_trace = false;
   // For the `max_plots_kept` worst.
   bool keeps_plots = false;
+  // Null unless the user named a controller. It needs `keeps_trace`.
+  ControllerTrial* trial = nullptr;
+  std::string controller;
+  // The flags that a printed command needs.
+  std::vector<std::string> arguments;
 };
 
 struct UnreadableLog {
@@ -38,6 +44,8 @@ struct Diagnoses {
 
   // Worst first.
   [[nodiscard]] std::vector<const Diagnosis*> ranked() const;
+  // Keeps the memory flat, however many connections there are.
+  void drop_unwanted_details();
 };
 
 // `paths` are files, folders to search, or "-". A file that cannot be read does not stop the rest,

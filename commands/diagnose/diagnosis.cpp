@@ -32,7 +32,7 @@ double LoggedStall::bytes_forgone() const {
 std::vector<std::string_view> Cause::explaining() const {
   std::vector<std::string_view> names;
   for (const Candidate& candidate : candidates) {
-    if (!candidate.divergence) {
+    if (!candidate.following.divergence) {
       names.push_back(candidate.name);
     }
   }
@@ -44,6 +44,7 @@ bool is_worse(const Diagnosis& a, const Diagnosis& b) {
     const double loss_rate = static_cast<double>(diagnosis.packets_lost) /
                              static_cast<double>(std::max<std::int64_t>(diagnosis.packets_sent, 1));
     return std::tuple{!diagnosis.stall,
+                      !(diagnosis.trial && diagnosis.trial->stalls),
                       diagnosis.stall ? -diagnosis.stall->duration().value : 0,
                       !has_finding(diagnosis, Severity::error),
                       diagnosis.findings.empty(),
@@ -55,8 +56,9 @@ bool is_worse(const Diagnosis& a, const Diagnosis& b) {
 
 std::string_view name_of(Condition condition) {
   constexpr std::array names{
-      "stalled", "inconclusive", "still-losing", "flow-control-limited", "application-limited",
-      "healthy", "receiving"};
+      "stalled",      "peer-silent",          "stream-stopped",      "inconclusive",
+      "still-losing", "flow-control-limited", "application-limited", "healthy",
+      "receiving"};
   return names.at(static_cast<std::size_t>(condition));
 }
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "judge/divergence.hpp"
+#include "commands/diagnose/follower.hpp"
 #include "judge/result.hpp"
 
 // What a log shows of one connection. Times run from its trace's first event.
@@ -20,6 +20,8 @@ inline constexpr std::int64_t stall_rounds = 20;
 // What held the sender back.
 enum class Condition : std::uint8_t {
   stalled,
+  peer_silent,
+  stream_stopped,
   // The log cannot say.
   unknown,
   losing,
@@ -29,18 +31,29 @@ enum class Condition : std::uint8_t {
   receiving,
 };
 
+struct Congestion {
+  // A cut is a smaller window for which the log shows no reason.
+  enum class Sign : std::uint8_t { loss, mark, cut };
+
+  Time at;
+  Sign sign = Sign::loss;
+};
+
 // Not a `judge::Pinned`: a log shows neither the stack's minimum nor exactly when it had data, so
 // this is measured in round trips, with gaps allowed.
 struct LoggedStall {
-  enum class End : std::uint8_t { log, growth, loss, unused };
+  enum class End : std::uint8_t { log, growth, congestion, unused, intended };
 
-  std::optional<Time> last_loss;
+  std::optional<Congestion> last_congestion;
   Time from;
   Time until;
   End end = End::log;
   // The largest during the stall.
   Bytes cwnd;
   std::int64_t rounds = 0;
+  // The window that it began with, and for how many of its rounds that lasted.
+  Bytes least_cwnd;
+  std::int64_t rounds_at_least = 0;
   Time rtt;
   std::int64_t state_flips = 0;
   // There and back: the median of the latest cycles.
@@ -59,22 +72,28 @@ struct Candidate {
   // An idle rule, or "reno".
   std::string_view name;
   ModelOptions model;
-  bool hystart = false;
-  // Of its window from the logged one, in the rebuilt trace. Unset if it explains the whole log.
-  std::optional<judge::Divergence> divergence;
+  // In the rebuilt trace, under the reading that suits it best.
+  Following following;
 };
 
 struct Cause {
-  // Empty if the log could not be replayed.
+  // Empty if the log could not be replayed, or is BBR's.
   std::vector<Candidate> candidates;
-  // Up to the last divergence, if every candidate has one.
-  std::size_t events = 0;
 
   [[nodiscard]] std::vector<std::string_view> explaining() const;
 };
 
+// Of the controller that the user named.
+struct Trial {
+  Following following;
+  // The log has a stall, and its events stall the controller too.
+  bool stalls = false;
+  // That stall, minimized. Only for the worst connection.
+  std::optional<Result> saved;
+};
+
 struct LogFinding {
-  // A property's name, "stall" or "frozen-window".
+  // A property's name, a condition's, "stall" or "frozen-window".
   std::string_view name;
   Severity severity = Severity::error;
   Time at;
@@ -100,12 +119,15 @@ struct Diagnosis {
   std::int64_t packets_sent = 0;
   std::int64_t packets_lost = 0;
   std::int64_t losses_inferred = 0;
+  // Of those lost: path MTU probes, and packets given up at a probe timeout.
+  std::int64_t losses_without_congestion = 0;
   std::optional<Bytes> min_cwnd;
   std::optional<Bytes> max_cwnd;
   Time duration;
   std::size_t paths = 0;
   // Far more came in than went out.
   bool is_receiver = false;
+  bool is_bbr = false;
 
   // The rest is of its worst path, but for the findings.
   std::int64_t path = 0;
@@ -116,12 +138,16 @@ struct Diagnosis {
   std::optional<LoggedStall> stall;
   std::vector<LogFinding> findings;
   Cause cause;
-  // These two only on request.
+  // The rest only on request.
+  std::optional<Trial> trial;
   std::optional<Trace> trace;
+  // Under which the trace's own controller follows it longest.
+  Reading reading;
   std::vector<WindowPoint> plot;
 };
 
-// Stalls first, the longest in front; then other errors, warnings, and so on.
+// Stalls first, with those that the user's controller reproduces and then the longest in front;
+// then other errors, warnings, and so on.
 [[nodiscard]] bool is_worse(const Diagnosis& a, const Diagnosis& b);
 
 [[nodiscard]] std::string_view name_of(Condition condition);

@@ -4,20 +4,29 @@
 
 namespace cubicheck::diagnose {
 
-bool FlowCredit::observe(const qlog::Record& record) {
+bool FlowCredit::observe(Time now, const qlog::Record& record) {
   using Kind = qlog::Record::Kind;
   bool is_at_limit = record.is_flow_blocked;
   for (const qlog::Offset& offset : record.offsets) {
     if (record.kind == Kind::sent) {
-      is_at_limit |= use(offset);
-    } else if (record.kind == Kind::parameters && offset.stream) {
+      is_at_limit |= use(now, offset);
+    } else if (record.kind != Kind::parameters) {
+      grant(now, offset.bytes, offset.stream ? stream(*offset.stream) : connection_);
+    } else if (offset.stream) {
       initial_limits_.at(static_cast<std::size_t>(*offset.stream)) = offset.bytes;
     } else {
-      Credit& credit = offset.stream ? stream(*offset.stream) : connection_;
-      credit.limit = std::max(credit.limit.value_or(Bytes{}), offset.bytes);
+      first_connection_limit_ = offset.bytes;
+      grant(now, offset.bytes, connection_);
     }
   }
   return is_at_limit;
+}
+
+void FlowCredit::grant(Time now, Bytes limit, Credit& credit) {
+  if (const Bytes before = credit.limit.value_or(Bytes{}); limit > before) {
+    credit.raised_at = before <= credit.used || !credit.is_at_limit ? now : credit.raised_at;
+    credit.limit = limit;
+  }
 }
 
 FlowCredit::Credit& FlowCredit::stream(std::int64_t id) {
@@ -29,17 +38,41 @@ FlowCredit::Credit& FlowCredit::stream(std::int64_t id) {
   return streams_[id];
 }
 
-bool FlowCredit::use(const qlog::Offset& end) {
+bool FlowCredit::use(Time now, const qlog::Offset& end) {
   Credit& credit = stream(end.stream.value_or(0));
+  credit.is_final |= end.is_final;
   if (end.bytes <= credit.used) {
     return false;
   }
+  latest_stream_ = end.stream.value_or(0);
   connection_.used = std::min(connection_.used + end.bytes - credit.used, Bytes{max_time.value});
   credit.used = end.bytes;
-  const bool is_at_stream_limit =
-      credit.limit ? credit.used == *credit.limit
-                   : std::count(initial_limits_.begin(), initial_limits_.end(), credit.used) > 0;
-  return is_at_stream_limit || (connection_.limit && connection_.used == *connection_.limit);
+  credit.used_at = now;
+  const bool is_at_first =
+      std::count(initial_limits_.begin(), initial_limits_.end(), credit.used) > 0;
+  credit.is_at_limit = is_at_first || credit.used == credit.limit;
+  connection_.is_at_limit =
+      connection_.used == first_connection_limit_ || connection_.used == connection_.limit;
+  return (credit.limit ? credit.used == *credit.limit : is_at_first) ||
+         connection_.used == connection_.limit;
+}
+
+std::optional<StoppedStream> FlowCredit::stopped_stream() const {
+  std::optional<StoppedStream> furthest;
+  for (const auto& [id, own] : streams_) {
+    const auto is_raised = [](const Credit& credit) { return credit.limit > credit.used; };
+    // Of two limits, one that still stands is the reason.
+    const bool is_connections =
+        id == latest_stream_ && connection_.is_at_limit && (!own.is_at_limit || is_raised(own));
+    if (own.is_final || !(own.is_at_limit || is_connections) ||
+        (furthest && furthest->offset >= own.used)) {
+      continue;
+    }
+    const Credit& reached = is_connections ? connection_ : own;
+    furthest = {id, own.used, own.used_at, is_connections,
+                is_raised(reached) ? std::optional{reached.raised_at} : std::nullopt};
+  }
+  return furthest;
 }
 
 }  // namespace cubicheck::diagnose

@@ -11,26 +11,18 @@
 namespace cubicheck::diagnose {
 namespace {
 
-// Keeps the memory flat, however many connections there are.
-void drop_unwanted_details(Diagnoses& results) {
-  std::vector<Diagnosis*> detailed;
-  for (Diagnosis& connection : results.connections) {
-    if (connection.trace || !connection.plot.empty()) {
-      detailed.push_back(&connection);
-    }
+bool is_initial(const qlog::Record& record, qlog::Record::Kind kind) {
+  return record.kind == kind && record.space == qlog::Space::initial;
+}
+
+// Whether a client's log could go on with this, but no log would begin with it.
+bool is_continuation(const qlog::Record& record, bool is_of_client) {
+  using enum qlog::Record::Kind;
+  if (is_initial(record, sent)) {
+    return record.number > 0;
   }
-  std::stable_sort(detailed.begin(), detailed.end(),
-                   [](const Diagnosis* a, const Diagnosis* b) { return is_worse(*a, *b); });
-  std::size_t traces = 0;
-  std::size_t plots = 0;
-  for (Diagnosis* connection : detailed) {
-    if (connection->trace && ++traces > 1) {
-      connection->trace.reset();
-    }
-    if (!connection->plot.empty() && ++plots > max_plots_kept) {
-      connection->plot = std::vector<WindowPoint>{};
-    }
-  }
+  return record.kind != other && record.kind != parameters &&
+         (is_of_client || !is_initial(record, received));
 }
 
 }  // namespace
@@ -42,16 +34,25 @@ class ConnectionAnalysis {
   void observe(const qlog::Record& record) {
     first_ = std::min(first_, record.time);
     last_ = std::max(last_, record.time);
+    follow_handshake(record);
     if (record.kind != qlog::Record::Kind::other || !record.congestion_state.empty()) {
       acknowledge(record);
       path(record.path).observe(now(), record);
     }
-    if (credit_.observe(record)) {
+    if (credit_.observe(now(), record)) {
       for (auto& [id, analysis] : paths_) {
         analysis.on_flow_blocked();
       }
     }
+    if (record.is_close && !closed_at_) {
+      closed_at_ = now();
+    }
   }
+
+  // A client that has only exchanged Initial packets is about to learn the server's connection ID.
+  [[nodiscard]] bool may_be_renamed() const { return handshake_ == Handshake::opened; }
+  void rename() { handshake_ = Handshake::settled; }
+  [[nodiscard]] Time now() const { return std::max(last_, Time{}); }
 
   [[nodiscard]] Diagnosis finish() {
     if (paths_.empty()) {
@@ -60,7 +61,7 @@ class ConnectionAnalysis {
     std::vector<Diagnosis> parts;
     parts.reserve(paths_.size());
     for (auto& [id, analysis] : paths_) {
-      parts.push_back(analysis.finish(now()));
+      parts.push_back(analysis.finish(now(), closed_at_.value_or(now()), credit_.stopped_stream()));
     }
     // A path that was only probed says nothing of the connection.
     std::stable_sort(parts.begin(), parts.end(), [](const Diagnosis& a, const Diagnosis& b) {
@@ -80,7 +81,17 @@ class ConnectionAnalysis {
   }
 
  private:
-  [[nodiscard]] Time now() const { return std::max(last_, Time{}); }
+  enum class Handshake : std::uint8_t { unseen, opened, settled };
+
+  void follow_handshake(const qlog::Record& record) {
+    using enum qlog::Record::Kind;
+    if (handshake_ == Handshake::unseen && is_initial(record, sent)) {
+      handshake_ = Handshake::opened;
+    } else if (record.kind == received &&
+               (handshake_ == Handshake::unseen || record.space != qlog::Space::initial)) {
+      handshake_ = Handshake::settled;
+    }
+  }
 
   void acknowledge(const qlog::Record& record) {
     for (auto& [id, analysis] : paths_) {
@@ -104,6 +115,7 @@ class ConnectionAnalysis {
     whole.packets_sent += part.packets_sent;
     whole.packets_lost += part.packets_lost;
     whole.losses_inferred += part.losses_inferred;
+    whole.losses_without_congestion += part.losses_without_congestion;
     if (part.max_cwnd) {
       whole.min_cwnd = std::min(*whole.min_cwnd, *part.min_cwnd);
       whole.max_cwnd = std::max(*whole.max_cwnd, *part.max_cwnd);
@@ -117,6 +129,8 @@ class ConnectionAnalysis {
   const DiagnoseOptions& options_;
   std::map<qlog::PathId, PathAnalysis> paths_;
   FlowCredit credit_;
+  Handshake handshake_ = Handshake::unseen;
+  std::optional<Time> closed_at_;
   Time first_ = max_time;
   Time last_ = Time{} - max_time;
 };
@@ -136,12 +150,11 @@ void LogAnalysis::on_trace(const qlog::TraceHeader& header) {
   connections_.push_back(std::make_unique<ConnectionAnalysis>(results_.options));
 }
 
-void LogAnalysis::on_record(const qlog::Record& record) {
-  connection_of(record.group).observe(record);
-}
+void LogAnalysis::on_record(const qlog::Record& record) { connection_of(record).observe(record); }
 
 // Events with no group belong with the first group.
-ConnectionAnalysis& LogAnalysis::connection_of(std::string_view group) {
+ConnectionAnalysis& LogAnalysis::connection_of(const qlog::Record& record) {
+  const std::string_view group = record.group;
   if (group.empty()) {
     return *connections_[0];
   }
@@ -152,10 +165,29 @@ ConnectionAnalysis& LogAnalysis::connection_of(std::string_view group) {
     throw InputError{
         fmt::format("a trace may have {} group_ids at most", max_connections_in_trace)};
   }
-  if (!groups_.empty()) {
+  ConnectionAnalysis* connection = groups_.empty() ? connections_[0].get() : renamed_by(record);
+  if (connection == nullptr) {
     connections_.push_back(std::make_unique<ConnectionAnalysis>(results_.options));
+    connection = connections_.back().get();
   }
-  return *groups_.emplace(group, connections_.back().get()).first->second;
+  return *groups_.emplace(group, connection).first->second;
+}
+
+// quinn names a client's events after the server's connection ID, which changes in the handshake.
+ConnectionAnalysis* LogAnalysis::renamed_by(const qlog::Record& first) {
+  ConnectionAnalysis* latest = nullptr;
+  if (is_continuation(first, vantage_point_ == "client")) {
+    for (const std::unique_ptr<ConnectionAnalysis>& connection : connections_) {
+      if (connection->may_be_renamed() &&
+          (latest == nullptr || connection->now() > latest->now())) {
+        latest = connection.get();
+      }
+    }
+  }
+  if (latest != nullptr) {
+    latest->rename();
+  }
+  return latest;
 }
 
 void LogAnalysis::finish_trace() {
@@ -168,8 +200,10 @@ void LogAnalysis::finish_trace() {
   }
   connections_.clear();
   groups_.clear();
-  if (results_.options.keeps_trace || results_.options.keeps_plots) {
-    drop_unwanted_details(results_);
+  // A user's controller has yet to see the traces.
+  if (const DiagnoseOptions& options = results_.options;
+      (options.keeps_trace || options.keeps_plots) && options.trial == nullptr) {
+    results_.drop_unwanted_details();
   }
 }
 

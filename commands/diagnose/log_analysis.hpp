@@ -26,7 +26,9 @@ class LogAnalysis final : public qlog::Sink {
   void finish_trace();
 
  private:
-  [[nodiscard]] ConnectionAnalysis& connection_of(std::string_view group);
+  [[nodiscard]] ConnectionAnalysis& connection_of(const qlog::Record& record);
+  // Null if `first`, the first record of its group, opens a new connection.
+  [[nodiscard]] ConnectionAnalysis* renamed_by(const qlog::Record& first);
 
   std::string file_;
   Diagnoses& results_;

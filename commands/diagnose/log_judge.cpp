@@ -1,5 +1,7 @@
 #include "commands/diagnose/log_judge.hpp"
 
+#include <utility>
+
 namespace cubicheck::diagnose {
 
 // A log shows only roughly whether the sender had data, so a slow escape is an error only once it
@@ -18,6 +20,9 @@ void LogJudge::on_window(Time now, Bytes cwnd, Bytes least_mss) {
 }
 
 void LogJudge::on_event(const Event& event, Bytes cwnd, Bytes mss) {
+  if (std::exchange(awaits_congestion_, false) && !about(event.kind).may_precede_ack) {
+    escape_.mss = {};
+  }
   if (event.kind == EventKind::send && (event.blocked || event.bytes_in_flight >= cwnd)) {
     last_full_ = event.now;
   }
@@ -34,7 +39,7 @@ void LogJudge::observe(Watch& watch, const Event& event, Bytes cwnd, Bytes mss) 
   }
   if (watch.mss != mss) {
     watch.mss = mss;
-    watch.monitors.start({mss, cwnd}, {.cwnd = cwnd}, 0);
+    watch.monitors.start({mss, cwnd}, {.cwnd = cwnd}, feature::ecn);
   }
   watch.monitors.observe(event, {.cwnd = cwnd});
   if (!watch.monitors.is_watching() && watch.monitors.findings()[0].violation) {

@@ -16,12 +16,14 @@ class LogJudge {
   // Each logged window, with the smallest packet size by which the stack may have set its minimum.
   void on_window(Time now, Bytes cwnd, Bytes least_mss);
   void on_event(const Event& event, Bytes cwnd, Bytes mss);
+  // A logged loss or mark, which no event may come of if the log does not say whose it was.
+  void on_congestion() { awaits_congestion_ = true; }
 
   // The first violation of each property.
   [[nodiscard]] const std::vector<LogFinding>& findings() const { return findings_; }
 
  private:
-  // A judge that starts afresh when the packet size changes.
+  // A judge that starts afresh when `mss` is not the packet size.
   struct Watch {
     MonitorSet monitors;
     Severity severity;
@@ -34,6 +36,7 @@ class LogJudge {
   Watch floor_;
   Watch escape_;
   Time last_full_{-1};
+  bool awaits_congestion_ = false;
   std::vector<LogFinding> findings_;
 };
 

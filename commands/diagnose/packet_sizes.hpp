@@ -22,9 +22,15 @@ class PacketSizes {
     }
   }
 
+  // RFC 9000 §14.4.
+  [[nodiscard]] bool is_mtu_probe(const qlog::Record& packet) const {
+    return packet.is_mtu_probe ||
+           (packet.is_bare && packet.space == qlog::Space::application && packet.size > mss());
+  }
+
   // `room` is what the packet left of the window.
   void on_send(const qlog::Record& packet, Bytes room) {
-    if (!packet.is_probe && packet.space == qlog::Space::application) {
+    if (!packet.is_bare && !packet.is_mtu_probe && packet.space == qlog::Space::application) {
       largest_ = std::max(largest_, packet.size);
     }
     last_was_full_ = packet.size * 10 >= mss() * 9;

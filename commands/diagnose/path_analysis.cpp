@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/words.hpp"
-#include "commands/diagnose/conclusion.hpp"
 
 namespace cubicheck::diagnose {
 namespace {
@@ -21,28 +20,26 @@ void add_point(std::vector<WindowPoint>& plot, WindowPoint point, Time spacing) 
   plot.push_back(point);
 }
 
-template <class T>
-void carry_forward(std::optional<T>& latest, const std::optional<T>& logged) {
-  latest = logged ? logged : latest;
-}
-
 }  // namespace
 
 PathAnalysis::PathAnalysis(qlog::PathId id, const DiagnoseOptions& options)
     : keeps_plot_(options.keeps_plots),
       diagnosis_{.path = id},
+      rebuilder_(*this, options.trial != nullptr ? options.trial->features() : 0),
       judge_(options.parameters),
       rule_replay_(sizes_, options.keeps_trace) {}
 
 void PathAnalysis::observe(Time now, const qlog::Record& record) {
   using enum qlog::Record::Kind;
   if (!record.congestion_state.empty()) {
-    on_state(now, record.congestion_state);
+    on_state(now, record);
   }
+  shows_frames_ |= record.has_frames;
   if (record.kind == sent) {
     on_send(now, record);
   } else if (record.kind == received) {
-    bytes_received_ += record.size;
+    received_.packets += record.number ? 1 : 0;
+    received_.bytes += record.size;
     on_sign_of_delivery(now, {});
   } else if (record.kind == lost) {
     on_loss(now, record);
@@ -51,6 +48,9 @@ void PathAnalysis::observe(Time now, const qlog::Record& record) {
   } else if (record.max_datagram_size) {
     sizes_.on_parameter(*record.max_datagram_size);
   }
+  if (record.seed) {
+    rule_replay_.on_seed(*record.seed);
+  }
   if (keeps_plot_ && logged_.cwnd &&
       (record.kind == metrics || has_unplotted_loss_ || !record.congestion_state.empty())) {
     plot(now);
@@ -58,10 +58,11 @@ void PathAnalysis::observe(Time now, const qlog::Record& record) {
 }
 
 void PathAnalysis::acknowledge(Time now, const qlog::Record& record) {
-  rebuilder_.on_ack(now, record, diagnosis_.path);
-  if (record.space == qlog::Space::application && record.ecn_ce > ecn_ce_) {
+  const bool is_marked = record.space == qlog::Space::application && record.ecn_ce > ecn_ce_;
+  rebuilder_.on_ack(now, record, diagnosis_.path, is_marked);
+  if (is_marked) {
     ecn_ce_ = record.ecn_ce;
-    on_congestion(now);
+    on_logged_congestion(now, Congestion::Sign::mark);
   }
 }
 
@@ -70,25 +71,34 @@ void PathAnalysis::on_send(Time now, const qlog::Record& packet) {
   if (!packet.is_in_flight || !packet.number || packet.size == Bytes{}) {
     return;
   }
-  bytes_sent_ += packet.size;
+  rebuilder_.catch_up(now);
+  if (was_answered_ ? bytes_in_flight() == Bytes{} : sent_.packets == 0) {
+    waiting_since_ = now;
+  }
+  ++sent_.packets;
+  sent_.bytes += packet.size;
   sent_since_logged_flight_ += packet.size;
   sent_in_round_ += packet.size;
-  rebuilder_.catch_up(now);
   const Bytes in_flight = rebuilder_.bytes_in_flight() + packet.size;
   const Bytes room = logged_.cwnd.value_or(Bytes{infinity}) - in_flight;
   sizes_.on_send(packet, room);
   if (rebuilder_.has_acks()) {
     rounds_.on_use(use_of(in_flight));
   }
-  rebuilder_.on_send(now, packet, room > Bytes{} && sizes_.is_too_small(room));
+  rebuilder_.on_send(now, packet, room > Bytes{} && sizes_.is_too_small(room),
+                     sizes_.is_mtu_probe(packet));
 }
 
+// neqo calls a packet lost when a probe timeout has its data sent again. It stays in flight, and is
+// no sign of congestion (RFC 9002 §6.2).
 void PathAnalysis::on_loss(Time now, const qlog::Record& record) {
   diagnosis_.packets_lost = std::min(diagnosis_.packets_lost + record.packets, max_time.value);
-  if (record.number) {
-    rebuilder_.on_loss(now, record);
+  if (record.trigger != qlog::Record::Trigger::probe_timeout &&
+      (record.number ? rebuilder_.on_loss(now, record) : !record.is_mtu_probe)) {
+    on_logged_congestion(now, Congestion::Sign::loss);
+  } else {
+    ++diagnosis_.losses_without_congestion;
   }
-  on_congestion(now);
 }
 
 void PathAnalysis::on_metrics(Time now, const qlog::Metrics& metrics) {
@@ -100,21 +110,14 @@ void PathAnalysis::on_metrics(Time now, const qlog::Metrics& metrics) {
   rebuilder_.on_metrics(now, given);
   if (given.total_lost > logged_.total_lost.value_or(0)) {
     logged_.total_lost = given.total_lost;
-    on_congestion(now);
+    on_logged_congestion(now, Congestion::Sign::loss);
   }
-  carry_forward(logged_.smoothed_rtt, given.smoothed_rtt);
-  carry_forward(logged_.ssthresh, given.ssthresh);
-  if (given.latest_rtt && given.latest_rtt != logged_.latest_rtt) {
-    logged_.latest_rtt = given.latest_rtt;
+  logged_.ssthresh = given.ssthresh ? given.ssthresh : logged_.ssthresh;
+  if (logged_rtt_.on_metrics(given)) {
     on_sign_of_delivery(now, {});
   }
   if (given.bytes_in_flight) {
-    const Bytes before = logged_.bytes_in_flight.value_or(Bytes{}) + sent_since_logged_flight_;
-    logged_.bytes_in_flight = given.bytes_in_flight;
-    sent_since_logged_flight_ = {};
-    if (*given.bytes_in_flight < before) {
-      on_sign_of_delivery(now, before - *given.bytes_in_flight);
-    }
+    on_flight(now, *given.bytes_in_flight);
   }
   if (given.cwnd && given.cwnd != logged_.cwnd) {
     on_window(now, *given.cwnd);
@@ -125,70 +128,123 @@ void PathAnalysis::on_metrics(Time now, const qlog::Metrics& metrics) {
   }
 }
 
+void PathAnalysis::on_flight(Time now, Bytes logged) {
+  const Bytes before = logged_.bytes_in_flight.value_or(Bytes{}) + sent_since_logged_flight_;
+  logged_.bytes_in_flight = logged;
+  sent_since_logged_flight_ = {};
+  if (rebuilder_.has_acks()) {
+    return;
+  }
+  if (before == Bytes{} && sent_.packets == 0) {
+    waiting_since_ = now;
+  }
+  logged_rtt_.on_flight(now, std::max(before - logged, Bytes{}), logged);
+  // With no answer at all, a stack may give its packets up as lost.
+  if (logged < before && (was_answered_ || diagnosis_.packets_lost == 0 || sent_.packets == 0)) {
+    on_sign_of_delivery(now, before - logged);
+  }
+}
+
 void PathAnalysis::on_window(Time now, Bytes cwnd) {
   if (!logged_.cwnd) {
     sizes_.on_first_window(cwnd);
     rule_replay_.on_first_window(cwnd);
   } else if (cwnd < *logged_.cwnd) {
-    on_congestion(now);
+    const std::optional<Congestion>& last = rounds_.last_congestion();
+    const bool is_answer = last && last->sign != Congestion::Sign::cut && now - last->at <= 1_ms;
+    bbr_.on_cut(now, *logged_.cwnd, cwnd, is_answer);
+    on_congestion({now, is_answer ? last->sign : Congestion::Sign::cut});
+  } else if (bbr_.on_growth(now, cwnd, sizes_.mss(), rtt())) {
+    rounds_.excuse_stretch();
   }
   logged_.cwnd = cwnd;
   diagnosis_.min_cwnd = std::min(diagnosis_.min_cwnd.value_or(cwnd), cwnd);
   diagnosis_.max_cwnd = std::max(diagnosis_.max_cwnd.value_or(cwnd), cwnd);
   rounds_.on_window(cwnd, cwnd <= sizes_.mss() * stall_packets);
-  // RFC 9438 §4.6 lets ECN marks take the window down to one packet.
-  judge_.on_window(now, cwnd,
-                   ecn_ce_ > 0 ? std::max(sizes_.least_mss() / 2, 1_bytes) : sizes_.least_mss());
+  // RFC 9438 §4.6 lets ECN marks take the window down to one packet, and so does BBR in recovery.
+  const bool may_be_one = ecn_ce_ > 0 || bbr_.is_bbr();
+  judge_.on_window(now, cwnd, std::max(sizes_.least_mss() / (may_be_one ? 2 : 1), 1_bytes));
 }
 
-void PathAnalysis::on_state(Time now, std::string_view state) {
-  if (state != state_) {
-    state_ = state;
-    rounds_.on_state_change(now, same_word(state, "probe_rtt") || same_word(state, "probertt") ||
-                                     same_word(state, "bbr_probe_rtt"));
+void PathAnalysis::on_state(Time now, const qlog::Record& record) {
+  if (record.trigger == qlog::Record::Trigger::persistent_congestion) {
+    rebuilder_.on_persistent_congestion();
+  }
+  if (record.congestion_state != state_) {
+    state_ = record.congestion_state;
+    rounds_.on_state_change(now);
+    bbr_.on_state(now, state_);
   }
 }
 
-void PathAnalysis::on_congestion(Time now) {
-  rounds_.on_congestion(now);
+void PathAnalysis::on_logged_congestion(Time now, Congestion::Sign sign) {
+  judge_.on_congestion();
+  on_congestion({now, sign});
+}
+
+void PathAnalysis::on_congestion(Congestion congestion) {
+  rounds_.on_congestion(congestion);
   round_marker_.reset();
   sent_in_round_ = peak_in_round_ = {};
-  has_unplotted_loss_ = true;
+  has_unplotted_loss_ |= congestion.sign != Congestion::Sign::cut;
 }
 
 // Without ACK ranges, rounds go by the clock, with slack so that jitter does not halve their
-// number. In case the logged RTT is in the wrong unit, a round must also have sent most of a
+// number. In case the logged RTT's unit is not yet known, a round must also have sent most of a
 // flight.
 void PathAnalysis::on_sign_of_delivery(Time now, Bytes bytes) {
-  if (!rebuilder_.has_acks() && rtt() > Time{}) {
-    last_delivery_ = now;
-    const bool has_sent_flight = bytes_sent_ == Bytes{} || sent_in_round_ * 4 >= peak_in_round_ * 3;
-    const bool ends_round = has_sent_flight && now - rounds_.start() >= rtt() * 7 / 8;
+  if (rebuilder_.has_acks()) {
+    return;
+  }
+  const bool has_sent_flight = sent_.packets == 0 || sent_in_round_ * 4 >= peak_in_round_ * 3;
+  const bool ends_round =
+      has_sent_flight && rtt() > Time{} && now - rounds_.start() >= rtt() * 7 / 8;
+  on_delivery(now, bytes, ends_round);
+  if (ends_round) {
+    sent_in_round_ = peak_in_round_ = {};
+  }
+}
+
+void PathAnalysis::on_delivery(Time now, Bytes bytes, bool ends_round) {
+  waiting_since_ = now;
+  was_answered_ = true;
+  if (bbr_.is_bbr()) {
+    // Where four packets already queue, BBR is right to send no more.
+    const Time least = rebuilder_.has_acks() ? rebuilder_.least_rtt() : logged_rtt_.least();
+    const bool is_path_full = least > Time{} && rtt() * 2 >= least * 3;
+    rounds_.set_deliberately_small(is_path_full || bbr_.is_probing_rtt(now, rtt()));
+  }
+  // The ACK that revealed a loss belongs to the round that the loss ended.
+  if (ends_round || now > rounds_.start() || !rebuilder_.has_acks()) {
     rounds_.on_delivery(now, bytes, rtt(), ends_round);
-    if (ends_round) {
-      sent_in_round_ = peak_in_round_ = {};
-    }
   }
 }
 
 void PathAnalysis::on_event(const Event& event, Bytes cwnd) {
+  const std::optional<Congestion>& last = rounds_.last_congestion();
   if (event.kind == EventKind::send) {
     round_marker_ = round_marker_.value_or(event.packets[0].number);
   } else if (event.kind == EventKind::ack) {
     const bool ends_round = round_marker_ && event.packets.back().number >= *round_marker_;
-    last_delivery_ = event.now;
-    // The ACK that revealed a loss belongs to the round that the loss ended.
-    if (ends_round || event.now > rounds_.start()) {
-      rounds_.on_delivery(event.now, event.bytes(), rtt(), ends_round);
-    }
+    on_delivery(event.now, event.bytes(), ends_round);
     round_marker_ = ends_round ? std::nullopt : round_marker_;
-  } else if (!rounds_.last_congestion() || *rounds_.last_congestion() < event.now) {
-    on_congestion(event.now);
+  } else if (event.kind == EventKind::loss &&
+             (!last || last->at < event.now || last->sign == Congestion::Sign::cut)) {
+    on_congestion({std::max(event.now, last ? last->at : Time{}), Congestion::Sign::loss});
   }
-  if (logged_.cwnd) {
+  if (logged_.cwnd && is_of_version_1(event.kind)) {
     judge_.on_event(event, cwnd > Bytes{} ? cwnd : *logged_.cwnd, sizes_.mss());
   }
   rule_replay_.on_event(event, cwnd);
+}
+
+// Either may be too high: quic-go does not log a flight of 0, and no log shows every discard.
+Bytes PathAnalysis::bytes_in_flight() const {
+  if (!logged_.bytes_in_flight) {
+    return rebuilder_.bytes_in_flight();
+  }
+  const Bytes logged = *logged_.bytes_in_flight + sent_since_logged_flight_;
+  return rebuilder_.has_acks() ? std::min(logged, rebuilder_.bytes_in_flight()) : logged;
 }
 
 Rounds::Use PathAnalysis::use_of(Bytes in_flight) const {
@@ -199,15 +255,12 @@ Rounds::Use PathAnalysis::use_of(Bytes in_flight) const {
   if (sizes_.is_too_small(cwnd - in_flight)) {
     return Rounds::Use::nearly_all;
   }
-  return in_flight * 2 >= cwnd ? Rounds::Use::most : Rounds::Use::little;
+  // BBR's window is at least twice what its pacer keeps in flight.
+  return in_flight * (bbr_.is_bbr() ? 4 : 2) >= cwnd ? Rounds::Use::much : Rounds::Use::little;
 }
 
-// The measured one comes first: some stacks log theirs in seconds or microseconds.
 Time PathAnalysis::rtt() const {
-  if (rebuilder_.smoothed_rtt() > Time{}) {
-    return rebuilder_.smoothed_rtt();
-  }
-  return logged_.smoothed_rtt.value_or(logged_.latest_rtt.value_or(Time{}));
+  return rebuilder_.smoothed_rtt() > Time{} ? rebuilder_.smoothed_rtt() : logged_rtt_.smoothed();
 }
 
 void PathAnalysis::plot(Time now) {
@@ -215,7 +268,8 @@ void PathAnalysis::plot(Time now) {
   const bool has_threshold = logged_.ssthresh && *logged_.ssthresh <= *diagnosis_.max_cwnd;
   add_point(diagnosis_.plot,
             {now, *logged_.cwnd, has_threshold ? logged_.ssthresh : std::nullopt,
-             logged_.bytes_in_flight, has_unplotted_loss_, same_word(state_, "recovery")},
+             logged_.bytes_in_flight ? std::optional{bytes_in_flight()} : std::nullopt,
+             has_unplotted_loss_, same_word(state_, "recovery")},
             plot_spacing_);
   has_unplotted_loss_ = false;
   if (diagnosis_.plot.size() >= max_plot_points) {
@@ -226,7 +280,8 @@ void PathAnalysis::plot(Time now) {
   }
 }
 
-Diagnosis PathAnalysis::finish(Time now) {
+Diagnosis PathAnalysis::finish(Time now, Time closed_at,
+                               const std::optional<StoppedStream>& stopped_stream) {
   rebuilder_.catch_up(now);
   rounds_.finish();
   if (keeps_plot_ && logged_.cwnd) {
@@ -238,13 +293,21 @@ Diagnosis PathAnalysis::finish(Time now) {
   if (rebuilder_.has_acks()) {
     rule_replay_.finish(diagnosis_);
   }
-  const Bytes in_flight = logged_.bytes_in_flight.value_or(rebuilder_.bytes_in_flight());
-  conclude({.cwnd = logged_.cwnd,
+  diagnosis_.is_bbr = bbr_.is_bbr();
+  if (diagnosis_.is_bbr) {
+    diagnosis_.cause = {};
+  }
+  conclude({.at = closed_at,
+            .cwnd = logged_.cwnd,
             .rtt = rtt(),
             .shows_flight = rebuilder_.has_acks() || logged_.bytes_in_flight,
-            .bytes_sent = bytes_sent_,
-            .bytes_received = bytes_received_,
-            .unanswered_for = in_flight > Bytes{} ? now - last_delivery_ : Time{}},
+            .shows_frames = shows_frames_,
+            .sent = sent_,
+            .received = received_,
+            .unanswered_since =
+                bytes_in_flight() > Bytes{} ? std::optional{waiting_since_} : std::nullopt,
+            .was_ever_answered = was_answered_,
+            .stopped_stream = stopped_stream},
            rounds_, diagnosis_);
   return std::move(diagnosis_);
 }

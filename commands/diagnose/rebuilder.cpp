@@ -1,6 +1,7 @@
 #include "commands/diagnose/rebuilder.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "network/sender.hpp"
 
@@ -12,13 +13,32 @@ constexpr Time step_length = 1_ms;
 // A packet with this many after it is forgotten, which bounds the memory.
 constexpr PacketNumber max_packets_tracked = 1 << 17;
 
+Time rounded(std::optional<double> microseconds) {
+  return {std::llround(microseconds.value_or(0))};
+}
+
+// The controller used the logged one, which may rest on samples that the log does not show. It is
+// passed over while it is the default of 333 ms, or if it is in the wrong unit.
+Time logged_or_measured(std::optional<double> microseconds, Time measured, Time most) {
+  const Time logged = rounded(microseconds);
+  return logged <= most && logged * 100 > measured ? logged : measured;
+}
+
 }  // namespace
 
 Rebuilder::PacketSpace& Rebuilder::space(qlog::Space name) {
   return spaces_.at(static_cast<std::size_t>(name));
 }
 
-void Rebuilder::on_send(Time now, const qlog::Record& packet, bool is_blocked) {
+Particulars::Supply Rebuilder::supply() const {
+  using enum Particulars::Supply;
+  if (!logged_.is_app_limited || (features_ & feature::sender_state) == 0) {
+    return unknown;
+  }
+  return *logged_.is_app_limited ? ran_out : kept_up;
+}
+
+void Rebuilder::on_send(Time now, const qlog::Record& packet, bool is_blocked, bool is_probe) {
   PacketSpace& to = space(packet.space);
   const Packet sent{std::max(next_number_, *packet.number), now, packet.size};
   if (!to.in_flight.emplace(*packet.number, sent).second) {
@@ -26,24 +46,44 @@ void Rebuilder::on_send(Time now, const qlog::Record& packet, bool is_blocked) {
   }
   next_number_ = sent.number + 1;
   bytes_ += sent.bytes;
+  if (is_probe) {
+    probes_.insert(sent.number);
+    output_.on_probe(sent.number);
+  }
   Event event = flight_.send(now, sent.number, sent.bytes);
   event.blocked = is_blocked;
+  event.more.supply = supply();
   last_event_ = now;
-  output_.on_event(event, cwnd_);
+  output_.on_event(event, cwnd());
   for (PacketSpace& from : spaces_) {
     if (!from.in_flight.empty() &&
         from.in_flight.begin()->second.number + max_packets_tracked < sent.number) {
-      discard(from, from.in_flight.size() - 1);
+      discard(from, from.in_flight.begin());
     }
   }
 }
 
-void Rebuilder::on_ack(Time now, const qlog::Record& packet, qlog::PathId path) {
-  if (!step_.acked.empty() || now - step_.now > (step_.awaits_ack ? step_length : Time{})) {
+bool Rebuilder::is_news(const PacketSpace& from, const qlog::AckRange& range) {
+  if (from.in_flight.empty() || range.last < from.in_flight.begin()->first) {
+    return false;
+  }
+  const auto first = from.in_flight.lower_bound(range.first);
+  return first != from.in_flight.end() && first->first <= range.last;
+}
+
+void Rebuilder::on_ack(Time now, const qlog::Record& packet, qlog::PathId path, bool is_marked) {
+  PacketSpace& from = space(packet.space);
+  const auto acknowledges = [&](const qlog::AckRange& range) {
+    return range.path == path && is_news(from, range);
+  };
+  // neqo logs each ACK twice: as a frame, and as `packets_acked`.
+  if (now - step_.now > (step_.awaits_ack ? step_length : Time{}) ||
+      (!step_.acked.empty() &&
+       std::any_of(packet.acked.begin(), packet.acked.end(), acknowledges))) {
     catch_up(now);
   }
-  PacketSpace& from = space(packet.space);
-  Time newest_sent_at;
+  acknowledge_late(now, packet, path);
+  std::optional<Time> newest_sent_at;
   for (const qlog::AckRange& range : packet.acked) {
     if (range.path != path || from.in_flight.empty() ||
         range.last < from.in_flight.begin()->first) {
@@ -52,65 +92,116 @@ void Rebuilder::on_ack(Time now, const qlog::Record& packet, qlog::PathId path) 
     from.largest_acked = std::max(from.largest_acked, range.last);
     for (auto entry = from.in_flight.lower_bound(range.first);
          entry != from.in_flight.end() && entry->first <= range.last;) {
-      newest_sent_at = std::max(newest_sent_at, entry->second.sent_at);
+      newest_sent_at = std::max(newest_sent_at.value_or(Time{}), entry->second.sent_at);
       entry = take(from, entry, step_.acked);
     }
   }
-  if (step_.acked.empty()) {
+  if (!newest_sent_at) {
     return;
   }
   step_.now = now;
+  step_.ack_delay = packet.ack_delay;
+  step_.is_marked = is_marked;
   step_.has_metrics = false;
-  sample_rtt(now - newest_sent_at);
+  sample_rtt(now - *newest_sent_at);
   // RFC 9002 §6.4: by now the keys of the earlier spaces are gone, and their packets with them.
   for (PacketSpace* earlier = spaces_.data(); earlier != &from; ++earlier) {
-    discard(*earlier, 0);
+    while (!earlier->in_flight.empty()) {
+      discard(*earlier, earlier->in_flight.begin());
+    }
   }
 }
 
-void Rebuilder::on_loss(Time now, const qlog::Record& packet) {
+void Rebuilder::acknowledge_late(Time now, const qlog::Record& packet, qlog::PathId path) {
+  std::map<PacketNumber, PacketNumber>& lost = space(packet.space).lost;
+  if (lost.empty()) {
+    return;
+  }
+  std::vector<PacketNumber> late;
+  for (const qlog::AckRange& range : packet.acked) {
+    for (auto entry = lost.lower_bound(range.first);
+         range.path == path && entry != lost.end() && entry->first <= range.last;
+         entry = lost.erase(entry)) {
+      if (flight_.can_name(EventKind::late_ack, entry->second)) {
+        late.push_back(entry->second);
+      }
+    }
+  }
+  if (!late.empty()) {
+    std::sort(late.begin(), late.end());
+    step_.now = now;
+    emit(flight_.make(EventKind::late_ack, now, late), {}, supply());
+  }
+}
+
+bool Rebuilder::on_loss(Time now, const qlog::Record& packet) {
   names_losses_ = true;
   PacketSpace& from = space(packet.space);
-  if (const auto entry = from.in_flight.find(*packet.number); entry != from.in_flight.end()) {
-    declare_lost(now, from, entry);
-    step_.awaits_ack |= packet.by_reordering;
+  const auto entry = from.in_flight.find(*packet.number);
+  if (entry == from.in_flight.end()) {
+    return !packet.is_mtu_probe;
   }
+  if (packet.is_mtu_probe) {
+    probes_.insert(entry->second.number);
+  }
+  // neqo names an ACK's losses only after the metrics that show them.
+  step_.has_metrics &= step_.acked.empty() ||
+                       logged_.bytes_in_flight.value_or(bytes_) + entry->second.bytes > bytes_;
+  const bool is_congestion = declare_lost(now, from, entry);
+  step_.awaits_ack |= is_congestion && packet.trigger == qlog::Record::Trigger::reordering;
+  return is_congestion;
 }
 
 void Rebuilder::on_metrics(Time now, const qlog::Metrics& metrics) {
-  if (now - step_.now > step_length || (step_.has_metrics && now > step_.now)) {
+  const bool is_timeout = metrics.probe_timeouts > logged_.probe_timeouts.value_or(0) &&
+                          takes(features_, EventKind::probe_timeout);
+  if (is_timeout || now - step_.now > step_length || (step_.has_metrics && now > step_.now)) {
     close_step();
   }
   if (metrics.bytes_in_flight) {
-    logs_flight_ = true;
     infer_from_flight(now, *metrics.bytes_in_flight);
   }
-  cwnd_ = metrics.cwnd.value_or(cwnd_);
-  logged_min_rtt_ = metrics.min_rtt.value_or(logged_min_rtt_);
+  logged_.update(metrics);
   step_.has_metrics |= metrics.cwnd || metrics.bytes_in_flight;
+  if (is_timeout && step_.is_empty() && flight_.size() > 0) {
+    emit(flight_.make(EventKind::probe_timeout, now), cwnd(), supply());
+  }
 }
 
 void Rebuilder::catch_up(Time now) {
-  if (!logs_flight_ && !names_losses_) {
+  if (!logged_.bytes_in_flight && !names_losses_) {
     infer_from_thresholds(now);
   }
   close_step();
 }
 
 Rebuilder::Entry Rebuilder::take(PacketSpace& from, Entry entry, std::vector<PacketNumber>& into) {
+  step_.supply = step_.is_empty() ? supply() : step_.supply;
+  probes_.erase(entry->second.number);
   into.push_back(entry->second.number);
   bytes_ -= entry->second.bytes;
   return from.in_flight.erase(entry);
 }
 
-void Rebuilder::declare_lost(Time now, PacketSpace& from, Entry entry) {
+bool Rebuilder::declare_lost(Time now, PacketSpace& from, Entry entry) {
+  if (probes_.contains(entry->second.number)) {
+    discard(from, entry);
+    return false;
+  }
   if (step_.has_metrics || now - step_.now > step_length) {
     close_step();
   }
   if (step_.is_empty()) {
     step_.now = std::max(now, last_event_);
   }
+  if (takes(features_, EventKind::late_ack)) {
+    from.lost.emplace(entry->first, entry->second.number);
+    if (from.lost.size() > Flight::lost_packets_kept) {
+      from.lost.erase(from.lost.begin());
+    }
+  }
   take(from, entry, step_.lost);
+  return true;
 }
 
 // RFC 9002 §5.3.
@@ -142,8 +233,7 @@ void Rebuilder::infer_from_flight(Time now, Bytes logged) {
           due > now) {
         break;
       }
-      ++losses_inferred_;
-      declare_lost(now, from, oldest);
+      losses_inferred_ += declare_lost(now, from, oldest) ? 1 : 0;
     }
   }
 }
@@ -154,44 +244,69 @@ void Rebuilder::infer_from_thresholds(Time now) {
       const Time due = deadline(from, from.in_flight.begin());
       // The open step's metrics already show what its ACK declared.
       step_.has_metrics = due > step_.now;
-      ++losses_inferred_;
-      declare_lost(std::max(due, step_.now), from, from.in_flight.begin());
+      const Time at = std::max(due, step_.now);
+      losses_inferred_ += declare_lost(at, from, from.in_flight.begin()) ? 1 : 0;
     }
   }
 }
 
-// All but the `keep` newest.
-void Rebuilder::discard(PacketSpace& from, std::size_t keep) {
-  while (from.in_flight.size() > keep) {
-    const Packet packet = from.in_flight.extract(from.in_flight.begin()).mapped();
-    bytes_ -= packet.bytes;
-    flight_.lose(packet.sent_at, {&packet.number, 1}, true);
-    output_.on_discard(packet.number);
+void Rebuilder::discard(PacketSpace& from, Entry entry) {
+  const Packet packet = from.in_flight.extract(entry).mapped();
+  bytes_ -= packet.bytes;
+  probes_.erase(packet.number);
+  flight_.make(EventKind::discard, packet.sent_at, {&packet.number, 1});
+  output_.on_discard(packet.number);
+}
+
+Event Rebuilder::ack_of_step() {
+  // Some stacks log whole milliseconds.
+  const Time logged = logged_or_measured(logged_.latest_rtt, latest_rtt_, latest_rtt_ * 100);
+  const bool is_rounded =
+      logged.value % 1'000 == 0 && std::abs((logged - latest_rtt_).value) < 1'000;
+  const Time latest = is_rounded ? latest_rtt_ : logged;
+  Event ack = flight_.ack(step_.now, step_.acked, latest,
+                          logged_or_measured(logged_.min_rtt, min_rtt_, latest + 1_ms));
+  if ((features_ & feature::sender_state) != 0) {
+    ack.more.ack_delay = std::min(step_.ack_delay, latest);
+    const Time smoothed =
+        logged_or_measured(logged_.smoothed_rtt, smoothed_rtt_, smoothed_rtt_ * 100);
+    if (logged_.rtt_variation && smoothed == rounded(logged_.smoothed_rtt)) {
+      ack.more.smoothed_rtt = smoothed;
+      ack.more.rtt_variation = rounded(logged_.rtt_variation);
+    }
   }
+  return ack;
 }
 
-// The controller used the logged one, which may rest on samples from before the log. It is passed
-// over while it is the default of 333 ms, or if it is in the wrong unit.
-Time Rebuilder::min_rtt() const {
-  const bool is_plausible =
-      logged_min_rtt_ <= latest_rtt_ + 1_ms && logged_min_rtt_ * 100 > min_rtt_;
-  return is_plausible ? logged_min_rtt_ : min_rtt_;
-}
-
+// In the order of RFC 9002 §A.7. The log shows the window only after the last of them.
 void Rebuilder::close_step() {
   const bool has_ack = !step_.acked.empty();
+  std::sort(step_.acked.begin(), step_.acked.end());
+  if (has_ack && step_.is_marked) {
+    emit(flight_.mark(step_.now, step_.acked.back()), {}, step_.supply);
+  }
   if (!step_.lost.empty()) {
     std::sort(step_.lost.begin(), step_.lost.end());
-    output_.on_event(flight_.lose(step_.now, step_.lost, !has_ack), has_ack ? Bytes{} : cwnd_);
+    emit(flight_.lose(step_.now, step_.lost, !has_ack),
+         has_ack || step_.is_persistent ? Bytes{} : cwnd(), step_.supply);
+  }
+  if (step_.is_persistent) {
+    Event collapse = flight_.persistent_congestion(step_.now);
+    collapse.by_timer = !has_ack;
+    emit(collapse, has_ack ? Bytes{} : cwnd(), step_.supply);
   }
   if (has_ack) {
-    std::sort(step_.acked.begin(), step_.acked.end());
-    output_.on_event(flight_.ack(step_.now, step_.acked, latest_rtt_, min_rtt()), cwnd_);
+    emit(ack_of_step(), cwnd(), step_.supply);
   }
-  last_event_ = std::max(last_event_, step_.now);
   step_.acked.clear();
   step_.lost.clear();
-  step_.awaits_ack = step_.has_metrics = false;
+  step_.awaits_ack = step_.has_metrics = step_.is_marked = step_.is_persistent = false;
+}
+
+void Rebuilder::emit(Event event, Bytes logged, Particulars::Supply then) {
+  event.more.supply = then;
+  last_event_ = std::max(last_event_, event.now);
+  output_.on_event(event, logged);
 }
 
 }  // namespace cubicheck::diagnose

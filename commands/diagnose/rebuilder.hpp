@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "formats/qlog/record.hpp"
@@ -28,14 +29,19 @@ class Rebuilder {
     virtual void on_event(const Event& event, Bytes cwnd) = 0;
     // The packet has left the flight, neither acknowledged nor lost.
     virtual void on_discard(PacketNumber number) = 0;
+    // It comes before the send of a path MTU probe, which is discarded if it is lost.
+    virtual void on_probe(PacketNumber number) = 0;
   };
 
-  explicit Rebuilder(Output& output) : output_(output) {}
+  // Of version 2's events and values, only those in `features` are rebuilt.
+  Rebuilder(Output& output, Features features) : output_(output), features_(features) {}
 
   // `now` never decreases.
-  void on_send(Time now, const qlog::Record& packet, bool is_blocked);
-  void on_ack(Time now, const qlog::Record& packet, qlog::PathId path);
-  void on_loss(Time now, const qlog::Record& packet);
+  void on_send(Time now, const qlog::Record& packet, bool is_blocked, bool is_probe);
+  void on_ack(Time now, const qlog::Record& packet, qlog::PathId path, bool is_marked);
+  // False if it was a path MTU probe.
+  [[nodiscard]] bool on_loss(Time now, const qlog::Record& packet);
+  void on_persistent_congestion() { step_.is_persistent = !step_.lost.empty(); }
   void on_metrics(Time now, const qlog::Metrics& metrics);
   // Passes on whatever is due by `now`.
   void catch_up(Time now);
@@ -45,12 +51,15 @@ class Rebuilder {
   [[nodiscard]] Bytes bytes_in_flight() const { return bytes_; }
   // From sends to their ACKs, so with the peer's delay in it.
   [[nodiscard]] Time smoothed_rtt() const { return smoothed_rtt_; }
+  [[nodiscard]] Time least_rtt() const { return min_rtt_; }
   [[nodiscard]] std::int64_t losses_inferred() const { return losses_inferred_; }
 
  private:
   // By the log's packet numbers. The trace's numbers differ, as they rise across all spaces.
   struct PacketSpace {
     std::map<PacketNumber, Packet> in_flight;
+    // The trace's numbers of the latest losses, if late ACKs are wanted.
+    std::map<PacketNumber, PacketNumber> lost;
     PacketNumber largest_acked = -1;
   };
   using Entry = std::map<PacketNumber, Packet>::iterator;
@@ -59,6 +68,10 @@ class Rebuilder {
     Time now;
     std::vector<PacketNumber> acked;
     std::vector<PacketNumber> lost;
+    Particulars::Supply supply = Particulars::Supply::unknown;
+    Time ack_delay;
+    bool is_marked = false;
+    bool is_persistent = false;
     bool awaits_ack = false;
     bool has_metrics = false;
 
@@ -66,32 +79,39 @@ class Rebuilder {
   };
 
   [[nodiscard]] PacketSpace& space(qlog::Space name);
+  [[nodiscard]] Bytes cwnd() const { return logged_.cwnd.value_or(Bytes{}); }
+  [[nodiscard]] Particulars::Supply supply() const;
+  [[nodiscard]] static bool is_news(const PacketSpace& from, const qlog::AckRange& range);
+  void acknowledge_late(Time now, const qlog::Record& packet, qlog::PathId path);
   Entry take(PacketSpace& from, Entry entry, std::vector<PacketNumber>& into);
-  void declare_lost(Time now, PacketSpace& from, Entry entry);
+  // False for a path MTU probe.
+  bool declare_lost(Time now, PacketSpace& from, Entry entry);
   void sample_rtt(Time rtt);
   [[nodiscard]] Time deadline(const PacketSpace& from, Entry entry) const;
   void infer_from_flight(Time now, Bytes logged);
   void infer_from_thresholds(Time now);
-  void discard(PacketSpace& from, std::size_t keep);
-  [[nodiscard]] Time min_rtt() const;
+  void discard(PacketSpace& from, Entry entry);
+  [[nodiscard]] Event ack_of_step();
   void close_step();
+  void emit(Event event, Bytes logged, Particulars::Supply then);
 
   Output& output_;
+  Features features_;
   Flight flight_;
   std::array<PacketSpace, 3> spaces_;
   Step step_;
   // Unlike `flight_`, this is without the open step's packets.
   Bytes bytes_;
-  Bytes cwnd_;
+  // The latest of each.
+  qlog::Metrics logged_;
+  std::set<PacketNumber> probes_;
   PacketNumber next_number_ = 0;
   Time last_event_;
   Time latest_rtt_;
   Time smoothed_rtt_;
   Time min_rtt_ = max_time;
-  Time logged_min_rtt_;
   bool has_acks_ = false;
   bool names_losses_ = false;
-  bool logs_flight_ = false;
   std::int64_t losses_inferred_ = 0;
 };
 

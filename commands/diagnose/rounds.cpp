@@ -21,26 +21,26 @@ void Rounds::on_window(Bytes cwnd, bool is_small) {
   was_ever_small_ |= is_small;
 }
 
-void Rounds::on_congestion(Time now) {
-  end_stretch(LoggedStall::End::loss);
+void Rounds::on_congestion(Congestion congestion) {
+  const Time now = congestion.at;
+  end_stretch(LoggedStall::End::congestion);
   if (now > round_.start) {
     round_.use = std::max(round_.use, use_);
     count_in(whole_);
   }
-  last_congestion_ = now;
+  last_congestion_ = congestion;
   calm_ = {};
   plateau_ = {};
   round_ = {.start = now};
 }
 
-void Rounds::on_state_change(Time now, bool is_deliberately_small) {
+void Rounds::on_state_change(Time now) {
   constexpr std::size_t flips_remembered = 256;
   latest_flips_.push_back(now);
   if (latest_flips_.size() > flips_remembered) {
     latest_flips_.pop_front();
   }
   ++round_.state_flips;
-  is_deliberately_small_ = is_deliberately_small;
 }
 
 void Rounds::on_delivery(Time now, Bytes bytes, Time rtt, bool ends_round) {
@@ -55,10 +55,10 @@ void Rounds::on_delivery(Time now, Bytes bytes, Time rtt, bool ends_round) {
   extend_plateau(now);
   gap_.delivered = saturated_sum(gap_.delivered, round_.delivered);
   gap_.state_flips += round_.state_flips;
-  if (is_small_ && is_filled() && !is_deliberately_small_) {
+  if (is_held_small() && is_filled()) {
     extend_stretch(now, rtt);
   } else if (!stretch_ || ++gap_rounds_ > max_gap_rounds) {
-    end_stretch(LoggedStall::End::unused);
+    end_stretch(is_deliberately_small_ ? LoggedStall::End::intended : LoggedStall::End::unused);
   }
   round_ = {.start = now};
 }
@@ -66,7 +66,7 @@ void Rounds::on_delivery(Time now, Bytes bytes, Time rtt, bool ends_round) {
 // A paced sender never quite fills a large window.
 bool Rounds::is_filled() const {
   return round_.use == Use::all ||
-         (!round_.is_flow_blocked && round_.use >= (is_small_ ? Use::nearly_all : Use::most));
+         (!round_.is_flow_blocked && round_.use >= (is_small_ ? Use::nearly_all : Use::much));
 }
 
 void Rounds::count_in(RoundTally& tally) const {
@@ -99,8 +99,10 @@ void Rounds::extend_plateau(Time now) {
 
 void Rounds::extend_stretch(Time now, Time rtt) {
   if (!stretch_) {
-    stretch_ = LoggedStall{.last_loss = last_congestion_, .from = round_.start};
+    stretch_ =
+        LoggedStall{.last_congestion = last_congestion_, .from = round_.start, .least_cwnd = cwnd_};
   }
+  stretch_->rounds_at_least += cwnd_ == stretch_->least_cwnd ? 1 : 0;
   stretch_->until = now;
   stretch_->cwnd = cwnd_;
   stretch_->rtt = rtt;

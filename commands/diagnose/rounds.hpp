@@ -29,14 +29,15 @@ struct Plateau {
 class Rounds {
  public:
   // How much of the window the sender has used.
-  enum class Use : std::uint8_t { little, most, nearly_all, all };
+  enum class Use : std::uint8_t { little, much, nearly_all, all };
 
   // `is_small` says whether it is of `stall_packets` at most.
   void on_window(Bytes cwnd, bool is_small);
-  // A loss, an ECN mark or a smaller window.
-  void on_congestion(Time now);
-  // BBR's ProbeRTT keeps a window of four packets on purpose.
-  void on_state_change(Time now, bool is_deliberately_small);
+  void on_congestion(Congestion congestion);
+  void on_state_change(Time now);
+  // BBR keeps a window of four packets on purpose, which may show only afterwards.
+  void set_deliberately_small(bool is_deliberate) { is_deliberately_small_ = is_deliberate; }
+  void excuse_stretch() { stretch_.reset(); }
   void on_use(Use use) { use_ = use; }
   void on_flow_blocked() { round_.is_flow_blocked = true; }
   // `ends_round` if the newest of these bytes was sent after `start()`.
@@ -44,11 +45,13 @@ class Rounds {
   void finish() { end_stretch(LoggedStall::End::log); }
 
   [[nodiscard]] Time start() const { return round_.start; }
-  [[nodiscard]] bool is_small() const { return is_small_; }
+  [[nodiscard]] bool is_held_small() const { return is_small_ && !is_deliberately_small_; }
   [[nodiscard]] bool was_ever_small() const { return was_ever_small_; }
   [[nodiscard]] const RoundTally& whole() const { return whole_; }
   [[nodiscard]] const RoundTally& since_congestion() const { return calm_; }
-  [[nodiscard]] const std::optional<Time>& last_congestion() const { return last_congestion_; }
+  [[nodiscard]] const std::optional<Congestion>& last_congestion() const {
+    return last_congestion_;
+  }
   [[nodiscard]] const std::optional<LoggedStall>& longest_stall() const { return longest_; }
   [[nodiscard]] std::int64_t stalls() const { return stalls_; }
 
@@ -78,7 +81,7 @@ class Rounds {
   bool is_small_ = false;
   bool was_ever_small_ = false;
   bool is_deliberately_small_ = false;
-  std::optional<Time> last_congestion_;
+  std::optional<Congestion> last_congestion_;
   std::deque<Time> latest_flips_;
   RoundTally whole_;
   RoundTally calm_;

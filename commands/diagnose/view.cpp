@@ -3,6 +3,7 @@
 #include "commands/diagnose/command.hpp"
 #include "commands/diagnose/view_words.hpp"
 #include "commands/views/data.hpp"
+#include "commands/views/findings.hpp"
 #include "commands/views/results.hpp"
 #include "judge/gate.hpp"
 
@@ -13,15 +14,16 @@ using commands::or_null;
 using report::Json;
 using report::Shown;
 
-// Among more connections than this, only those with something wrong get more than their row.
+// Of the worst, in short text.
 constexpr std::size_t max_connections_in_full = 3;
+constexpr std::size_t max_connections_ranked = 10;
 
 double in_ms(Time time) { return static_cast<double>(time.value) / 1e3; }
 
 Json in_ms(const std::optional<Time>& time) { return time ? Json(in_ms(*time)) : Json(); }
 
 Json stall_data(const LoggedStall& stall) {
-  return {{"last_loss_ms", in_ms(stall.last_loss)},
+  return {{"last_loss_ms", stall.last_congestion ? Json(in_ms(stall.last_congestion->at)) : Json()},
           {"start_ms", in_ms(stall.from)},
           {"duration_ms", in_ms(stall.duration())},
           {"rounds", stall.rounds},
@@ -33,17 +35,34 @@ Json stall_data(const LoggedStall& stall) {
           {"bytes_forgone", std::round(stall.bytes_forgone())}};
 }
 
+Json divergence_data(const judge::Divergence& first) {
+  return {{"event", first.events},
+          {"time_ms", in_ms(first.at)},
+          {"logged_cwnd", first.other_cwnd.value},
+          {"model_cwnd", first.cwnd.value}};
+}
+
 Json cause_data(const Cause& cause) {
   Json divergences = Json::object();
   for (const Candidate& candidate : cause.candidates) {
-    if (const std::optional<judge::Divergence>& first = candidate.divergence) {
-      divergences[std::string{candidate.name}] = {{"event", first->events},
-                                                  {"time_ms", in_ms(first->at)},
-                                                  {"logged_cwnd", first->other_cwnd.value},
-                                                  {"model_cwnd", first->cwnd.value}};
+    if (const std::optional<judge::Divergence>& first = candidate.following.divergence) {
+      divergences[std::string{candidate.name}] = divergence_data(*first);
     }
   }
   return {{"explained_by", cause.explaining()}, {"diverges", divergences}};
+}
+
+Json trial_data(const Trial& trial, const DiagnoseOptions& options) {
+  const std::optional<judge::Divergence>& first = trial.following.divergence;
+  Json json{{"name", options.controller},
+            {"events", trial.following.events},
+            {"diverges", first ? divergence_data(*first) : Json()},
+            {"stalls", trial.stalls}};
+  if (trial.saved) {
+    json["counterexample"] = trial.saved->counterexample.value().path;
+    json["reproduce"] = command_line(words::regression_test(options, *trial.saved));
+  }
+  return json;
 }
 
 Json connection_data(const Diagnosis& one, const DiagnoseOptions& options) {
@@ -56,6 +75,7 @@ Json connection_data(const Diagnosis& one, const DiagnoseOptions& options) {
             {"stalled", one.stall.has_value()},
             {"condition", name_of(one.condition)},
             {"summary", one.summary},
+            {"bbr", one.is_bbr},
             {"findings", Json::array()}};
   for (const LogFinding& finding : one.findings) {
     json["findings"].push_back({{"property", finding.name},
@@ -67,8 +87,11 @@ Json connection_data(const Diagnosis& one, const DiagnoseOptions& options) {
   if (one.stall) {
     json["stall"] = stall_data(*one.stall);
   }
-  if (!one.cause.candidates.empty()) {
+  if (!one.cause.candidates.empty() || one.is_bbr) {
     json["cause"] = cause_data(one.cause);
+  }
+  if (one.trial) {
+    json["controller"] = trial_data(*one.trial, options);
   }
   return json;
 }
@@ -107,10 +130,14 @@ Report report_of(const Diagnoses& all) {
   return report;
 }
 
-Tone tone_of(const Check& check) {
-  return check.status == Status::nothing_found
-             ? Tone::good
-             : commands::tone_of(Result{{.severity = check.severity}, {}, check.status});
+Tone tone_of(const Diagnosis& one, const Check& check) {
+  if (check.status != Status::nothing_found) {
+    return commands::tone_of(Result{{.severity = check.severity}, {}, check.status});
+  }
+  if (one.condition == Condition::losing) {
+    return Tone::caution;
+  }
+  return one.condition == Condition::window_limited ? Tone::good : Tone::plain;
 }
 
 report::Timeline logged_timeline(const Diagnosis& one) {
@@ -143,31 +170,114 @@ report::Timeline logged_timeline(const Diagnosis& one) {
   return timeline;
 }
 
-void add_connection(report::Document& document, const Diagnosis& one, const Check& check,
-                    Shown shown) {
-  const Tone tone = tone_of(check);
-  document.add(report::Heading{{fmt::format("{}: {}", check.name, words::outcome(one)), tone}},
-               shown);
-  document.add(report::Paragraph{{words::figures(one)}}, shown);
-  document.add(report::Paragraph{{one.summary}}, shown);
+// Short text has the idle rules only where one may be to blame.
+void add_cause(report::Document& section, const Diagnosis& one) {
+  section.add(report::Paragraph{{words::cause(one)}}, one.stall ? Shown::always : Shown::verbose);
+  report::Table fates{"ll"};
+  for (const Candidate& candidate : one.cause.candidates) {
+    const Tone emphasis = candidate.following.divergence ? Tone::plain : Tone::strong;
+    fates.rows.push_back(
+        {{std::string{candidate.name}, emphasis}, {words::fate(candidate), emphasis}});
+  }
+  if (!fates.rows.empty()) {
+    section.add(fates,
+                one.stall && !one.cause.explaining().empty() ? Shown::always : Shown::verbose);
+  }
+  if (const std::string mechanism = words::mechanism(one); !mechanism.empty()) {
+    section.add(report::Paragraph{{mechanism}});
+  }
+}
+
+report::Blocks section_of(const Diagnosis& one, const Check& check,
+                          const DiagnoseOptions& options) {
+  report::Document section;
+  const Tone tone = tone_of(one, check);
+  section.add(report::Heading{{fmt::format("{}: {}", check.name, words::outcome(one)), tone}});
+  section.add(report::Paragraph{{words::figures(one)}});
+  section.add(report::Paragraph{{one.summary}},
+              tone == Tone::good ? Shown::verbose : Shown::always);
   for (const std::string& line : words::finding_lines(one)) {
-    document.add(report::Paragraph{{line, tone}}, shown);
+    section.add(report::Paragraph{{line, tone}});
   }
   if (one.max_cwnd && !one.is_receiver) {
-    document.add(report::Paragraph{{words::cause(one)}}, shown);
-    report::Table fates{"ll"};
-    for (const Candidate& candidate : one.cause.candidates) {
-      const Tone emphasis = candidate.divergence ? Tone::plain : Tone::strong;
-      fates.rows.push_back(
-          {{std::string{candidate.name}, emphasis}, {words::fate(candidate), emphasis}});
+    if (options.controller.empty()) {
+      add_cause(section, one);
+    } else {
+      section.add(report::Paragraph{{words::trial(options.controller, one), Tone::strong}});
     }
-    document.add(fates, shown);
   }
   if (!one.plot.empty()) {
-    document.add(report::Timelines{{logged_timeline(one)}});
+    section.add(report::Timelines{{logged_timeline(one)}});
   }
   if (check.status == Status::violated) {
-    document.add(report::Command{"Reproduce", check.command}, shown);
+    section.add(report::Command{"Reproduce", check.command});
+  }
+  if (one.trial && one.trial->saved) {
+    section.add_all(commands::blocks_of(options.controller, *one.trial->saved, true));
+    section.add(report::Command{"Fails until it is cured",
+                                words::regression_test(options, *one.trial->saved)});
+  }
+  return section.blocks;
+}
+
+report::Blocks only_in_full(report::Blocks blocks) {
+  std::erase_if(blocks, [](const report::Block& block) { return block.shown == Shown::brief; });
+  for (report::Block& block : blocks) {
+    block.shown = block.shown == Shown::always ? Shown::verbose : block.shown;
+  }
+  return blocks;
+}
+
+// A connection and its check.
+using Ranked = std::vector<std::pair<const Diagnosis*, const Check*>>;
+
+void add_totals(report::Document& document, const Ranked& ranked) {
+  report::Table totals{"lrl", {{"Result"}, {"Connections"}, {"Worst"}}};
+  Json counts = Json::object();
+  for (const auto& [one, check] : ranked) {
+    const std::string outcome{words::outcome(*one)};
+    if (!counts.contains(outcome)) {
+      totals.rows.push_back({{outcome, tone_of(*one, *check)}, {}, {check->name}});
+    }
+    counts[outcome] = counts.value(outcome, 0) + 1;
+  }
+  for (report::Table::Row& row : totals.rows) {
+    row[1].text = counts[row[0].text].dump();
+  }
+  document.data["totals"] = counts;
+  if (ranked.size() > max_connections_in_full) {
+    document.add(totals);
+    document.add(report::Heading{});
+  }
+}
+
+void add_ranking(report::Document& document, const Ranked& ranked,
+                 const std::vector<UnreadableLog>& unreadable) {
+  report::Table ranking{
+      "lrrrrrl",
+      {{"Result"}, {"Stall"}, {"Sent"}, {"Lost"}, {"Window"}, {"Duration"}, {"Connection"}}};
+  for (const auto& [one, check] : ranked) {
+    ranking.rows.push_back({{std::string{words::outcome(*one)}, tone_of(*one, *check)},
+                            {one->stall ? roughly(one->stall->duration()) : "-"},
+                            {fmt::to_string(one->packets_sent)},
+                            {fmt::to_string(one->packets_lost)},
+                            {words::window_range(*one)},
+                            {roughly(one->duration)},
+                            {check->name}});
+  }
+  for (const UnreadableLog& log : unreadable) {
+    ranking.rows.push_back(
+        {{"unreadable", Tone::bad}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {log.file}});
+  }
+  const std::size_t rows = ranking.rows.size();
+  if (rows > max_connections_ranked) {
+    document.add(ranking, Shown::verbose);
+    ranking.rows.resize(max_connections_ranked);
+    ranking.rows.push_back(
+        {{}, {fmt::format("and {} more, which --verbose lists", rows - max_connections_ranked)}});
+    document.add(ranking, Shown::brief);
+  } else if (rows > 1) {
+    document.add(ranking);
   }
 }
 
@@ -175,9 +285,6 @@ void add_connection(report::Document& document, const Diagnosis& one, const Chec
 
 report::Document view(const Diagnoses& diagnoses) {
   const Report report = report_of(diagnoses);
-  const auto check_of = [&](const Diagnosis* one) -> const Check& {
-    return report.checks[static_cast<std::size_t>(one - diagnoses.connections.data())];
-  };
   report::Document document{.title = "cubicheck diagnose",
                             .warnings = diagnoses.warnings,
                             .suites = {commands::suite_of(report)}};
@@ -189,34 +296,26 @@ report::Document view(const Diagnoses& diagnoses) {
     document.data["connections"].push_back(connection_data(one, diagnoses.options));
   }
 
-  const std::vector<const Diagnosis*> ranked = diagnoses.ranked();
-  report::Table ranking{
-      "lrrrrrl",
-      {{"Result"}, {"Stall"}, {"Sent"}, {"Lost"}, {"Window"}, {"Duration"}, {"Connection"}}};
-  for (const Diagnosis* one : ranked) {
-    ranking.rows.push_back({{std::string{words::outcome(*one)}, tone_of(check_of(one))},
-                            {one->stall ? roughly(one->stall->duration()) : "-"},
-                            {fmt::to_string(one->packets_sent)},
-                            {fmt::to_string(one->packets_lost)},
-                            {words::window_range(*one)},
-                            {roughly(one->duration)},
-                            {check_of(one).name}});
-  }
   for (const UnreadableLog& log : diagnoses.unreadable) {
-    ranking.rows.push_back(
-        {{"unreadable", Tone::bad}, {"-"}, {"-"}, {"-"}, {"-"}, {"-"}, {log.file}});
     document.notices.push_back(log.message);
     document.add(report::Paragraph{{log.message, Tone::bad}}, Shown::on_page);
     document.data["unreadable"].push_back({{"file", log.file}, {"error", log.message}});
   }
-  if (ranking.rows.size() > 1) {
-    document.add(ranking);
+
+  Ranked ranked;
+  for (const Diagnosis* one : diagnoses.ranked()) {
+    ranked.emplace_back(
+        one, &report.checks[static_cast<std::size_t>(one - diagnoses.connections.data())]);
   }
-  for (const Diagnosis* one : ranked) {
-    if (ranked.size() <= max_connections_in_full || check_of(one).status != Status::nothing_found) {
-      add_connection(document, *one, check_of(one), Shown::always);
-    } else if (!one->plot.empty()) {
-      add_connection(document, *one, check_of(one), Shown::on_page);
+  add_totals(document, ranked);
+  add_ranking(document, ranked, diagnoses.unreadable);
+  for (std::size_t i = 0; i < ranked.size(); ++i) {
+    const auto& [one, check] = ranked[i];
+    const bool is_wrong = check->status != Status::nothing_found;
+    if (ranked.size() <= max_connections_in_full || (is_wrong && i < max_connections_in_full)) {
+      document.add_all(section_of(*one, *check, diagnoses.options));
+    } else if (is_wrong || !one->plot.empty()) {
+      document.add_all(only_in_full(section_of(*one, *check, diagnoses.options)));
     }
   }
   return document;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "commands/diagnose/conclusion.hpp"
 #include "properties/words.hpp"
@@ -10,15 +11,35 @@
 namespace cubicheck::diagnose::words {
 namespace {
 
+constexpr std::string_view what_a_replay_needs = "sends with sizes, ACK ranges and the window";
+
 // Empty unless one candidate outlasts all the others.
-std::string closest(const Cause& cause) {
-  const auto is_last = [&](const Candidate& candidate) {
-    return candidate.divergence->events == cause.events;
-  };
-  const auto last = std::find_if(cause.candidates.begin(), cause.candidates.end(), is_last);
-  return std::count_if(cause.candidates.begin(), cause.candidates.end(), is_last) == 1
-             ? fmt::format("; {} follows it longest", last->name)
-             : "";
+std::string closest(const std::vector<Candidate>& candidates) {
+  for (const Candidate& candidate : candidates) {
+    const auto parts_sooner = [&](const Candidate& other) {
+      return other.following.parts_before(candidate.following);
+    };
+    if (std::count_if(candidates.begin(), candidates.end(), parts_sooner) + 1 ==
+        std::ssize(candidates)) {
+      return fmt::format("; {} follows it longest", candidate.name);
+    }
+  }
+  return "";
+}
+
+std::string_view expression_of(std::string_view name) {
+  const auto* rule = std::find_if(named_idle_rules.begin(), named_idle_rules.end(),
+                                  [&](const NamedIdleRule& named) { return named.name == name; });
+  return rule != named_idle_rules.end() ? rule->expression : "";
+}
+
+std::string events_in(const Following& following) {
+  return counted(static_cast<std::int64_t>(following.events), "event");
+}
+
+std::string parting(const judge::Divergence& first) {
+  return fmt::format("at {} (event {}): {} bytes, where the log has {}", roughly(first.at),
+                     first.events, first.cwnd.value, first.other_cwnd.value);
 }
 
 }  // namespace
@@ -35,10 +56,12 @@ std::string figures(const Diagnosis& one) {
       fmt::format("{} sent and {} lost", counted(one.packets_sent, "packet"), one.packets_lost);
   if (one.packets_lost == 0 && one.losses_inferred > 0) {
     text += fmt::format(" ({} by the ACKs)", one.losses_inferred);
+  } else if (one.losses_without_congestion > 0) {
+    text += fmt::format(" ({} not to congestion)", one.losses_without_congestion);
   }
   text += fmt::format(" in {}", roughly(one.duration));
   if (one.max_cwnd) {
-    text += fmt::format("; window {} bytes", window_range(one));
+    text += fmt::format("; {}window {} bytes", one.is_bbr ? "BBR, " : "", window_range(one));
   }
   if (one.paths > 1) {
     text += fmt::format("; {} paths, of which this is about path {}", one.paths, one.path);
@@ -66,19 +89,24 @@ std::vector<std::string> finding_lines(const Diagnosis& one) {
 }
 
 std::string cause(const Diagnosis& one) {
-  if (one.cause.candidates.empty()) {
-    return "The idle rules cannot be tried: that needs sends with sizes, ACK ranges and the "
-           "window.";
+  const std::vector<Candidate>& candidates = one.cause.candidates;
+  if (one.is_bbr) {
+    return "BBR has no idle rule, so none was tried.";
+  }
+  if (candidates.empty()) {
+    return fmt::format("The idle rules cannot be tried: that needs {}.", what_a_replay_needs);
   }
   const std::vector<std::string_view> names = one.cause.explaining();
   if (names.empty()) {
     return fmt::format(
         "No idle rule explains the logged window{}. The model is quiche's, to the byte, so another "
         "stack's window is expected to differ.",
-        closest(one.cause));
+        closest(candidates));
   }
+  const auto explains = [](const Candidate& candidate) { return !candidate.following.divergence; };
   const std::string replayed = fmt::format(
-      "Replayed over {}, ", counted(static_cast<std::int64_t>(one.cause.events), "event"));
+      "Replayed over {}, ",
+      events_in(std::find_if(candidates.begin(), candidates.end(), explains)->following));
   if (names.size() == 1) {
     return fmt::format("{}only {} explains the logged window.", replayed, names[0]);
   }
@@ -86,23 +114,51 @@ std::string cause(const Diagnosis& one) {
                      fmt::join(names, ", "));
 }
 
-std::string fate(const Candidate& candidate) {
-  if (!candidate.divergence) {
-    return "explains it";
+std::string mechanism(const Diagnosis& one) {
+  const std::vector<std::string_view> names = one.cause.explaining();
+  if (!one.stall || names.size() != 1 || names[0] == default_idle_rule ||
+      expression_of(names[0]).empty()) {
+    return "";
   }
-  const judge::Divergence& first = *candidate.divergence;
-  return fmt::format("diverges at {} (event {}): {} bytes, where the log has {}", roughly(first.at),
-                     first.events, first.cwnd.value, first.other_cwnd.value);
+  return fmt::format(
+      "At each send with nothing in flight, {} sets the recovery start to {}, and the ACK of a "
+      "packet sent by then does not grow the window. The cure is quiche's fix, {}, which does not "
+      "take the wait for an ACK for idleness: {}.",
+      names[0], expression_of(names[0]), default_idle_rule, expression_of(default_idle_rule));
+}
+
+std::string fate(const Candidate& candidate) {
+  const std::optional<judge::Divergence>& first = candidate.following.divergence;
+  return first ? "diverges " + parting(*first) : "explains it";
+}
+
+std::string trial(const std::string& controller, const Diagnosis& one) {
+  if (!one.trial) {
+    return fmt::format("{} cannot be tried: that needs {}.", controller, what_a_replay_needs);
+  }
+  const Following& following = one.trial->following;
+  const std::string text =
+      following.divergence
+          ? fmt::format("{} parts from the logged window {}.", controller,
+                        parting(*following.divergence))
+          : fmt::format("{} has the logged window through {}.", controller, events_in(following));
+  if (!one.stall) {
+    return text;
+  }
+  return text + (one.trial->stalls ? " The log's events stall it too."
+                                   : " On the log's events it breaks no property about stalls.");
 }
 
 std::vector<std::string> reproduce(const DiagnoseOptions& options, const std::string& file) {
   std::vector<std::string> words{"diagnose", as_argument(file)};
-  if (options.parameters.rounds != Parameters{}.rounds) {
-    words.insert(words.end(), {"--rounds", fmt::to_string(options.parameters.rounds)});
-  }
-  if (options.strict) {
-    words.emplace_back("--strict");
-  }
+  words.insert(words.end(), options.arguments.begin(), options.arguments.end());
+  return words;
+}
+
+std::vector<std::string> regression_test(const DiagnoseOptions& options, const Result& saved) {
+  const std::filesystem::path trace = saved.counterexample.value().path;
+  std::vector<std::string> words{"check", "--corpus", as_argument(trace.parent_path().string())};
+  words.insert(words.end(), options.arguments.begin(), options.arguments.end());
   return words;
 }
 

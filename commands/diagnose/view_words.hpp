@@ -18,10 +18,17 @@ namespace cubicheck::diagnose::words {
 // One for each finding but the stall, which is the summary.
 [[nodiscard]] std::vector<std::string> finding_lines(const Diagnosis& one);
 [[nodiscard]] std::string cause(const Diagnosis& one);
+// What the one rule that explains a stall does, and its cure. Empty if there is no such rule.
+[[nodiscard]] std::string mechanism(const Diagnosis& one);
 [[nodiscard]] std::string fate(const Candidate& candidate);
+// How the user's controller fared.
+[[nodiscard]] std::string trial(const std::string& controller, const Diagnosis& one);
 // The words after `cubicheck`.
 [[nodiscard]] std::vector<std::string> reproduce(const DiagnoseOptions& options,
                                                  const std::string& file);
+// Those that fail until the saved stall is cured.
+[[nodiscard]] std::vector<std::string> regression_test(const DiagnoseOptions& options,
+                                                       const Result& saved);
 [[nodiscard]] std::string totals(const Diagnoses& all);
 
 }  // namespace cubicheck::diagnose::words

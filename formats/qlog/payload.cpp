@@ -40,13 +40,39 @@ std::optional<Bytes> bytes_of(std::string_view key, Value value) {
 }
 
 // Before its first sample a stack logs 0, or the largest integer.
-std::optional<Time> rtt_of(Value value, double unit) {
-  constexpr double one_hour = 3.6e9;
+std::optional<double> duration_of(Value value, double unit) {
+  // An hour, in the log of a stack that writes microseconds for milliseconds.
+  constexpr double longest = 3.6e12;
   const double microseconds = number_of(value).value_or(0) * unit;
-  return microseconds >= 1 && microseconds < one_hour
-             ? std::optional{Time{std::llround(microseconds)}}
-             : std::nullopt;
+  return microseconds > 0 && microseconds < longest ? std::optional{microseconds} : std::nullopt;
 }
+
+Record::Trigger trigger_of(std::string_view name) {
+  using enum Record::Trigger;
+  if (is(name, "reordering_threshold")) {
+    return reordering;
+  }
+  if (is(name, "pto_expired")) {
+    return probe_timeout;
+  }
+  return is(name, "persistent_congestion") ? persistent_congestion : other;
+}
+
+// Drafts have moved a length into `raw`, and stacks fill in either of its two.
+struct RawLengths {
+  explicit RawLengths(Value raw) {
+    for_each_field(raw, [&](std::string_view key, Value value) {
+      if (is(key, "length")) {
+        whole = count_of(value);
+      } else if (is(key, "payload_length")) {
+        payload = count_of(value);
+      }
+    });
+  }
+
+  std::optional<std::int64_t> whole;
+  std::optional<std::int64_t> payload;
+};
 
 void read_metrics(Value data, double unit, Record& record) {
   Metrics& metrics = record.metrics;
@@ -56,11 +82,17 @@ void read_metrics(Value data, double unit, Record& record) {
     } else if (is(key, "congestion_window", "cwnd", "current_cwnd")) {
       metrics.cwnd = bytes_of(key, value);
     } else if (is(key, "smoothed_rtt")) {
-      metrics.smoothed_rtt = rtt_of(value, unit);
+      metrics.smoothed_rtt = duration_of(value, unit);
     } else if (is(key, "min_rtt")) {
-      metrics.min_rtt = rtt_of(value, unit);
+      metrics.min_rtt = duration_of(value, unit);
     } else if (is(key, "latest_rtt")) {
-      metrics.latest_rtt = rtt_of(value, unit);
+      metrics.latest_rtt = duration_of(value, unit);
+    } else if (is(key, "rtt_variance")) {
+      metrics.rtt_variation = duration_of(value, unit).value_or(0);
+    } else if (is(key, "pto_count")) {
+      metrics.probe_timeouts = count_of(value);
+    } else if (is(key, "app_limited")) {
+      metrics.is_app_limited = truth_of(value);
     } else if (is(key, "ssthresh") && count_of(value)) {
       metrics.ssthresh = Bytes{*count_of(value)};
     } else if (is(key, "cf_lost_packets")) {
@@ -84,22 +116,38 @@ void read_packet_field(std::string_view key, Value value, Record& record) {
     record.size = {count_of(value).value_or(0)};
   } else if (is(key, "path_id")) {
     record.path = count_of(value).value_or(record.path);
+  } else if (is(key, "is_mtu_probe_packet")) {
+    record.is_mtu_probe = truth_of(value).value_or(false);
+  } else if (is(key, "trigger")) {
+    record.trigger = trigger_of(text_of(value));
   }
 }
 
-Offset stream_end(Value frame) {
-  Offset end{.stream = 0};
+// Of a STREAM or RESET_STREAM frame.
+Offset stream_end(Value frame, bool is_reset) {
+  Offset end{.stream = 0, .is_final = is_reset};
+  std::optional<std::int64_t> length;
   for_each_field(frame, [&](std::string_view key, Value value) {
     if (is(key, "stream_id", "id")) {
       end.stream = count_of(value).value_or(0);
-    } else if (is(key, "offset", "length")) {
-      end.bytes += {count_of(value).value_or(0)};
-    } else if (is(key, "raw")) {
-      end.bytes += {count_in(value, "payload_length").value_or(0)};
+    } else if (is(key, "offset")) {
+      end.bytes = {count_of(value).value_or(0)};
+    } else if (is(key, "length")) {
+      length = count_of(value);
+    } else if (is(key, "raw") && !length && !is_reset) {
+      const RawLengths raw{value};
+      length = raw.payload ? raw.payload : raw.whole;
+    } else if (is(key, "fin")) {
+      end.is_final = truth_of(value).value_or(is(text_of(value), "true"));
     }
-    end.bytes = std::min(end.bytes, Bytes{max_time.value});
   });
+  end.bytes = std::min(end.bytes + Bytes{length.value_or(0)}, Bytes{max_time.value});
   return end;
+}
+
+// Each extension of the ACK frame has a name of its own, and they all have ranges.
+bool is_ack(std::string_view type, Value frame) {
+  return !is(type, "stream") && (is(type, "ack", "ack_ecn") || field_of(frame, "acked_ranges"));
 }
 
 Offset granted(Value frame, bool is_for_stream) {
@@ -117,6 +165,7 @@ Offset granted(Value frame, bool is_for_stream) {
 }  // namespace
 
 void PayloadReader::read(std::string_view name, Value data, double unit, Record& record) {
+  unit_ = unit;
   acked_.clear();
   offsets_.clear();
   if (is(name, "recovery_metrics_updated", "metrics_updated", "metric_update", "metrics_update",
@@ -126,16 +175,21 @@ void PayloadReader::read(std::string_view name, Value data, double unit, Record&
   } else if (is(name, "packet_sent")) {
     record.kind = Kind::sent;
     read_packet(data, record);
-  } else if (is(name, "packet_received", "frames_processed", "packets_acked")) {
+  } else if (is(name, "packet_received", "frames_processed", "frames_parsed")) {
     record.kind = Kind::received;
     read_packet(data, record);
+  } else if (is(name, "packets_acked")) {
+    record.kind = Kind::received;
+    read_acked_packets(data, record);
   } else if (is(name, "packet_lost", "packets_lost")) {
     record.kind = Kind::lost;
     record.packets = count_in(data, "lost_packets").value_or(1);
-    record.by_reordering = is(text_in(data, "trigger"), "reordering_threshold");
     read_packet(data, record);
   } else if (is(name, "congestion_state_updated", "cc_state_update")) {
     record.congestion_state = text_in(data, "new");
+    record.trigger = trigger_of(text_in(data, "trigger"));
+  } else if (is(name, "connection_closed", "connection_close")) {
+    record.is_close = true;
   } else if (is(name, "parameters_set", "recovery_parameters_set")) {
     record.kind = Kind::parameters;
     read_parameters(data, record);
@@ -156,11 +210,10 @@ void PayloadReader::read_packet(Value data, Record& record) {
         read_packet_field(inner, field, record);
       });
     } else if (is(key, "raw")) {
-      record.size = {count_in(value, "length").value_or(record.size.value)};
+      const RawLengths raw{value};
+      record.size = {raw.whole.value_or(std::max(raw.payload.value_or(0), record.size.value))};
     } else if (is(key, "frames")) {
       frames = value;
-    } else if (is(key, "packet_numbers") && record.kind == Kind::received) {
-      add_ranges(value, record.path);
     } else {
       read_packet_field(key, value, record);
     }
@@ -169,31 +222,44 @@ void PayloadReader::read_packet(Value data, Record& record) {
   if (frames && record.kind != Kind::lost) {
     read_frames(*frames, record);
   }
+  if (!record.has_frames) {
+    // A header, an ACK frame and the AEAD tag.
+    constexpr Bytes largest_bare_ack = 64_bytes;
+    record.is_in_flight = record.size > largest_bare_ack;
+  }
+}
+
+void PayloadReader::read_acked_packets(Value data, Record& record) {
+  read_packet(data, record);
+  if (const std::optional<Value> numbers = field_of(data, "packet_numbers")) {
+    add_ranges(*numbers, record.path);
+  }
 }
 
 void PayloadReader::read_frames(Value frames, Record& record) {
-  bool has_any = false;
   bool has_padding = false;
   bool has_ping = false;
   bool has_content = false;
   for_each_item(frames, [&](Value frame) {
     const std::string_view type = text_in(frame, "frame_type");
-    has_any = true;
-    if (is(type, "ack", "ack_ecn", "ack_mp", "path_ack", "ack_receive_timestamps")) {
+    record.has_frames = true;
+    if (is_ack(type, frame)) {
       read_ack(frame, record);
     } else if (is(type, "padding")) {
       has_padding = true;
     } else if (is(type, "ping")) {
       has_ping = true;
-    } else if (!is(type, "connection_close", "application_close")) {
+    } else if (is(type, "connection_close", "application_close")) {
+      record.is_close = true;
+    } else {
       has_content = true;
       read_frame(type, frame, record);
     }
   });
   // Stacks do not count the few bytes that pad an ACK for header protection.
   const bool is_filled = has_padding && record.size >= 1'000_bytes;
-  record.is_in_flight = !has_any || has_content || has_ping || is_filled;
-  record.is_probe = has_any && !has_content;
+  record.is_in_flight = has_content || has_ping || is_filled;
+  record.is_bare = record.has_frames && !has_content;
 }
 
 void PayloadReader::read_frame(std::string_view type, Value frame, Record& record) {
@@ -201,8 +267,8 @@ void PayloadReader::read_frame(std::string_view type, Value frame, Record& recor
     if (is(type, "max_data", "max_stream_data")) {
       offsets_.push_back(granted(frame, !is(type, "max_data")));
     }
-  } else if (is(type, "stream")) {
-    offsets_.push_back(stream_end(frame));
+  } else if (is(type, "stream", "reset_stream", "reset_stream_at", "rst_stream")) {
+    offsets_.push_back(stream_end(frame, !is(type, "stream")));
   } else if (is(type, "data_blocked", "stream_data_blocked")) {
     record.is_flow_blocked = true;
   }
@@ -216,8 +282,10 @@ void PayloadReader::read_ack(Value frame, Record& record) {
   for_each_field(frame, [&](std::string_view key, Value value) {
     if (is(key, "acked_ranges")) {
       add_ranges(value, path);
-    } else if (is(key, "ce")) {
+    } else if (is(key, "ce", "ecn_ce")) {
       record.ecn_ce = count_of(value).value_or(0);
+    } else if (is(key, "ack_delay")) {
+      record.ack_delay = {std::llround(duration_of(value, unit_).value_or(0))};
     }
   });
 }
@@ -243,7 +311,11 @@ void PayloadReader::read_parameters(Value data, Record& record) {
   if (const std::int64_t size = count_in(data, "max_datagram_size").value_or(0); size > 0) {
     record.max_datagram_size = std::min(Bytes{size}, formats::max_packet_size);
   }
-  if (!is(text_in(data, "owner"), "remote") && !is(text_in(data, "initiator"), "remote")) {
+  if (const std::optional<std::int64_t> seed = count_in(data, "cubicheck_seed")) {
+    record.seed = static_cast<std::uint32_t>(*seed);
+  }
+  // A stack that names no owner logs only the peer's.
+  if (is(text_in(data, "owner"), "local") || is(text_in(data, "initiator"), "local")) {
     return;
   }
   using Limit = std::pair<std::string_view, std::optional<std::int64_t>>;

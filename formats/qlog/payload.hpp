@@ -16,12 +16,14 @@ class PayloadReader {
 
  private:
   void read_packet(Value data, Record& record);
+  void read_acked_packets(Value data, Record& record);
   void read_frames(Value frames, Record& record);
   void read_frame(std::string_view type, Value frame, Record& record);
   void read_ack(Value frame, Record& record);
   void add_ranges(Value ranges, PathId path);
   void read_parameters(Value data, Record& record);
 
+  double unit_ = 1;
   std::vector<AckRange> acked_;
   std::vector<Offset> offsets_;
 };

@@ -27,6 +27,8 @@ struct AckRange {
 struct Offset {
   std::optional<std::int64_t> stream;
   Bytes bytes;
+  // The stream ends here, by FIN or reset.
+  bool is_final = false;
 };
 
 // Those that the event names. Stacks leave out what has not changed.
@@ -34,15 +36,30 @@ struct Metrics {
   std::optional<Bytes> cwnd;
   std::optional<Bytes> ssthresh;
   std::optional<Bytes> bytes_in_flight;
-  std::optional<Time> smoothed_rtt;
-  std::optional<Time> latest_rtt;
-  std::optional<Time> min_rtt;
+  // In microseconds if the stack keeps to the log's unit, which not all do.
+  std::optional<double> smoothed_rtt;
+  std::optional<double> latest_rtt;
+  std::optional<double> min_rtt;
+  std::optional<double> rtt_variation;
   std::optional<std::int64_t> total_lost;
+  std::optional<std::int64_t> probe_timeouts;
+  std::optional<bool> is_app_limited;
+
+  // Takes those that `later` names.
+  void update(const Metrics& later) {
+    const auto carry = [&](auto... member) {
+      ((this->*member = later.*member ? later.*member : this->*member), ...);
+    };
+    carry(&Metrics::cwnd, &Metrics::ssthresh, &Metrics::bytes_in_flight, &Metrics::smoothed_rtt,
+          &Metrics::latest_rtt, &Metrics::min_rtt, &Metrics::rtt_variation, &Metrics::total_lost,
+          &Metrics::probe_timeouts, &Metrics::is_app_limited);
+  }
 };
 
 // One event. Its views are valid until the next.
 struct Record {
   enum class Kind : std::uint8_t { other, sent, received, lost, metrics, parameters };
+  enum class Trigger : std::uint8_t { other, reordering, probe_timeout, persistent_congestion };
 
   Kind kind = Kind::other;
   // From the trace's first event. It can step backwards.
@@ -57,18 +74,26 @@ struct Record {
   Bytes size;
   // RFC 9002 §2: it counts towards the bytes in flight.
   bool is_in_flight = true;
-  // Only PING and PADDING, as a path MTU probe has.
-  bool is_probe = false;
+  bool has_frames = false;
+  // Only PING and PADDING, as a path MTU probe has. Few stacks say that it is one.
+  bool is_bare = false;
+  bool is_mtu_probe = false;
   std::span<const AckRange> acked;
   std::int64_t ecn_ce = 0;
+  Time ack_delay;
+  // Either side closes the connection.
+  bool is_close = false;
 
   // Of a loss, which some stacks log by the batch.
   std::int64_t packets = 1;
-  bool by_reordering = false;
+  // Of a loss or a new state.
+  Trigger trigger = Trigger::other;
 
   Metrics metrics;
   std::string_view congestion_state;
   std::optional<Bytes> max_datagram_size;
+  // Of the controller's random choices, in a log that cubicheck wrote.
+  std::optional<std::uint32_t> seed;
 
   // Flow control: the ends of the data sent, the limits that the peer granted, and whether the
   // sender said that it has reached one. Transport parameters give the limits that streams start

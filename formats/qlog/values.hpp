@@ -57,6 +57,11 @@ inline void for_each_item(Value value, auto&& visit) {
   return value.get(text) == simdjson::SUCCESS ? text : std::string_view{};
 }
 
+[[nodiscard]] inline std::optional<bool> truth_of(Value value) {
+  bool truth = false;
+  return value.get(truth) == simdjson::SUCCESS ? std::optional{truth} : std::nullopt;
+}
+
 [[nodiscard]] inline std::optional<double> number_of(Value value) {
   double number = 0;
   if (value.get(number) == simdjson::SUCCESS) {

@@ -43,8 +43,12 @@ std::string acked_ranges(std::span<const Packet> packets) {
   return ranges;
 }
 
-// As quiche reports it: in recovery while a packet sent now would count as sent in recovery.
+// BBR's phase or, as quiche reports it, in recovery while a packet sent now would count as sent in
+// recovery.
 std::string_view congestion_state(Time now, const Observation<>& seen) {
+  if (phase_in(seen) != Phase::unnamed) {
+    return name_of(phase_in(seen));
+  }
   if (seen.recovery_start.is_set && now <= seen.recovery_start.value) {
     return "recovery";
   }
@@ -57,9 +61,10 @@ class QlogWriter {
   explicit QlogWriter(const Trace& trace) : features_(trace.features), text_(qlog_header(trace)) {
     const Connection<>& connection = trace.connection;
     now_ = trace.history.empty() ? Time{} : trace.history.event(0).now;
-    record("recovery:parameters_set",
-           fmt::format(R"("max_datagram_size":{},"initial_congestion_window":{})",
-                       connection.mss.value, connection.initial_window.value));
+    record(
+        "recovery:parameters_set",
+        fmt::format(R"("max_datagram_size":{},"initial_congestion_window":{},"cubicheck_seed":{})",
+                    connection.mss.value, connection.initial_window.value, connection.seed));
     metric("congestion_window", fmt::to_string(connection.initial_window.value));
     metric("bytes_in_flight", "0");
     flush_metrics();
@@ -67,6 +72,10 @@ class QlogWriter {
 
   void add(const Event& event, const Observation<>& seen) {
     now_ = event.now;
+    if (event.more.supply != Particulars::Supply::unknown) {
+      metric("app_limited", fmt::to_string(event.more.supply == Particulars::Supply::ran_out));
+      flush_metrics();
+    }
     switch (event.kind) {
       case EventKind::send:
       case EventKind::mtu_probe:
@@ -108,7 +117,10 @@ class QlogWriter {
         smoothed_rtt_ = {};
         break;
       case EventKind::ecn:
+        ++marks_;
+        break;
       case EventKind::persistent_congestion:
+        add_state(congestion_state(now_, seen), R"(,"trigger":"persistent_congestion")");
         break;
     }
     metric("bytes_in_flight", fmt::to_string(event.bytes_in_flight.value));
@@ -118,17 +130,24 @@ class QlogWriter {
     if (seen.ssthresh.is_set) {
       metric("ssthresh", fmt::to_string(seen.ssthresh.value.value));
     }
+    if (seen.pacing_rate.is_set) {
+      metric("pacing_rate", fmt::format("{:.0f}", static_cast<double>(seen.pacing_rate.value) * 8));
+    }
     flush_metrics();
     if (const std::string_view state = congestion_state(now_, seen);
-        state != state_ && (features_ & feature::ssthresh) != 0) {
-      record("recovery:congestion_state_updated", fmt::format(R"("new":"{}")", state));
-      state_ = state;
+        state != state_ && (features_ & (feature::ssthresh | feature::phase)) != 0) {
+      add_state(state, "");
     }
   }
 
   [[nodiscard]] std::string take() { return std::move(text_); }
 
  private:
+  void add_state(std::string_view state, std::string_view more) {
+    record("recovery:congestion_state_updated", fmt::format(R"("new":"{}"{})", state, more));
+    state_ = state;
+  }
+
   void add_send(const Event& event) {
     const Packet& packet = event.packets[0];
     std::string frame = R"("frame_type":"ack")";
@@ -155,10 +174,17 @@ class QlogWriter {
   }
 
   void add_ack(const Event& event) {
+    // No trace has the size of an ACK, and qvis needs one.
+    constexpr int usual_size = 40;
+    std::string more = marks_ > 0 ? fmt::format(R"(,"ce":{})", marks_) : "";
+    if (event.more.ack_delay > Time{}) {
+      more += R"(,"ack_delay":)" + as_milliseconds(event.more.ack_delay);
+    }
     record("transport:packet_received",
            fmt::format(R"("header":{{"packet_type":"1RTT","packet_number":{}}},)"
-                       R"("frames":[{{"frame_type":"ack","acked_ranges":[{}]}}])",
-                       acks_++, acked_ranges(event.packets)));
+                       R"("raw":{{"length":{}}},)"
+                       R"("frames":[{{"frame_type":"ack","acked_ranges":[{}]{}}}])",
+                       acks_++, usual_size, acked_ranges(event.packets), more));
   }
 
   void add_rtt(const Event& event) {
@@ -172,6 +198,9 @@ class QlogWriter {
     metric("min_rtt", as_milliseconds(event.min_rtt));
     metric("smoothed_rtt", as_milliseconds(smoothed_rtt_));
     metric("latest_rtt", as_milliseconds(event.latest_rtt));
+    if (event.more.smoothed_rtt > Time{}) {
+      metric("rtt_variance", as_milliseconds(event.more.rtt_variation));
+    }
   }
 
   void add_loss(const Event& event) {
@@ -212,6 +241,7 @@ class QlogWriter {
   Time smoothed_rtt_;
   Bytes offset_;
   std::int64_t acks_ = 0;
+  std::int64_t marks_ = 0;
 };
 
 }  // namespace

@@ -98,6 +98,35 @@ TEST(QlogFraming, JoinedFilesAndGroupsAreSeparateConnections) {
   }
 }
 
+TEST(QlogFraming, AClientsGroupMayChangeInTheHandshake) {
+  const auto connections_if_second_starts = [](int number) {
+    QlogStory story{.envelope = {{"group_id", "first"}}};
+    const auto send_initial = [&](int sent) {
+      story.log(
+          "transport:packet_sent",
+          {{"header", {{"packet_type", "initial"}, {"packet_number", sent}, {"length", 1'200}}}});
+    };
+    send_initial(0);
+    story.envelope["group_id"] = "second";
+    send_initial(number);
+    return diagnose_text(story.text()).json()["connections"].size();
+  };
+  EXPECT_EQ(connections_if_second_starts(1), 1);
+  EXPECT_EQ(connections_if_second_starts(0), 2);
+}
+
+TEST(QlogDialects, OnlyPacketsAckedListsAcknowledgedPackets) {
+  for (const std::string name : {"quic:packets_acked", "quic:frames_processed"}) {
+    QlogStory story;
+    story.window(12'000);
+    story.send(1'200);
+    story.wait(10);
+    story.log(name, {{"packet_numbers", {0}}});
+    EXPECT_EQ(first_connection(diagnose_text(story.text())).contains("cause"),
+              name == "quic:packets_acked");
+  }
+}
+
 TEST(QlogDialects, EachTimeFormat) {
   for (const std::string format :
        {"absolute", "relative", "delta", "relative_to_epoch", "relative_to_previous_event"}) {

@@ -10,7 +10,7 @@
 
 namespace cubicheck::test {
 
-// A sender's log, told round by round, on a path with an RTT of 10 ms.
+// A sender's log, told round by round. Times are milliseconds.
 struct QlogStory {
   using Json = nlohmann::json;
 
@@ -19,10 +19,12 @@ struct QlogStory {
   bool has_frames = true;
   bool has_flight = true;
   bool names_losses = true;
+  double rtt_unit = 1;
   // Added to every event.
   Json envelope = Json::object();
 
   std::vector<Json> events;
+  int rtt = 10;
   int now = 0;
   int next_number = 0;
   int bytes_sent = 0;
@@ -34,18 +36,21 @@ struct QlogStory {
 
   void window(int cwnd) { log("recovery:metrics_updated", {{"congestion_window", cwnd}}); }
 
+  void send(int size) {
+    packet("transport:packet_sent", next_number++, size,
+           {{"frame_type", "stream"}, {"stream_id", 3}, {"offset", bytes_sent}, {"length", size}});
+    bytes_sent += size;
+  }
+
   // Sends packets of these sizes, and gets one ACK for all but the first `lost`.
   void round(const std::vector<int>& sizes, int lost = 0, const Json& ack_fields = Json::object()) {
     const int first = next_number;
     int flight = 0;
     for (const int size : sizes) {
-      packet(
-          "transport:packet_sent", next_number++, size,
-          {{"frame_type", "stream"}, {"stream_id", 3}, {"offset", bytes_sent}, {"length", size}});
-      bytes_sent += size;
+      send(size);
       metrics(flight += size);
     }
-    now += 10;
+    now += rtt;
     Json ack{{"frame_type", "ack"}, {"acked_ranges", {{first + lost, next_number - 1}}}};
     ack.update(ack_fields);
     packet("transport:packet_received", first, 40, ack);
@@ -93,9 +98,11 @@ struct QlogStory {
   }
 
   void metrics(int flight) {
-    log("recovery:metrics_updated", has_flight
-                                        ? Json{{"bytes_in_flight", flight}, {"smoothed_rtt", 10}}
-                                        : Json{{"smoothed_rtt", 10}});
+    Json data{{"smoothed_rtt", rtt * rtt_unit}};
+    if (has_flight) {
+      data["bytes_in_flight"] = flight;
+    }
+    log("recovery:metrics_updated", data);
   }
 };
 

@@ -1,3 +1,3 @@
 target_link_libraries(cubicheck_tests PRIVATE cubicheck_zoo)
 add_dependencies(cubicheck_tests zoo-controller)
-add_dependencies(cubicheck_tests zoo-full-reno)
+add_dependencies(cubicheck_tests zoo-full-reno zoo-library)

@@ -13,6 +13,15 @@ Json diagnosed(const QlogStory& story, int status) {
   return first_connection(output);
 }
 
+std::string summary_of(const Json& connection) { return connection["summary"]; }
+
+QlogStory healthy_story() {
+  QlogStory story;
+  story.window(12'000);
+  story.rounds(3, std::vector<int>(10, 1'200));
+  return story;
+}
+
 QlogStory collapsed(QlogStory story = {}) {
   story.collapse();
   return story;
@@ -90,6 +99,17 @@ TEST(DiagnoseStall, IsNotMadeOfFewRoundsByAnRttLoggedInSeconds) {
   }
 }
 
+TEST(DiagnoseStall, HasTheTrueRttWhateverUnitTheStackLogsItIn) {
+  for (const bool has_packets : {true, false}) {
+    for (const double unit : {1e-3, 1.0, 1e3}) {
+      const Json stall = diagnosed(
+          stalled_story({.has_packets = has_packets, .has_frames = false, .rtt_unit = unit}),
+          1)["stall"];
+      EXPECT_EQ(stall["rtt_ms"], 10) << unit;
+    }
+  }
+}
+
 TEST(DiagnoseStall, CountsASenderThatWaitsForRoomForAWholePacket) {
   QlogStory waiting = collapsed();
   waiting.window(3'000);
@@ -129,6 +149,16 @@ TEST(DiagnoseSmallWindow, MayBeHeldByFlowControl) {
   }
   EXPECT_EQ(diagnosed(announced, 0)["condition"], "flow-control-limited");
   EXPECT_EQ(diagnosed(silent, 0)["condition"], "flow-control-limited");
+  for (const std::string raw : {"length", "payload_length"}) {
+    QlogStory newer = silent;
+    for (Json& event : newer.events) {
+      if (event["name"] == "transport:packet_sent") {
+        event["data"]["frames"][0].erase("length");
+        event["data"]["frames"][0]["raw"][raw] = 1'200;
+      }
+    }
+    EXPECT_EQ(diagnosed(newer, 0)["condition"], "flow-control-limited") << raw;
+  }
 }
 
 TEST(DiagnoseSmallWindow, MayBeHeldByLossThatIsLoggedOrNot) {
@@ -143,27 +173,136 @@ TEST(DiagnoseSmallWindow, MayBeHeldByLossThatIsLoggedOrNot) {
   }
 }
 
-TEST(DiagnoseSmallWindow, MayBeHeldByEcnMarksOrOnPurposeByBbr) {
-  QlogStory marked = collapsed();
-  for (int i = 1; i <= 40; ++i) {
-    marked.round({1'200, 1'200}, 0, {{"ce", i}});
+TEST(DiagnoseSmallWindow, MayBeHeldByEcnMarksInAnyStacksAckFrame) {
+  for (const auto& [type, count] : {std::pair{"ack", "ce"},
+                                    {"ack_ecn", "ecn_ce"},
+                                    {"ack_extended", "ecn_ce"},
+                                    {"path_ack_ecn", "ce"}}) {
+    QlogStory marked = collapsed();
+    for (int i = 1; i <= 40; ++i) {
+      marked.round({1'200, 1'200}, 0, {{"frame_type", type}, {count, i}});
+    }
+    marked.window(1'200);
+    const Json connection = diagnosed(marked, 0);
+    EXPECT_EQ(connection["condition"], "still-losing");
+    EXPECT_EQ(connection["findings"], Json::array());
+    EXPECT_THAT(summary_of(connection), HasSubstr("last ECN mark"));
   }
-  marked.window(1'200);
-  EXPECT_EQ(diagnosed(marked, 0)["condition"], "still-losing");
-
-  QlogStory probing = collapsed();
-  probing.window(4'800);
-  probing.log("recovery:congestion_state_updated", {{"new", "PROBE_RTT"}});
-  probing.rounds(25, std::vector<int>(4, 1'200));
-  EXPECT_EQ(diagnosed(probing, 0)["stalled"], false);
 }
 
-TEST(DiagnoseSmallWindow, IsNoStallWhenNothingComesBack) {
+TEST(DiagnoseSmallWindow, IsNotExcusedByLossesThatAreNoCongestion) {
   QlogStory story = collapsed();
-  story.log("recovery:metrics_updated", {{"bytes_in_flight", 2'400}});
-  story.wait(5'000);
-  story.log("recovery:metrics_updated", {{"pto_count", 6}});
-  EXPECT_EQ(diagnosed(story, 0)["condition"], "still-losing");
+  for (int i = 0; i < 3; ++i) {
+    story.rounds(10, {1'200, 1'200});
+    story.log("recovery:packet_lost",
+              {{"header", {{"packet_number", story.next_number - 1}}}, {"trigger", "pto_expired"}});
+    const int probe = story.next_number++;
+    story.packet("transport:packet_sent", probe, 1'400, {{"frame_type", "ping"}});
+    story.log("recovery:packet_lost", {{"header", {{"packet_number", probe}}}});
+  }
+  const Json connection = diagnosed(story, 1);
+  EXPECT_EQ(connection["stall"]["rounds"], 30);
+  EXPECT_EQ(connection["packets_lost"], 7);
+}
+
+TEST(DiagnoseSilence, IsAWarningWhetherOrNotThePeerEverAnswered) {
+  QlogStory fresh;
+  fresh.window(12'000);
+  for (QlogStory story : {fresh, collapsed()}) {
+    story.send(1'200);
+    story.metrics(1'200);
+    story.wait(5'000);
+    story.log("recovery:metrics_updated", {{"pto_count", 6}});
+    const Json connection = diagnosed(story, 0);
+    EXPECT_EQ(connection["condition"], "peer-silent");
+    EXPECT_EQ(connection["findings"][0]["property"], "peer-silent");
+    EXPECT_THAT(summary_of(connection), HasSubstr("5 s"));
+  }
+}
+
+TEST(DiagnoseSilence, IsNotMadeOfIdlenessOrOfTheTimeAfterAClose) {
+  QlogStory idle = healthy_story();
+  // quic-go leaves out a flight of 0.
+  idle.events.pop_back();
+  idle.wait(30'000);
+  idle.log("transport:connection_closed", Json::object());
+
+  QlogStory woken = healthy_story();
+  woken.wait(30'000);
+  woken.send(1'200);
+
+  QlogStory closed = healthy_story();
+  closed.send(1'200);
+  closed.packet("transport:packet_received", 99, 40, {{"frame_type", "connection_close"}});
+  closed.wait(3'000);
+  closed.log("connectivity:connection_state_updated", Json::object());
+  for (const QlogStory& story : {idle, woken, closed}) {
+    EXPECT_EQ(diagnosed(story, 0)["condition"], "healthy");
+  }
+}
+
+TEST(DiagnoseStream, ThatStopsAtALimitWithNoFinIsLocated) {
+  const auto ending = [](bool is_raised, bool has_fin) {
+    QlogStory story;
+    story.log("transport:parameters_set",
+              {{"owner", "remote"}, {"initial_max_stream_data_uni", 12'000}});
+    story.window(12'000);
+    story.round(std::vector<int>(10, 1'200));
+    story.packet("transport:packet_received", 1, 40,
+                 {{"frame_type", "max_stream_data"},
+                  {"stream_id", 3},
+                  {"maximum", is_raised ? 24'000 : 12'000}});
+    story.events[story.events.size() - 5]["data"]["frames"][0]["fin"] = has_fin;
+    story.wait(2'000);
+    story.log("transport:connection_closed", Json::object());
+    return diagnosed(story, 0);
+  };
+  EXPECT_EQ(ending(true, false)["condition"], "stream-stopped");
+  EXPECT_THAT(summary_of(ending(true, false)), HasSubstr("Stream 3 stopped at offset 12000"));
+  EXPECT_EQ(ending(false, false)["condition"], "flow-control-limited");
+  EXPECT_EQ(ending(true, true)["condition"], "healthy");
+}
+
+// Ten packets a round, then four for `rounds`.
+QlogStory dipped(int rounds, const std::string& state = "") {
+  QlogStory story = healthy_story();
+  if (!state.empty()) {
+    story.log("recovery:congestion_state_updated", {{"new", state}});
+  }
+  story.window(4'800);
+  story.rounds(rounds, std::vector<int>(4, 1'200));
+  return story;
+}
+
+TEST(DiagnoseBbr, IsKnownByItsStatesOrByTheShapeOfProbeRtt) {
+  QlogStory unnamed = dipped(22);
+  unnamed.window(12'000);
+  for (const QlogStory& story : {unnamed, dipped(22, "PROBE_RTT"), dipped(22, "bbr_probe_rtt")}) {
+    const Json connection = diagnosed(story, 0);
+    EXPECT_EQ(connection["bbr"], true);
+    EXPECT_EQ(connection["condition"], "healthy");
+  }
+  EXPECT_EQ(diagnosed(dipped(22), 1)["bbr"], false);
+}
+
+TEST(DiagnoseBbr, AProbeRttThatNeverEndsIsAStallAndNoIdleRuleIsBlamed) {
+  const QlogStory story = dipped(100, "ProbeRTT");
+  EXPECT_EQ(diagnosed(story, 1)["cause"]["explained_by"], Json::array());
+  EXPECT_THAT(diagnose_text(story.text(), "").out, HasSubstr("BBR has no idle rule"));
+}
+
+TEST(DiagnoseBbr, FourPacketsAreNoStallWhereTheyAlreadyQueue) {
+  QlogStory story = dipped(0, "ProbeBW");
+  story.rtt = 25;
+  story.rounds(100, std::vector<int>(4, 1'200));
+  EXPECT_EQ(diagnosed(story, 0)["stalled"], false);
+}
+
+TEST(DiagnoseText, AHealthyConnectionTakesThreeLines) {
+  EXPECT_EQ(diagnose_text(healthy_story().text(), "").out,
+            "log: healthy\n"
+            "  30 packets sent and 0 lost in 30 ms; window 12000 to 12000 bytes.\n\n"
+            "Verdict: holds (1 connection, 0 stalled)\n");
 }
 
 TEST(DiagnoseSmallWindow, BelowTwoPacketsIsAnError) {
@@ -212,6 +351,18 @@ TEST(DiagnoseFolder, RanksTheWorstFirstAndGoesOnPastAnUnreadableFile) {
   }
   const Json last = scratch.cubicheck({"diagnose", "logs", "--json"}).json()["connections"][2];
   EXPECT_THAT(scratch.shell(last["findings"][0]["reproduce"]).out, HasSubstr("60 rounds"));
+}
+
+TEST(DiagnoseFolder, OfManyLogsIsSummedUpByConditionWithTheWorstFirst) {
+  const Scratch scratch;
+  const std::string healthy = healthy_story().text();
+  const std::string stalled = stalled_story().text();
+  for (int i = 0; i < 200; ++i) {
+    scratch.write(fmt::format("logs/{}.sqlog", i), i % 10 == 5 ? stalled : healthy);
+  }
+  const std::string text = scratch.cubicheck({"diagnose", "logs"}).out;
+  EXPECT_THAT(text, testing::ContainsRegex("Worst\nstalled +20 [^\n]*\nhealthy +180 "));
+  EXPECT_LT(std::count(text.begin(), text.end(), '\n'), 60);
 }
 
 TEST(DiagnoseOutputs, NeverReplaceTheLogAndSayWhenThereIsNoTrace) {

@@ -35,7 +35,11 @@ TEST_F(ReferenceQlogs, GiveTheExpectedFigures) {
     for (const auto& [key, value] : expected.items()) {
       EXPECT_EQ(sender[key], value) << key;
     }
-    EXPECT_EQ(sender["findings"].empty(), expected["stalled"] == false);
+    // That server goes on probing for 4 s after its client has gone.
+    const bool is_silent = name == "aioquic-two-traces.qlog.gz";
+    EXPECT_EQ(sender["condition"] == "peer-silent", is_silent);
+    EXPECT_EQ(sender["findings"].empty(), expected["stalled"] == false && !is_silent);
+    EXPECT_EQ(sender["bbr"], name == "quictrace-draft00.qlog.gz");
   }
 }
 
@@ -84,6 +88,40 @@ TEST(WrittenQlog, TheSimulatedIncidentStallsUnderLastSentAndNotUnderTheFix) {
   }
 }
 
+TEST(WrittenQlog, IsExplainedThoughTheApplicationRunsDryJustShortOfTheWindow) {
+  const Scratch scratch;
+  for (const std::string seed : {"1", "2", "3"}) {
+    scratch.shell("cubicheck simulate bursty-application --runs 1 --qlog log --seed " + seed);
+    EXPECT_THAT(
+        first_connection(scratch.shell("cubicheck diagnose log --json"))["cause"]["explained_by"],
+        Contains("last-activity"));
+  }
+}
+
+TEST(WrittenQlog, ALostMtuProbeExplainsNoLess) {
+  const Scratch scratch;
+  scratch.shell("cubicheck simulate --runs 1 --set transfer.size=2MB --qlog log");
+  std::istringstream lines{read_text(scratch.path("log"))};
+  std::string probed;
+  int count = 0;
+  // Long after the handshake. It takes a number that the sender has yet to reach.
+  for (std::string line; std::getline(lines, line); probed += line + '\n') {
+    if (line.find("packet_sent") != std::string::npos && ++count == 1'400) {
+      Json probe = Json::parse(line.substr(1));
+      probe["data"] = {{"header", {{"packet_number", 9'999}}},
+                       {"raw", {{"length", 1'452}}},
+                       {"is_mtu_probe_packet", true}};
+      probed += probe.dump() + '\n';
+      probe["name"] = "recovery:packet_lost";
+      probed += probe.dump() + '\n';
+    }
+  }
+  const Json plain = first_connection(scratch.shell("cubicheck diagnose log --json"));
+  const Json with_probe = first_connection(diagnose_text(probed));
+  EXPECT_EQ(with_probe["packets_lost"], plain["packets_lost"].get<int>() + 1);
+  EXPECT_THAT(with_probe["cause"]["explained_by"], Contains("last-activity"));
+}
+
 TEST(WrittenQlog, IsJsonSeqAndGivesBackTheTrace) {
   const Scratch scratch;
   const std::string events = R"({"t":0,"ev":"send","pn":0,"bytes":1350}
@@ -111,7 +149,7 @@ TEST(WrittenQlog, IsJsonSeqAndGivesBackTheTrace) {
   EXPECT_EQ(records.at(0)["qlog_format"], "JSON-SEQ");
   EXPECT_THAT(records,
               Contains(Json::parse(R"({"time":10.004,"name":"transport:packet_received","data":{
-      "header":{"packet_type":"1RTT","packet_number":0},
+      "header":{"packet_type":"1RTT","packet_number":0},"raw":{"length":40},
       "frames":[{"frame_type":"ack","acked_ranges":[[1,2],[4]]}]}})")));
 
   scratch.cubicheck({"diagnose", "run.sqlog", "--trace", "out.jsonl"});
