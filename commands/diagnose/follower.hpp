@@ -14,9 +14,10 @@ struct Reading {
   bool hystart = false;
   // A sender that stopped just short of its window still had data.
   bool is_blocked_when_near = true;
+
+  friend bool operator==(const Reading&, const Reading&) = default;
 };
 
-// In pairs that differ only in the second member.
 inline constexpr std::array<Reading, 4> readings{
     {{false, true}, {false, false}, {true, true}, {true, false}}};
 

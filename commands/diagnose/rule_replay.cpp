@@ -108,11 +108,17 @@ void RuleReplay::replay(const Event& event, Bytes cwnd) {
   has_stopped_ = agreeing_.empty() && (!keeps_trace_ || kept_.size() == formats::max_trace_events);
 }
 
-// A sender that has not yet needed to count as blocked is taken never to, which halves the work.
+// A sender that has not yet needed to count as blocked is taken never to, and after a loss
+// HyStart++ is over. So a long log costs one run a candidate.
 void RuleReplay::drop_idle_readings() {
   for (std::size_t i = 0; i < runs_.size(); ++i) {
-    if (readings.at(i % readings.size()).is_blocked_when_near &&
-        !runs_[i + 1].follower.following().divergence) {
+    const Reading plainest{readings.at(i % readings.size()).hystart && flight_.lost().size() == 0,
+                           false};
+    const std::size_t twin =
+        i - i % readings.size() +
+        static_cast<std::size_t>(std::find(readings.begin(), readings.end(), plainest) -
+                                 readings.begin());
+    if (twin != i && !runs_[twin].follower.following().divergence) {
       runs_[i].is_dropped = true;
       std::erase(agreeing_, &runs_[i].follower);
     }
