@@ -6,7 +6,7 @@
 
 #include "judge/profile.hpp"
 
-// Profiles as TOML. docs/properties.md describes the format.
+// Profiles as TOML. docs/profiles.md describes the format.
 namespace cubicheck::formats {
 
 inline constexpr std::int64_t profile_version = 1;

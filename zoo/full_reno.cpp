@@ -1,5 +1,5 @@
 // NewReno with every event of version 2, as a library. $SPECIMEN names one of the designs or bugs
-// that docs/zoo.md lists; without it the controller is sound.
+// that zoo/README.md lists; without it the controller is sound.
 
 #include <algorithm>
 #include <cstdlib>

@@ -10,7 +10,7 @@ namespace cubicheck::zoo {
 
 enum class Bug : std::uint8_t {
   none,
-  // Reported against real stacks. docs/zoo.md gives the sources.
+  // Reported against real stacks. zoo/README.md gives the sources.
   idle_feeds_curve,
   epoch_in_future,
   drain_mistaken_for_idle,
