@@ -27,12 +27,23 @@ void BbrSigns::on_state(Time now, std::string_view state) {
 }
 
 void BbrSigns::on_cut(Time now, Bytes before, Bytes after, bool answers_congestion) {
+  high_ = high_.value_or(before);
   if (after * 5 <= before * 3 && (is_bbr_ || !answers_congestion)) {
     dip_ = {now, before, after};
   }
 }
 
-bool BbrSigns::on_growth(Time now, Bytes cwnd, Bytes mss, Time rtt) {
+// An undo restores a window too, but seldom from under half.
+void BbrSigns::count_restoration(Bytes before, Bytes cwnd) {
+  constexpr int beyond_chance = 3;
+  if (high_ && cwnd * 10 >= *high_ * 9) {
+    is_bbr_ |= cwnd > before * 2 && ++restorations_ >= beyond_chance;
+    high_.reset();
+  }
+}
+
+bool BbrSigns::on_growth(Time now, Bytes before, Bytes cwnd, Bytes mss, Time rtt) {
+  count_restoration(before, cwnd);
   if (!dip_ || cwnd * 4 <= dip_->bottom * 5) {
     return false;
   }

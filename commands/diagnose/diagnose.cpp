@@ -86,7 +86,7 @@ std::vector<const Diagnosis*> Diagnoses::ranked() const {
 void Diagnoses::drop_unwanted_details() {
   std::vector<Diagnosis*> detailed;
   for (Diagnosis& connection : connections) {
-    if (connection.trace || !connection.plot.empty()) {
+    if (connection.trace || !connection.plot.samples.empty()) {
       detailed.push_back(&connection);
     }
   }
@@ -98,8 +98,8 @@ void Diagnoses::drop_unwanted_details() {
     if (connection->trace && ++traces > 1) {
       connection->trace.reset();
     }
-    if (!connection->plot.empty() && ++plots > max_plots_kept) {
-      connection->plot = std::vector<WindowPoint>{};
+    if (!connection->plot.samples.empty() && ++plots > max_plots_kept) {
+      connection->plot = {};
     }
   }
 }

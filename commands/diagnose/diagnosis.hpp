@@ -9,6 +9,7 @@
 
 #include "commands/diagnose/follower.hpp"
 #include "judge/result.hpp"
+#include "report/timeline.hpp"
 
 // What a log shows of one connection. Times run from its trace's first event.
 namespace cubicheck::diagnose {
@@ -100,15 +101,6 @@ struct LogFinding {
   std::string message;
 };
 
-struct WindowPoint {
-  Time at;
-  Bytes cwnd;
-  std::optional<Bytes> ssthresh;
-  std::optional<Bytes> bytes_in_flight;
-  bool follows_loss = false;
-  bool is_in_recovery = false;
-};
-
 struct Diagnosis {
   std::string file;
   // Among the file's connections, from 1.
@@ -143,7 +135,7 @@ struct Diagnosis {
   std::optional<Trace> trace;
   // Under which the trace's own controller follows it longest.
   Reading reading;
-  std::vector<WindowPoint> plot;
+  report::Timeline plot;
 };
 
 // Stalls first, with those that the user's controller reproduces and then the longest in front;

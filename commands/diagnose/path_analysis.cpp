@@ -6,21 +6,6 @@
 #include "base/words.hpp"
 
 namespace cubicheck::diagnose {
-namespace {
-
-constexpr std::size_t max_plot_points = 20'000;
-
-// Keeps the latest point of each slot of `spacing`.
-void add_point(std::vector<WindowPoint>& plot, WindowPoint point, Time spacing) {
-  if (spacing > Time{} && !plot.empty() &&
-      point.at.value / spacing.value == plot.back().at.value / spacing.value) {
-    point.follows_loss |= plot.back().follows_loss;
-    plot.pop_back();
-  }
-  plot.push_back(point);
-}
-
-}  // namespace
 
 PathAnalysis::PathAnalysis(qlog::PathId id, const DiagnoseOptions& options)
     : keeps_plot_(options.keeps_plots),
@@ -154,7 +139,7 @@ void PathAnalysis::on_window(Time now, Bytes cwnd) {
     const bool is_answer = last && last->sign != Congestion::Sign::cut && now - last->at <= 1_ms;
     bbr_.on_cut(now, *logged_.cwnd, cwnd, is_answer);
     on_congestion({now, is_answer ? last->sign : Congestion::Sign::cut});
-  } else if (bbr_.on_growth(now, cwnd, sizes_.mss(), rtt())) {
+  } else if (bbr_.on_growth(now, *logged_.cwnd, cwnd, sizes_.mss(), rtt())) {
     rounds_.excuse_stretch();
   }
   logged_.cwnd = cwnd;
@@ -264,20 +249,29 @@ Time PathAnalysis::rtt() const {
 }
 
 void PathAnalysis::plot(Time now) {
-  // An unset threshold is logged as a huge one.
-  const bool has_threshold = logged_.ssthresh && *logged_.ssthresh <= *diagnosis_.max_cwnd;
-  add_point(diagnosis_.plot,
-            {now, *logged_.cwnd, has_threshold ? logged_.ssthresh : std::nullopt,
-             logged_.bytes_in_flight ? std::optional{bytes_in_flight()} : std::nullopt,
-             has_unplotted_loss_, same_word(state_, "recovery")},
-            plot_spacing_);
-  has_unplotted_loss_ = false;
-  if (diagnosis_.plot.size() >= max_plot_points) {
-    plot_spacing_ = now / static_cast<std::int64_t>(max_plot_points / 2) + 1_us;
-    for (const WindowPoint& point : std::exchange(diagnosis_.plot, {})) {
-      add_point(diagnosis_.plot, point, plot_spacing_);
-    }
+  report::Timeline& timeline = diagnosis_.plot;
+  if (const std::optional<LoggedStall>& stall = rounds_.longest_stall_so_far()) {
+    constexpr std::int64_t rounds_enlarged = 8;
+    timeline.close_up = {stall->from.value, (stall->from + stall->rtt * rounds_enlarged).value};
   }
+  if (std::exchange(has_unplotted_loss_, false)) {
+    timeline.losses.push_back(now.value);
+  }
+  const bool is_in_recovery = same_word(state_, "recovery");
+  if (std::exchange(was_in_recovery_, is_in_recovery)) {
+    timeline.recovery.back().until = now.value;
+  } else if (is_in_recovery) {
+    timeline.recovery.push_back({now.value, now.value});
+  }
+  report::Sample sample{now.value, logged_.cwnd->value};
+  // An unset threshold is logged as a huge one.
+  if (logged_.ssthresh && logged_.ssthresh <= diagnosis_.max_cwnd) {
+    sample.ssthresh = logged_.ssthresh->value;
+  }
+  if (logged_.bytes_in_flight) {
+    sample.bytes_in_flight = bytes_in_flight().value;
+  }
+  timeline.add(sample);
 }
 
 Diagnosis PathAnalysis::finish(Time now, Time closed_at,

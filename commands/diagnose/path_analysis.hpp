@@ -77,7 +77,7 @@ class PathAnalysis final : private Rebuilder::Output {
   Time waiting_since_;
   bool was_answered_ = false;
   bool has_unplotted_loss_ = false;
-  Time plot_spacing_;
+  bool was_in_recovery_ = false;
 };
 
 }  // namespace cubicheck::diagnose

@@ -113,13 +113,21 @@ void Rounds::extend_stretch(Time now, Time rtt) {
   gap_rounds_ = 0;
 }
 
+bool Rounds::is_stall() const {
+  return stretch_ && stretch_->rounds >= stall_rounds &&
+         stretch_->duration() >= stretch_->rtt * stall_rounds;
+}
+
+bool Rounds::is_longest_stall() const {
+  return is_stall() && (!longest_ || stretch_->duration() > longest_->duration());
+}
+
 void Rounds::end_stretch(LoggedStall::End end) {
-  if (stretch_ && stretch_->rounds >= stall_rounds &&
-      stretch_->duration() >= stretch_->rtt * stall_rounds) {
+  if (is_stall()) {
     ++stalls_;
     stretch_->end = end;
     stretch_->flip_period = flip_period(*stretch_);
-    if (!longest_ || stretch_->duration() > longest_->duration()) {
+    if (is_longest_stall()) {
       longest_ = stretch_;
     }
   }

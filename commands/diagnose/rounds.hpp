@@ -53,6 +53,10 @@ class Rounds {
     return last_congestion_;
   }
   [[nodiscard]] const std::optional<LoggedStall>& longest_stall() const { return longest_; }
+  // One that is still going on counts too.
+  [[nodiscard]] const std::optional<LoggedStall>& longest_stall_so_far() const {
+    return is_longest_stall() ? stretch_ : longest_;
+  }
   [[nodiscard]] std::int64_t stalls() const { return stalls_; }
 
   [[nodiscard]] const Plateau& longest_plateau() const { return longest_plateau_; }
@@ -69,6 +73,9 @@ class Rounds {
   };
 
   [[nodiscard]] bool is_filled() const;
+  // Of the stretch.
+  [[nodiscard]] bool is_stall() const;
+  [[nodiscard]] bool is_longest_stall() const;
   void count_in(RoundTally& tally) const;
   [[nodiscard]] std::optional<Time> flip_period(const LoggedStall& stall) const;
   void extend_plateau(Time now);

@@ -141,31 +141,10 @@ Tone tone_of(const Diagnosis& one, const Check& check) {
 }
 
 report::Timeline logged_timeline(const Diagnosis& one) {
-  report::Timeline timeline{.name = "The logged window"};
-  if (one.stall) {
-    constexpr std::int64_t rounds_enlarged = 8;
-    timeline.close_up = {one.stall->from.value,
-                         (one.stall->from + one.stall->rtt * rounds_enlarged).value};
-  }
+  report::Timeline timeline = one.plot;
+  timeline.name = "The logged window";
   if (!one.findings.empty()) {
     timeline.violation = one.findings[0].at.value;
-  }
-  const auto if_set = [](const std::optional<Bytes>& bytes) {
-    return bytes ? std::optional{bytes->value} : std::nullopt;
-  };
-  bool was_in_recovery = false;
-  for (const WindowPoint& point : one.plot) {
-    if (point.follows_loss) {
-      timeline.losses.push_back(point.at.value);
-    }
-    if (was_in_recovery) {
-      timeline.recovery.back().until = point.at.value;
-    } else if (point.is_in_recovery) {
-      timeline.recovery.push_back({point.at.value, point.at.value});
-    }
-    was_in_recovery = point.is_in_recovery;
-    timeline.add(
-        {point.at.value, point.cwnd.value, if_set(point.ssthresh), if_set(point.bytes_in_flight)});
   }
   return timeline;
 }
@@ -206,8 +185,12 @@ report::Blocks section_of(const Diagnosis& one, const Check& check,
       section.add(report::Paragraph{{words::trial(options.controller, one), Tone::strong}});
     }
   }
-  if (!one.plot.empty()) {
+  if (!one.plot.samples.empty()) {
     section.add(report::Timelines{{logged_timeline(one)}});
+  } else if (one.max_cwnd) {
+    section.add(report::Paragraph{{fmt::format("Only the {} worst connections are plotted.",
+                                               max_plots_kept)}},
+                Shown::on_page);
   }
   if (check.status == Status::violated) {
     section.add(report::Command{"Reproduce", check.command});
@@ -314,7 +297,7 @@ report::Document view(const Diagnoses& diagnoses) {
     const bool is_wrong = check->status != Status::nothing_found;
     if (ranked.size() <= max_connections_in_full || (is_wrong && i < max_connections_in_full)) {
       document.add_all(section_of(*one, *check, diagnoses.options));
-    } else if (is_wrong || !one->plot.empty()) {
+    } else if (is_wrong || !one->plot.samples.empty()) {
       document.add_all(only_in_full(section_of(*one, *check, diagnoses.options)));
     }
   }

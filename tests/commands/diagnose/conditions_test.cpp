@@ -285,6 +285,19 @@ TEST(DiagnoseBbr, IsKnownByItsStatesOrByTheShapeOfProbeRtt) {
   EXPECT_EQ(diagnosed(dipped(22), 1)["bbr"], false);
 }
 
+TEST(DiagnoseBbr, IsKnownByRestoringItsWindowAfterEachRecovery) {
+  for (const int cut_to : {5'000, 8'400}) {
+    QlogStory story = healthy_story();
+    for (int i = 0; i < 3; ++i) {
+      story.round({1'200, 1'200, 1'200, 1'200}, 1);
+      story.window(cut_to);
+      story.round({1'200, 1'200, 1'200, 1'200});
+      story.window(12'000);
+    }
+    EXPECT_EQ(diagnosed(story, 0)["bbr"], cut_to == 5'000);
+  }
+}
+
 TEST(DiagnoseBbr, AProbeRttThatNeverEndsIsAStallAndNoIdleRuleIsBlamed) {
   const QlogStory story = dipped(100, "ProbeRTT");
   EXPECT_EQ(diagnosed(story, 1)["cause"]["explained_by"], Json::array());
