@@ -41,20 +41,23 @@ std::string_view how_it_ended(LoggedStall::End end) {
   return "the log ends";
 }
 
-std::string before_stall(const std::optional<Congestion>& last) {
+std::string before_stall(const LoggedStall& stall, const Rounds& rounds) {
+  const std::optional<Congestion>& last = stall.last_congestion;
   if (!last) {
-    return "The log shows no congestion before it";
+    return "No congestion came first";
   }
-  return last->sign == Congestion::Sign::loss
+  const bool is_logs_last = rounds.last_congestion().value().at == last->at;
+  return last->sign == Congestion::Sign::loss && is_logs_last
              ? fmt::format("Loss stopped at {}", roughly(last->at))
-             : fmt::format("The last {} was at {}", noun_of(last->sign), roughly(last->at));
+             : fmt::format("A calm followed the {} at {}", noun_of(last->sign), roughly(last->at));
 }
 
-std::string stall_summary(const LoggedStall& stall, std::int64_t stalls, const PathEnding& ending) {
+std::string stall_summary(const LoggedStall& stall, const Rounds& rounds,
+                          const PathEnding& ending) {
   const bool is_level = stall.rounds_at_least == stall.rounds;
   std::string text = fmt::format(
       "{}, yet the window stayed at {} for {}, over {} with the window full{}, until {}.",
-      before_stall(stall.last_congestion),
+      before_stall(stall, rounds),
       is_level ? fmt::format("{} bytes", stall.least_cwnd.value)
                : fmt::format("{} packets or fewer", stall_packets),
       roughly(stall.duration()), counted(stall.rounds, "round"),
@@ -75,8 +78,8 @@ std::string stall_summary(const LoggedStall& stall, std::int64_t stalls, const P
         as_rate(stall.bytes_per_second()), stall.best_cwnd.value,
         as_rate(stall.best_bytes_per_second()), stall.bytes_forgone() / 1e6);
   }
-  if (stalls > 1) {
-    text += fmt::format(" This is the longest of {} stalls.", stalls);
+  if (rounds.stalls() > 1) {
+    text += fmt::format(" This is the longest of {} stalls.", rounds.stalls());
   }
   return ending.shows_frames ? text : text + " The log has no frames, so ECN marks would not show.";
 }
@@ -209,11 +212,11 @@ void warn_if_frozen(const Plateau& plateau, Diagnosis& diagnosis) {
   }
 }
 
-void conclude_stall(const PathEnding& ending, std::int64_t stalls, Diagnosis& diagnosis) {
+void conclude_stall(const PathEnding& ending, const Rounds& rounds, Diagnosis& diagnosis) {
   LoggedStall& stall = diagnosis.stall.value();
   stall.best_cwnd = diagnosis.max_cwnd.value_or(Bytes{});
   diagnosis.condition = Condition::stalled;
-  diagnosis.summary = stall_summary(stall, stalls, ending);
+  diagnosis.summary = stall_summary(stall, rounds, ending);
   for (LogFinding& finding : diagnosis.findings) {
     finding.severity = Severity::error;
   }
@@ -227,7 +230,7 @@ void conclude(const PathEnding& ending, const Rounds& rounds, Diagnosis& diagnos
   diagnosis.is_receiver = !as_receiver(ending).empty();
   diagnosis.stall = rounds.longest_stall();
   if (diagnosis.stall) {
-    conclude_stall(ending, rounds.stalls(), diagnosis);
+    conclude_stall(ending, rounds, diagnosis);
   } else {
     std::tie(diagnosis.condition, diagnosis.summary) = without_stall(ending, rounds);
   }

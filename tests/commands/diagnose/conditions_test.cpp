@@ -70,7 +70,8 @@ TEST(DiagnoseStall, IsFoundThoughTheConnectionLaterRecoversAndLosesAgain) {
   QlogStory story = stalled_story();
   story.window(24'000);
   story.rounds(3, std::vector<int>(20, 1'200), 1);
-  EXPECT_THAT(diagnosed(story, 1)["summary"].get<std::string>(), HasSubstr("until it grew"));
+  EXPECT_THAT(summary_of(diagnosed(story, 1)),
+              testing::ContainsRegex("^A calm followed the loss at 10 ms.*until it grew"));
 }
 
 TEST(DiagnoseStall, IsFoundWhateverTheLogLeavesOut) {
