@@ -11,6 +11,7 @@
 #include "fuzz/minimize.hpp"
 #include "judge/explain.hpp"
 #include "judge/findings.hpp"
+#include "judge/kinship.hpp"
 
 namespace cubicheck::commands {
 
@@ -27,8 +28,10 @@ std::optional<Counterexample> confirm(const Case& judged, const Property& proper
   if (!run.violation) {
     return {};
   }
-  return judge::explain(*controller, std::move(*minimized), property, judged.criteria.parameters,
-                        run);
+  Counterexample found =
+      judge::explain(*controller, std::move(*minimized), property, judged.criteria.parameters, run);
+  found.kinship = judge::kinship_of(*controller, judged.criteria, property, found);
+  return found;
 }
 
 Result conclude_search(const Case& judged, const Property& property, std::string_view engine,

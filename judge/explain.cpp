@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "judge/second_run.hpp"
 #include "judge/stall.hpp"
 #include "judge/variables.hpp"
 #include "properties/words.hpp"
@@ -86,6 +87,7 @@ Counterexample explain(Controller& controller, Trace trace, const Property& prop
   Counterexample found{std::move(trace), finding.violation.value_or(0), {finding.cause}};
   found.circumstances = finding.circumstances;
   add_variables(controller, found.trace);
+  found.second_run = second_run_of(controller, found.trace);
   const History& history = found.trace.history;
   if (is_about_waiting(finding, found.trace, parameters)) {
     found.stall = follow_stall(controller, found.trace, found.event + 1, parameters);

@@ -17,6 +17,14 @@ bool may_share_a_cause(const Result& a, const Result& b) {
   return a.property.excuse.empty() && b.property.excuse.empty() && a.change == b.change;
 }
 
+bool depends_on_clock(const Result& result) {
+  return result.counterexample && result.counterexample->kinship.depends_on_clock;
+}
+
+bool are_views_of_one_thing(const Result& a, const Result& b) {
+  return &a == &b || (!a.property.topic.empty() && a.property.topic == b.property.topic);
+}
+
 // Sorts violations, gravest first, into causes. Each cause is led by its gravest violation.
 class Grouping {
  public:
@@ -25,20 +33,20 @@ class Grouping {
     std::iota(leaders_.begin(), leaders_.end(), std::size_t{0});
     for (std::size_t i = 0; i < violated.size(); ++i) {
       places_.emplace(key_of(violated[i]->property), i);
-      for (std::size_t graver = 0; graver < i; ++graver) {
-        const std::string_view topic = violated[i]->property.topic;
-        if (!topic.empty() && topic == violated[graver]->property.topic &&
-            may_share_a_cause(*violated[i], *violated[graver])) {
-          join(i, graver);
-        }
+    }
+    // An error that comes in the wake of another's says nothing of the rest of its own topic.
+    const auto stands_alone = [&](std::size_t i) { return is_error(at(i)) && !is_in_a_wake(i); };
+    for (std::size_t i = 0; i < violated.size(); ++i) {
+      if (stands_alone(i)) {
+        join_its_topic(i, stands_alone);
       }
     }
     for (std::size_t i = 0; i < violated.size(); ++i) {
-      for (const std::size_t root : roots_of(i)) {
-        // A warning may be a symptom of two errors, but does not make them one.
-        if (is_error(*violated[i]) || !is_of_an_error(i) || !is_of_an_error(root)) {
-          join(i, root);
-        }
+      join_its_roots(i);
+    }
+    for (std::size_t i = 0; i < violated.size(); ++i) {
+      if (!is_of_an_error(i)) {
+        join_its_topic(i, [](std::size_t) { return true; });
       }
     }
   }
@@ -50,40 +58,86 @@ class Grouping {
     return i;
   }
 
-  // The earliest violations in the trace of `i`. An error is not put down to a mere warning, which
-  // the trace may not need, and nothing to what is wrong before any event.
+  // The earliest violations in the trace of `i`.
   [[nodiscard]] std::vector<std::size_t> roots_of(std::size_t i) const {
-    const std::optional<Counterexample>& found = violated_[i]->counterexample;
-    if (!found) {
-      return {};
-    }
-    std::map<std::pair<bool, std::size_t>, std::vector<std::size_t>> by_rank;
-    for (const auto& [key, event] : found->trace.violations) {
-      const auto place = places_.find(key);
-      if (place != places_.end() && event <= found->event &&
-          may_share_a_cause(*violated_[i], *violated_[place->second]) &&
-          (event > 0 || is_error(*violated_[place->second]))) {
-        by_rank[{!is_view_of_an_error(place->second), event}].push_back(place->second);
-      }
-    }
-    return by_rank.empty() ? std::vector<std::size_t>{} : by_rank.begin()->second;
+    const std::optional<Counterexample>& found = at(i).counterexample;
+    return found ? roots_among(found->trace.violations, i, found->event) : std::vector{i};
   }
 
  private:
+  [[nodiscard]] const Result& at(std::size_t i) const { return *violated_[i]; }
+
+  // Those that come no later than `i`, which is at the event `last`.
+  [[nodiscard]] std::vector<std::size_t> roots_among(std::map<std::string, std::size_t> violations,
+                                                     std::size_t i, std::size_t last) const {
+    violations[key_of(at(i).property)] = last;
+    std::map<std::pair<bool, std::size_t>, std::vector<std::size_t>> by_rank;
+    for (const auto& [key, event] : violations) {
+      const auto place = places_.find(key);
+      if (place != places_.end() && event <= last && may_explain(at(place->second), event, at(i))) {
+        by_rank[{!is_view_of_an_error(place->second), event}].push_back(place->second);
+      }
+    }
+    return by_rank.empty() ? std::vector{i} : by_rank.begin()->second;
+  }
+
+  // An error is not put down to a mere warning about something else, which its trace may not need,
+  // and nothing to a warning about what is wrong before any event.
+  static bool may_explain(const Result& root, std::size_t event, const Result& later) {
+    return may_share_a_cause(root, later) &&
+           (is_error(root) ||
+            (event > 0 && (!is_error(later) || are_views_of_one_thing(root, later))));
+  }
+
+  [[nodiscard]] bool is_in_a_wake(std::size_t i) const {
+    const std::optional<Counterexample>& found = at(i).counterexample;
+    return found && std::ranges::any_of(roots_of(i), [&](std::size_t root) {
+             return !are_views_of_one_thing(at(root), at(i)) &&
+                    found->trace.violations.at(key_of(at(root).property)) < found->event;
+           });
+  }
+
+  // Joins the gravest of its topic that `is_fit`.
+  void join_its_topic(std::size_t i, const auto& is_fit) {
+    for (std::size_t graver = 0; graver < i; ++graver) {
+      if (are_views_of_one_thing(at(i), at(graver)) && may_share_a_cause(at(i), at(graver)) &&
+          is_fit(graver)) {
+        return join(i, graver);
+      }
+    }
+  }
+
+  void join_its_roots(std::size_t i) {
+    const std::optional<Counterexample>& found = at(i).counterexample;
+    if (!found) {
+      return;
+    }
+    std::vector<std::size_t> roots = roots_of(i);
+    std::ranges::copy(roots_among(found->kinship.violations, i, found->event),
+                      std::back_inserter(roots));
+    for (std::size_t other = 0; other < violated_.size() && depends_on_clock(at(i)); ++other) {
+      if (at(other).property.rerun == Rerun::shifted_clock && may_share_a_cause(at(i), at(other))) {
+        roots.push_back(other);
+      }
+    }
+    for (const std::size_t root : roots) {
+      // A warning may be a symptom of two errors, but does not make them one.
+      if (is_error(at(i)) || !is_of_an_error(i) || !is_of_an_error(root)) {
+        join(i, root);
+      }
+    }
+  }
+
   void join(std::size_t a, std::size_t b) {
     const auto [graver, lesser] = std::minmax({leader_of(a), leader_of(b)});
     leaders_[lesser] = graver;
   }
 
-  [[nodiscard]] bool is_of_an_error(std::size_t i) const {
-    return is_error(*violated_[leader_of(i)]);
-  }
+  [[nodiscard]] bool is_of_an_error(std::size_t i) const { return is_error(at(leader_of(i))); }
 
   [[nodiscard]] bool is_view_of_an_error(std::size_t i) const {
-    const std::string_view topic = violated_[i]->property.topic;
-    return std::any_of(violated_.begin(), violated_.end(), [&](const Result* other) {
-      return is_error(*other) &&
-             (other == violated_[i] || (!topic.empty() && other->property.topic == topic));
+    return std::ranges::any_of(violated_, [&](const Result* other) {
+      return is_error(*other) && are_views_of_one_thing(*other, at(i));
     });
   }
 
@@ -106,11 +160,18 @@ std::map<std::string, std::size_t> violations_in(const Criteria& criteria,
 }
 
 bool is_graver(const Result& a, const Result& b) {
-  // A stall is the harm; a broken invariant on the way to it is only a symptom.
+  // A stall is the harm; a broken invariant on the way to it is only a symptom. A comparison of two
+  // runs that hangs on the clock blames a pause or the time of day for what may need neither.
   const auto rank = [](const Result& result) {
+    const Property& property = result.property;
+    const bool may_mislead =
+        property.is_special_case || (depends_on_clock(result) && property.make_monitor == nullptr);
     const std::optional<Counterexample>& found = result.counterexample;
-    return std::tuple{result.change.value_or(Change::is_new), !result.property.excuse.empty(),
-                      result.property.severity, !(found && found->stall),
+    return std::tuple{result.change.value_or(Change::is_new),
+                      !property.excuse.empty(),
+                      property.severity,
+                      !(found && found->stall),
+                      may_mislead,
                       found ? found->event : SIZE_MAX};
   };
   return rank(a) < rank(b);
@@ -129,7 +190,7 @@ std::vector<Finding> findings_among(std::vector<const Result*> violated) {
     }
     places[i] = findings.size();
     const std::vector<std::size_t> roots = grouping.roots_of(i);
-    const bool starts_earlier = !roots.empty() && std::count(roots.begin(), roots.end(), i) == 0;
+    const bool starts_earlier = std::count(roots.begin(), roots.end(), i) == 0;
     findings.push_back(
         {violated[i],
          {},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,6 +44,14 @@ struct Stall {
   Time duration;
 };
 
+// What variations of a trace show of the fault behind its violation.
+struct Kinship {
+  // As `Trace::violations`.
+  std::map<std::string, std::size_t> violations;
+  // The same events at another time of day do not have the violation.
+  bool depends_on_clock = false;
+};
+
 struct Counterexample {
   Trace trace;
   // The index of the first bad event.
@@ -54,6 +63,9 @@ struct Counterexample {
   // The words after `cubicheck` of the command that reproduces it.
   std::vector<std::string> command;
   Circumstances circumstances = 0;
+  Kinship kinship;
+  // Of a property that compares two runs: the one with the longer pause or the later clock.
+  std::optional<Trace> second_run;
 };
 
 // Where a violation stands to an older build.

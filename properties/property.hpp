@@ -52,6 +52,9 @@ struct Property {
   bool holds_of_any_family = false;
   // Of a comparison: it leaves out the pauses that the design does not notice.
   bool spares_short_pauses = false;
+  // It is a narrower case of another property of its topic, and names a circumstance that is to
+  // blame only if that one holds.
+  bool is_special_case = false;
   // In place of a monitor or a comparison.
   Rerun rerun = Rerun::none;
   // Its premise takes a longer slow start than search otherwise draws.

@@ -1,6 +1,7 @@
 #include "properties/tracker.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace cubicheck {
@@ -141,8 +142,11 @@ void Tracker::on_reduction(const Transition<>& transition) {
     return;
   }
   reading_.reduces = true;
-  reduction_ = {.is_certain = recovery.has_begun || frame.must_cut ||
-                              (frame.may_cut && frame.lowest < frame.window && !parameters_->prr),
+  // A collapse lowers the window whether or not its loss was taken for a new congestion event.
+  const bool shows =
+      !reading_.collapses &&
+      (recovery.has_begun || (frame.may_cut && frame.lowest < frame.window && !parameters_->prr));
+  reduction_ = {.is_certain = frame.must_cut || shows,
                 .by_ecn = frame.is_marked,
                 .at = transition.after.now,
                 .before = frame.window,
@@ -229,9 +233,14 @@ void Tracker::note_undo(const Transition<>& transition) {
       (real_bytes(before) <= threshold_.high || (lost_ > mss && lost_ * 4 <= reduction_.before));
   const bool leaves_band = band_.is_known() && real_bytes(after - mss * 2) >
                                                    band_.ceiling(Reach::clock_stops, Margin::near);
-  // Growth that is merely too fast seldom lands on the old window to the byte.
-  reading_.undoes = (jumps && (parameters_->undo || after == reduction_.before)) ||
-                    (is_blind && (jumps || leaves_band));
+  // Growth that is merely too fast seldom lands on the old window to the byte, unless it has been
+  // coming in whole packets.
+  const double grown = real_bytes(after) - threshold_.high;
+  const bool may_be_chance =
+      real_bytes(before - mss) > threshold_.high && std::fmod(grown, real_bytes(mss)) == 0;
+  reading_.undoes =
+      (jumps && (parameters_->undo || (after == reduction_.before && !may_be_chance))) ||
+      (is_blind && (jumps || leaves_band));
   reading_.may_undo = reading_.undoes || is_blind;
   if (reading_.may_undo) {
     threshold_ = {0, std::max(threshold_.high, real_bytes(reduction_.before))};

@@ -14,7 +14,8 @@ namespace cubicheck::zoo {
 // the model. Each `has(Bug::...)` is one bug; without them it is sound.
 class RfcController final : public Controller {
  public:
-  explicit RfcController(const Specimen& specimen) : bug_(specimen.bug), design_(specimen.design) {}
+  explicit RfcController(const Specimen& specimen)
+      : bug_(specimen.bug), second_bug_(specimen.second_bug), design_(specimen.design) {}
 
   const Observation<>& start(const Connection<>& connection) override;
   const Observation<>& on(const Event& event) override;
@@ -60,7 +61,7 @@ class RfcController final : public Controller {
     std::size_t packets;
   };
 
-  [[nodiscard]] bool has(Bug bug) const { return bug_ == bug; }
+  [[nodiscard]] bool has(Bug bug) const { return bug_ == bug || second_bug_ == bug; }
   [[nodiscard]] double seconds(Time time) const;
   [[nodiscard]] double minimum_window() const;
   [[nodiscard]] bool in_recovery(const Packet& packet) const;
@@ -83,6 +84,7 @@ class RfcController final : public Controller {
   const Observation<>& show();
 
   Bug bug_;
+  Bug second_bug_;
   Design design_;
   double mss_ = 0;
   Path path_;

@@ -108,6 +108,8 @@ struct Specimen {
   std::string_view name;
   Bug bug = Bug::none;
   Design design;
+  // For a controller with two.
+  Bug second_bug = Bug::none;
 
   // The profile that its owner would write: the design, without the bug.
   [[nodiscard]] std::string profile() const;

@@ -123,36 +123,49 @@ bool is_in_stage(const Scene& scene) {
          !scene.reading().is_settling && !scene.transition.recovery.is_open;
 }
 
+// What the properties about the band's two floors share.
 template <Margin margin>
-struct RenoFriendly {
+struct AboveFloor {
   static constexpr Occasions occasions = occasion::ack;
 
-  Outcome<> observe(const Scene& scene) {
-    const Band& band = scene.tracker.band();
-    if (!is_in_stage(scene) || !band.has_floor()) {
+  // `is_due`: enough of the stage has passed for `floor` to say anything.
+  Outcome<> judge(const Scene& scene, double floor, bool is_due) {
+    if (!is_in_stage(scene) || !scene.tracker.band().has_floor()) {
       excursion = {};
       return {};
     }
-    // RFC 8312 started W_est from beta of a W_max that fast convergence had lowered by 15%.
-    const Stage& stage = band.stage();
-    const bool may_lag = margin == Margin::far && stage.w_max.low < stage.w_max.high;
-    least = band.reno_floor(margin) - (may_lag ? 0.15 * stage.start.low : 0);
+    least = floor;
     const bool is_short = excursion.is_too_much(scene, least - real_bytes(scene.after()), least);
-    return {scene.reading().use.owed > Bytes{} && band.rounds() >= 2, !is_short};
+    return {scene.reading().use.owed > Bytes{} && is_due, !is_short};
   }
 
-  [[nodiscard]] std::string cause(const Scene& scene) const {
+  [[nodiscard]] std::string shortfall(const Scene& scene, const std::string& growth) const {
     return fmt::format(
-        "{}, {} of adding {:.2f} packets each should have made the window at least {:.0f} bytes by "
-        "{}. It is {}.{}",
-        start_of_stage(scene),
-        counted(static_cast<std::int64_t>(scene.tracker.band().rounds()), "round"),
-        scene.parameters.alpha(), least, to_string(scene.now()), scene.after().value,
+        "{}, {} should have made the window at least {:.0f} bytes by {}. It is {}.{}",
+        start_of_stage(scene), growth, least, to_string(scene.now()), scene.after().value,
         excursion.duration());
   }
 
   Excursion<margin> excursion;
   double least = 0;
+};
+
+template <Margin margin>
+struct RenoFriendly : AboveFloor<margin> {
+  Outcome<> observe(const Scene& scene) {
+    const Band& band = scene.tracker.band();
+    // RFC 8312 started W_est from beta of a W_max that fast convergence had lowered by 15%.
+    const Stage& stage = band.stage();
+    const bool may_lag = margin == Margin::far && stage.w_max.low < stage.w_max.high;
+    return this->judge(scene, band.reno_floor(margin) - (may_lag ? 0.15 * stage.start.low : 0),
+                       band.rounds() >= 2);
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    const auto rounds = static_cast<std::int64_t>(scene.tracker.band().rounds());
+    return this->shortfall(scene, fmt::format("{} of adding {:.2f} packets each",
+                                              counted(rounds, "round"), scene.parameters.alpha()));
+  }
 };
 
 template <Reach reach, Margin margin>
@@ -209,30 +222,14 @@ struct UnderCurve {
 };
 
 template <Margin margin>
-struct OnCurve {
-  static constexpr Occasions occasions = occasion::ack;
-
+struct OnCurve : AboveFloor<margin> {
   Outcome<> observe(const Scene& scene) {
-    const Band& band = scene.tracker.band();
-    if (!is_in_stage(scene) || !band.has_floor()) {
-      excursion = {};
-      return {};
-    }
-    floor = band.floor(margin);
-    const bool is_under = excursion.is_too_much(scene, floor - real_bytes(scene.after()), floor);
-    return {scene.reading().use.owed > Bytes{}, !is_under};
+    return this->judge(scene, scene.tracker.band().floor(margin), true);
   }
 
   [[nodiscard]] std::string cause(const Scene& scene) const {
-    return fmt::format(
-        "{}, following the curve should have made the window at least {:.0f} bytes by {}. It is "
-        "{}.{}",
-        start_of_stage(scene), floor, to_string(scene.now()), scene.after().value,
-        excursion.duration());
+    return this->shortfall(scene, "following the curve");
   }
-
-  Excursion<margin> excursion;
-  double floor = 0;
 };
 
 // The probes have decided this. The trace shows the first growth that it bears on.
@@ -277,6 +274,12 @@ Property of_cubic(Property property) {
   return watched_by<Watcher>(std::move(property));
 }
 
+template <Reach reach, Margin margin>
+Property of_ceiling(Property property) {
+  property.is_special_case = reach != Reach::any;
+  return of_cubic<UnderCurve<reach, margin>>(std::move(property));
+}
+
 }  // namespace
 
 std::vector<Property> curve_properties() {
@@ -309,12 +312,12 @@ std::vector<Property> curve_properties() {
                                      .ground = &ground::declared,
                                      .topic = "curve",
                                      .far_form_of = "reno-friendly"}),
-      of_cubic<UnderCurve<Reach::any, near>>(
+      of_ceiling<Reach::any, near>(
           {.name = "curve-ceiling",
            .statement = "The window stays under the cubic curve or the Reno-friendly estimate.",
            .source = "RFC 9438 §4.4, §4.5",
            .ground = &ground::small}),
-      of_cubic<UnderCurve<Reach::any, far>>(
+      of_ceiling<Reach::any, far>(
           {.name = "curve-ceiling-far",
            .statement = "The window is not far above the cubic curve, nor for long.",
            .source = "RFC 9438 §4.4, §4.5",
@@ -330,25 +333,25 @@ std::vector<Property> curve_properties() {
            .source = "RFC 9438 §4.4, §4.5",
            .ground = &ground::must_of_family,
            .far_form_of = "curve-floor"}),
-      of_cubic<UnderCurve<Reach::converged, near>>(
+      of_ceiling<Reach::converged, near>(
           {.name = "fast-convergence",
            .statement = "A loss below the previous peak lowers the curve's plateau.",
            .source = "RFC 9438 §4.7",
            .ground = &ground::should,
            .unfit_for = if_convergence_is_off<near>}),
-      of_cubic<UnderCurve<Reach::converged, far>>(
+      of_ceiling<Reach::converged, far>(
           {.name = "fast-convergence-far",
            .statement = "The window is not far above the lowered curve, nor for long.",
            .source = "RFC 9438 §4.7",
            .ground = &ground::declared,
            .far_form_of = "fast-convergence",
            .unfit_for = if_convergence_is_off<far>}),
-      of_cubic<UnderCurve<Reach::clock_stops, near>>(
+      of_ceiling<Reach::clock_stops, near>(
           {.name = "underuse-stops-curve",
            .statement = "The curve does not advance while the window is idle or underused.",
            .source = "RFC 9438 §4.2, §5.8",
            .ground = &ground::small}),
-      of_cubic<UnderCurve<Reach::clock_stops, far>>(
+      of_ceiling<Reach::clock_stops, far>(
           {.name = "underuse-stops-curve-far",
            .statement = "Idleness and underuse do not leave the window far above the curve, nor "
                         "for long.",

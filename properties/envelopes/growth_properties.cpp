@@ -193,7 +193,7 @@ template <Margin margin>
 struct SlowStartStopsAtThreshold {
   static constexpr Occasions occasions = occasion::ack;
 
-  static Outcome<> observe(const Scene& scene) {
+  Outcome<> observe(const Scene& scene) {
     const double threshold = scene.tracker.threshold().high;
     const double room = threshold - real_bytes(scene.before());
     const double rest = std::max(0.0, real_bytes(scene.transition.full_bytes) - room);
@@ -204,15 +204,29 @@ struct SlowStartStopsAtThreshold {
                                ? real_bytes(scene.mss()) * std::max(1.0, rest / threshold)
                                : rest / 2;
     const double slack = real_bytes(scene.mss()) + (margin == Margin::far ? threshold / 10 : 0);
-    return {room > 0 && scene.tracker.has_reduced() && !reading.may_undo && !reading.is_settling,
+    // What follows an ACK that has visibly ended slow start is for other properties to judge.
+    const Time reduced_at = scene.tracker.reduction().at;
+    const bool has_ended = ended_after == reduced_at && !reading.reduces;
+    const Bytes due = std::min(scene.transition.bytes_removed(), scene.mss() * 8);
+    if (reading.use.is_saturated && !reading.reduces && scene.growth() > Bytes{} &&
+        scene.growth() * 2 < due) {
+      ended_after = reduced_at;
+    }
+    return {room > 0 && scene.tracker.has_reduced() && !reading.may_undo && !reading.is_settling &&
+                !has_ended,
             real_bytes(scene.growth()) <= room + allowed + slack};
   }
 
   static std::string cause(const Scene& scene) {
     return fmt::format(
-        "Slow start should end by {:.0f} bytes. The ACK at {} raises the window {} at its rate.",
-        scene.tracker.threshold().high, to_string(scene.now()), change_of_window(scene.transition));
+        "Past the threshold, which is at most {:.0f} bytes, growth should be no faster than "
+        "congestion avoidance. The ACK of {} at {} raises the window {}.",
+        scene.tracker.threshold().high, counted(scene.packets, "packet"), to_string(scene.now()),
+        change_of_window(scene.transition));
   }
+
+  // The time of a reduction.
+  std::optional<Time> ended_after;
 };
 
 // RFC 9438 §4.2 clips the target to 1.5 windows, and RFC 9002 §7.3.3 allows a packet a round.
@@ -235,8 +249,12 @@ struct AvoidanceRateCap {
         is_reno ? mss * reading.use.rounds_allowed : real_bytes(scene.transition.full_bytes) / 2;
     // Growth may be saved up and paid out later in the round.
     const double saved = is_reno ? mss : real_bytes(scene.before()) / 4;
-    excess = std::max(-saved, excess + real_bytes(scene.growth()) - allowed);
-    return {true, excess <= 2 * mss ||
+    const double lead = real_bytes(scene.growth()) - allowed;
+    // But no faster than slow start.
+    const bool leaps = scene.before() >= scene.highest_floor() &&
+                       scene.growth() > scene.transition.full_bytes + scene.mss();
+    excess = std::max(leaps ? lead : -saved, excess + lead);
+    return {true, (excess <= 2 * mss && (is_reno || !leaps)) ||
                       (!is_reno && real_bytes(scene.after()) <= scene.tracker.reno_ceiling())};
   }
 

@@ -102,7 +102,12 @@ struct CutsWindow {
                         frame.window >= event.mss * (parameters.highest_floor_packets() + 2);
     const Bool goes_on = starts || (is_owed && !is_due);
     const Bytes grown = N::select(event.is_ack && !recovery.was_stale, event.full_bytes, Bytes{});
-    return {goes_on, N::select(starts, N::max(recovery.peak, frame.window), from),
+    // The peak of an earlier reduction excuses nothing. RFC 9438 §4.6 may reduce the flight
+    // instead, even if that is the larger.
+    const Bytes base = N::max(
+        N::select(recovery.may_have_begun, recovery.peak, frame.window),
+        parameters.cut_from == CutFrom::flight ? N::max(frame.window, frame.flight) : frame.window);
+    return {goes_on, N::select(starts, base, from),
             N::select(starts, frame.lowest, N::min(lowest, event.after.seen.cwnd)),
             N::select(starts, Bytes{}, regrown + grown / 2),
             goes_on && !(recovery.may_be_open && Bool{parameters.prr})};

@@ -55,6 +55,13 @@ TEST(Findings, AWarningThatComesFirstInTwoTracesDoesNotJoinTheirErrors) {
               ElementsAre("a", "b", "beta"));
 }
 
+TEST(Findings, AViewThatFollowsAnotherErrorDoesNotTakeItsTopicAlong) {
+  EXPECT_THAT(grouped({violation_of({"cut"}, {{"cut", 3}}),
+                       violation_of({.name = "low", .topic = "curve"}, {{"cut", 3}, {"low", 20}}),
+                       violation_of({.name = "high", .topic = "curve"}, {{"high", 30}})}),
+              ElementsAre("cut+low", "high"));
+}
+
 TEST(Findings, WhatIsExcusedOrOldAbsorbsNothing) {
   const Result later = violation_of({"new"}, {{"first", 3}, {"new", 8}});
   Result old = violation_of({"first"}, {{"first", 3}});

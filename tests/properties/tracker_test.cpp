@@ -142,6 +142,40 @@ TEST(Tracker, KnowsTheThresholdExactlyUnlessPrrHidesIt) {
   EXPECT_NEAR(gradual.tracker().threshold().high, 72'400, 1);
 }
 
+TEST(Tracker, ACollapseInRecoveryNeedNotLowerTheThresholdAgain) {
+  Dictation connection{100};
+  connection.fill();
+  connection.lose(70);
+  connection.ack(97, 70);
+  connection.wait(1_ms);
+  connection.fill();
+  // The packet that was left is stale, so recovery goes on.
+  connection.ack(1, 70);
+  connection.lose(70, 2);
+  EXPECT_GE(connection.tracker().threshold().high, 70'000);
+}
+
+TEST(Reduction, ASecondLossIsNotExcusedByTheFirstOnesCut) {
+  Dictation connection{100};
+  connection.cut_to(70);
+  connection.wait(1_ms);
+  connection.round(70);
+  EXPECT_THAT(connection.broken(), Not(Contains("loss-cuts-window")));
+  connection.fill();
+  connection.lose(70);
+  EXPECT_THAT(connection.broken(), Contains("loss-cuts-window"));
+}
+
+TEST(Reduction, BetaOfAFlightThatExceedsTheWindowIsACut) {
+  for (const CutFrom base : {CutFrom::flight, CutFrom::cwnd}) {
+    Dictation connection{10, {.cut_from = base}};
+    connection.send(20);
+    connection.lose(14);
+    EXPECT_EQ(std::ranges::count(connection.broken(), "loss-cuts-window"),
+              base == CutFrom::flight ? 0 : 1);
+  }
+}
+
 TEST(Tracker, CircumstancesLastUntilTheNextReduction) {
   Dictation connection{100};
   connection.fill();

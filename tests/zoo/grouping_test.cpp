@@ -1,0 +1,75 @@
+#include <gmock/gmock.h>
+
+#include "commands/check/check.hpp"
+#include "formats/profile_file.hpp"
+#include "judge/criteria.hpp"
+#include "judge/findings.hpp"
+#include "tests/support/program.hpp"
+#include "tests/support/story.hpp"
+
+namespace cubicheck::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::UnorderedElementsAre;
+
+Report checked(const zoo::Specimen& specimen) {
+  const Scratch scratch;
+  const judge::Subject subject = subject_of(specimen);
+  const Profile profile = formats::parse_profile(specimen.profile(), "p");
+  return commands::check(
+      {subject, judge::criteria_for(subject, {.profile = profile})},
+      {.libfuzzer = false, .z3 = false, .search = {.max_runs = 1'500}, .out = scratch.path()});
+}
+
+// Each finding, by the topic of its harm if that has one.
+std::vector<std::string_view> subjects_of(const Report& report) {
+  std::vector<std::string_view> subjects;
+  for (const judge::Finding& finding : judge::findings_of(report)) {
+    const Property& property = finding.harm->property;
+    subjects.push_back(property.topic.empty() ? property.name : property.topic);
+  }
+  return subjects;
+}
+
+TEST(LongZooFindings, EachBugIsOneOrTwo) {
+  for (const zoo::Specimen& specimen : zoo::specimens()) {
+    if (specimen.bug != zoo::Bug::none && specimen.bug != zoo::Bug::cube_root_divides_by_zero) {
+      EXPECT_LE(subjects_of(checked(specimen)).size(), 2) << specimen.name;
+    }
+  }
+}
+
+TEST(ZooFindings, ACurveThatReadsTheClockIsNotPutDownToAPause) {
+  const Report report = checked(*zoo::find_specimen("timestamp-for-rtt"));
+  const std::vector<judge::Finding> findings = judge::findings_of(report);
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].harm->property.name, "curve-ceiling-far");
+}
+
+TEST(ZooFindings, GrowthThatHappensToLandOnTheOldWindowIsNoUndo) {
+  const Report report = checked(*zoo::find_specimen("estimate-counter-wraps"));
+  EXPECT_THAT(subjects_of(report), ElementsAre("curve"));
+  EXPECT_NE(report.results_for(*find_property("undo-needs-evidence")).at(0)->status,
+            Status::violated);
+}
+
+TEST(ZooFindings, TwoUnrelatedBugsStayTwo) {
+  using enum zoo::Bug;
+  const auto found_with = [](zoo::Bug first, zoo::Bug second) {
+    return subjects_of(checked({"two", first, {}, second}));
+  };
+  EXPECT_THAT(found_with(ignores_ecn, idle_feeds_curve),
+              UnorderedElementsAre("reduction", "inflation"));
+  EXPECT_THAT(found_with(ignores_ecn, floor_of_four), UnorderedElementsAre("reduction", "floor"));
+  EXPECT_THAT(found_with(fast_convergence_double_cut, no_persistent_collapse),
+              UnorderedElementsAre("reduction", "persistent-collapse"));
+  EXPECT_THAT(found_with(ignores_ecn, grows_while_underused),
+              UnorderedElementsAre("reduction", "underuse"));
+  // Here one bug breaks the curve by itself, and the other only in its wake.
+  EXPECT_THAT(found_with(any_ack_ends_recovery, k_in_wrong_unit),
+              UnorderedElementsAre("recovery", "curve"));
+}
+
+}  // namespace
+}  // namespace cubicheck::test
