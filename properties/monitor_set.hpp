@@ -58,6 +58,8 @@ class MonitorSet {
   void end_calm();
   // Whether congestion has begun a recovery period that no ACK has yet ended (RFC 9002 §7.3.2).
   [[nodiscard]] bool is_in_recovery() const { return transition_.recovery.may_be_open; }
+  // Whether an event of version 2 has put the window beyond what the tracker follows.
+  [[nodiscard]] bool is_upset() const { return is_upset_; }
   // As it began.
   [[nodiscard]] const Connection<>& connection() const { return connection_; }
   [[nodiscard]] const Tracker& tracker() const { return tracker_; }

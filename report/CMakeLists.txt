@@ -6,8 +6,8 @@ cubicheck_library(writers PUBLIC cubicheck::base nlohmann_json::nlohmann_json)
 find_path(DYGRAPHS_DIR dygraph.min.js PATHS /usr/share/javascript/dygraphs
           DOC "The folder that holds dygraph.min.js (Debian: libjs-dygraphs)" REQUIRED)
 set(assets "")
-foreach(file "${DYGRAPHS_DIR}/dygraph.min.js" "${DYGRAPHS_DIR}/dygraph.min.css"
-             "${CMAKE_CURRENT_SOURCE_DIR}/html/page.js" "${CMAKE_CURRENT_SOURCE_DIR}/html/page.css")
+file(GLOB own_assets CONFIGURE_DEPENDS html/*.js html/*.css)
+foreach(file "${DYGRAPHS_DIR}/dygraph.min.js" "${DYGRAPHS_DIR}/dygraph.min.css" ${own_assets})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
   file(READ "${file}" text)
   string(REGEX REPLACE "/[/*]# sourceMappingURL=[^\n]*" "" text "${text}")

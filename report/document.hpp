@@ -26,6 +26,8 @@ struct Toned {
 struct Heading {
   Toned title;
   std::string anchor;
+  // On a page, the section shows only this until the reader opens it, or follows a link to it.
+  bool is_folded = false;
 };
 
 struct Paragraph {
@@ -64,8 +66,8 @@ struct Spreads {
   std::vector<Spread> spreads;
 };
 
-// Where a block appears. A page shows all but what is `brief`.
-enum class Shown : std::uint8_t { always, brief, verbose, on_page };
+// Where a block appears. A page shows all but what is `brief` or `verbose_text`.
+enum class Shown : std::uint8_t { always, brief, verbose, on_page, verbose_text };
 
 struct Block {
   std::variant<Heading, Paragraph, List, Table, Command, Timelines, Spreads> content;

@@ -91,8 +91,9 @@ class TextWriter {
 std::string to_text(const Blocks& blocks, const TextOptions& options) {
   TextWriter writer{options.style};
   for (const Block& block : blocks) {
+    const bool is_verbose = block.shown == Shown::verbose || block.shown == Shown::verbose_text;
     if (block.shown == Shown::always ||
-        block.shown == (options.is_verbose ? Shown::verbose : Shown::brief)) {
+        (options.is_verbose ? is_verbose : block.shown == Shown::brief)) {
       std::visit(writer, block.content);
     }
   }

@@ -7,12 +7,15 @@ namespace cubicheck::report {
 namespace {
 
 constexpr std::size_t max_samples = 24'000;
-// Three samples survive in each, which with the close-up stays well under `max_samples`.
-constexpr std::int64_t thinning_slots = 4'000;
+// Five samples at most survive in each, which with the close-up stays well under `max_samples`.
+constexpr std::int64_t thinning_slots = 3'000;
 constexpr std::size_t max_close_up_samples = 4'000;
 
 void thin_samples(Timeline& timeline, std::int64_t slot) {
   const auto by_window = [](const Sample& a, const Sample& b) { return a.cwnd < b.cwnd; };
+  const auto by_rate = [](const Sample& a, const Sample& b) {
+    return a.pacing_rate < b.pacing_rate;
+  };
   const Period close_up = timeline.close_up.value_or(Period{1, 0});
   std::vector<Sample> kept;
   std::size_t detailed = 0;
@@ -21,10 +24,13 @@ void thin_samples(Timeline& timeline, std::int64_t slot) {
     const auto end = std::find_if(first, timeline.samples.end(),
                                   [&](const Sample& sample) { return sample.at / slot != index; });
     const auto [least, most] = std::minmax_element(first, end, by_window);
+    const auto [slowest, fastest] = std::minmax_element(first, end, by_rate);
     for (; first != end; ++first) {
       const bool is_detail = first->at >= close_up.from && first->at <= close_up.until &&
                              ++detailed <= max_close_up_samples;
-      if (is_detail || first == least || first == most || first + 1 == end) {
+      const bool is_extreme = first == least || first == most ||
+                              (first->pacing_rate && (first == slowest || first == fastest));
+      if (is_detail || is_extreme || first + 1 == end) {
         kept.push_back(*first);
       }
     }
@@ -60,12 +66,28 @@ void thin(Timeline& timeline) {
 
 }  // namespace
 
+bool Timeline::has_room_for_detail(std::int64_t at) {
+  if (!details_end && notes.size() + phases.size() + variables.size() >= max_samples) {
+    details_end = at;
+  }
+  return !details_end;
+}
+
 void Timeline::note(std::int64_t at, std::string text, bool is_event) {
-  constexpr std::size_t max_notes = 4'000;
-  if (notes.size() < max_notes) {
+  if (has_room_for_detail(at)) {
     notes.push_back({at, std::move(text), is_event});
-  } else {
-    is_thinned = true;
+  }
+}
+
+void Timeline::note_phase(std::int64_t at, std::string_view phase) {
+  if ((phases.empty() || phases.back().name != phase) && has_room_for_detail(at)) {
+    phases.push_back({at, std::string{phase}});
+  }
+}
+
+void Timeline::note_variable(std::int64_t at, VariableValue value) {
+  if (has_room_for_detail(at)) {
+    variables.push_back(std::move(value));
   }
 }
 

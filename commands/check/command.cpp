@@ -4,7 +4,6 @@
 #include "commands/check/accept.hpp"
 #include "commands/check/two_builds.hpp"
 #include "commands/check/view.hpp"
-#include "commands/views/design.hpp"
 #include "commands/views/timeline.hpp"
 #include "formats/corpus.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
@@ -46,6 +45,9 @@ report::Timeline timeline_in_world(const judge::Subject& subject, const Trace& t
   sender.stop_after(max_calm_events);
   for (std::int64_t turn = 0; turn < max_calm_events && sender.now() < end; ++turn) {
     sender.play(healed(schedule.calm));
+  }
+  if (sender.now() < end) {
+    timeline.caption += ", cut short because it has too many events";
   }
   std::erase_if(timeline.samples,
                 [&](const report::Sample& sample) { return sample.at > end.value; });
@@ -107,9 +109,7 @@ report::Document run_check(const CheckRequest& request, const Progress& progress
   if (older) {
     set_against(report, judged, *older, options);
   }
-  report::Document document = view(report);
-  add_design(document, judged.criteria);
-  return document;
+  return view(report, &judged.criteria);
 }
 
 report::Document run_compare(const CheckRequest& request, const Progress& progress) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands/views/data.hpp"
+#include "commands/views/design.hpp"
 #include "commands/views/findings.hpp"
 #include "commands/views/results.hpp"
 
@@ -10,6 +11,12 @@ namespace cubicheck::commands {
 namespace {
 
 using report::Shown;
+
+std::string details_anchor(const Report& report) {
+  std::string anchor = report.subject + ".properties";
+  std::erase(anchor, ' ');
+  return anchor;
+}
 
 // The strongest status, with the initials of the engines that reached it.
 report::Toned matrix_cell(const Report& report, const Property& property) {
@@ -24,7 +31,8 @@ report::Toned matrix_cell(const Report& report, const Property& property) {
       cell.text += static_cast<char>(std::toupper(result->engine[0]));
     }
   }
-  cell.link = best.status == Status::violated ? anchor_of(report, property) : "";
+  cell.link =
+      best.status == Status::violated ? anchor_of(report, property) : details_anchor(report);
   return cell;
 }
 
@@ -71,9 +79,12 @@ report::Table matrix_of(const std::vector<Report>& reports, Shown shown) {
 
 }  // namespace
 
-report::Document view(const Report& report) {
+report::Document view(const Report& report, const Criteria* judged_by) {
   report::Document document = document_of("cubicheck: " + report.subject, report);
   add_findings(document, report, {});
+  if (judged_by != nullptr) {
+    add_design(document, *judged_by);
+  }
   add_results(document, report);
   return document;
 }
@@ -90,7 +101,13 @@ report::Document view(const std::vector<Report>& reports, const OtherWorlds& wor
   }
   add_assumptions(document, reports);
   for (const Report& report : reports) {
-    add_findings(document, report, {.worlds = &worlds, .has_brief_warnings = false});
+    add_findings(document, report,
+                 {.worlds = &worlds, .has_brief_warnings = false, .is_folded = true});
+    document.add(
+        report::Heading{
+            {"Budgets and reasons under " + report.subject}, details_anchor(report), true},
+        Shown::on_page);
+    document.add(table_of(report), Shown::on_page);
     document.data["subjects"].push_back(data_of(report));
     document.suites.push_back(suite_of(report, false));
     document.warnings.insert(document.warnings.end(), report.warnings.begin(),

@@ -8,7 +8,8 @@
 
 namespace cubicheck::commands {
 
-[[nodiscard]] report::Document view(const Report& report);
+// `judged_by`, if given, adds the design.
+[[nodiscard]] report::Document view(const Report& report, const Criteria* judged_by = nullptr);
 
 // What the other subjects do in the world of a result's counterexample.
 using OtherWorlds = std::map<const Result*, std::vector<report::Timeline>>;

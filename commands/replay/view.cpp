@@ -64,6 +64,12 @@ report::Document view(const Replay& replay) {
   document.add(trace_table(trace, first != nullptr ? std::optional{first->event} : std::nullopt));
   document.add(report::Heading{});
   document.add(report::Paragraph{{how_it_ran(replay)}});
+  if (replay.mode == Replay::Mode::closed_loop) {
+    document.add(
+        report::Paragraph{{"The file's own events are left out. This run ends as soon as no "
+                           "property awaits a response, so it may be shorter or longer."}},
+        report::Shown::on_page);
+  }
   for (std::size_t i = 0; i < std::min(replay.mismatches.size(), max_mismatches_shown); ++i) {
     document.add(report::Paragraph{{describe(replay.path, replay.mismatches[i]), Tone::bad}});
   }

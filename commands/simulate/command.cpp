@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "base/os/files.hpp"
+#include "base/words.hpp"
 #include "commands/views/design.hpp"
 #include "formats/qlog/writer.hpp"
 #include "formats/trace_file.hpp"
@@ -31,6 +32,38 @@ std::vector<Case> cases_of(const SimulateRequest& request) {
   return cases;
 }
 
+std::vector<std::string> command_of(const SimulateRequest& request, const Case& first) {
+  std::vector<std::string> words{"simulate"};
+  const auto give = [&](const char* flag, const std::vector<std::string>& values) {
+    for (const std::string& value : values) {
+      words.insert(words.end(), {flag, value});
+    }
+  };
+  if (!request.scenario.empty()) {
+    words.push_back(as_argument(request.scenario));
+  }
+  words.insert(words.end(), first.arguments.begin(), first.arguments.end());
+  give("--against", request.against);
+  give("--set", request.sets);
+  give("--sweep", request.sweeps);
+  give("--property", request.criteria.properties);
+  for (const auto& [flag, number] : {std::pair{"--runs", request.runs},
+                                     {"--seed", request.seed},
+                                     {"--show", request.shown},
+                                     {"--rounds", request.criteria.rounds}}) {
+    if (number) {
+      give(flag, {std::to_string(*number)});
+    }
+  }
+  if (!request.criteria.profile.empty()) {
+    give("--profile", {as_argument(request.criteria.profile)});
+  }
+  if (request.criteria.strict) {
+    words.emplace_back("--strict");
+  }
+  return words;
+}
+
 }  // namespace
 
 report::Document run_simulate(const SimulateRequest& request, const Progress& progress) {
@@ -51,6 +84,7 @@ report::Document run_simulate(const SimulateRequest& request, const Progress& pr
   options.runs = request.runs.value_or(std::max(options.runs, request.shown.value_or(0)));
   const std::vector<Case> cases = cases_of(request);
   Simulation simulation = simulate(sweep, cases, options);
+  simulation.command = command_of(request, cases[0]);
 
   // A sweep's table stands for its plots, except on the page.
   const bool has_plots =
@@ -72,7 +106,9 @@ report::Document run_simulate(const SimulateRequest& request, const Progress& pr
   for (const auto& [path, format] :
        {std::pair{request.trace, &formats::to_jsonl}, {request.qlog, &formats::to_qlog}}) {
     if (const Series& first = simulation.series[0]; !path.empty()) {
-      document.attachments[path] = format(trace_of_run(first, simulation.seed, first.shown));
+      Trace trace = trace_of_run(first, simulation.seed, first.shown);
+      trace.note += " Made by: " + command_line(simulation.command);
+      document.attachments[path] = format(trace);
     }
   }
   return document;

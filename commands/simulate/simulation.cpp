@@ -11,6 +11,7 @@
 #include "base/os/child.hpp"
 #include "commands/counterexamples.hpp"
 #include "commands/simulate/run_watch.hpp"
+#include "commands/simulate/scenario_words.hpp"
 #include "commands/views/timeline.hpp"
 #include "judge/findings.hpp"
 #include "network/simulator/download.hpp"
@@ -229,8 +230,8 @@ Trace trace_of_run(const Series& series, std::uint64_t seed, std::int64_t run) {
   const Scenario& scenario = series.point.scenario;
   const std::unique_ptr<Controller> controller = series.judged.subject.make();
   Trace trace = trace_of(series.judged.subject, 0, scenario.connection());
-  trace.note = fmt::format("Simulated run {} of seed {}.{}{}", run, seed,
-                           scenario.note.empty() ? "" : " ", scenario.note);
+  trace.note =
+      fmt::format("Simulated run {} of seed {}. {}", run, seed, scenario_in_words(scenario));
   trace.parameters = to_named(series.judged.criteria.parameters);
   TraceRecorder recorder{trace};
   download(scenario, {seed, run}, *controller, recorder);

@@ -55,6 +55,8 @@ struct Simulation {
   std::uint64_t seed = 1;
   // Every subject at the first point of the sweep, then at the next.
   std::vector<Series> series;
+  // The words after `cubicheck` that run it again.
+  std::vector<std::string> command;
 };
 
 [[nodiscard]] Simulation simulate(const formats::Sweep& sweep, const std::vector<Case>& cases,

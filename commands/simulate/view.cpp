@@ -1,12 +1,15 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <numeric>
 #include <set>
 
 #include "commands/simulate/command.hpp"
+#include "commands/simulate/scenario_words.hpp"
 #include "commands/views/data.hpp"
 #include "commands/views/findings.hpp"
 #include "commands/views/results.hpp"
+#include "commands/views/rule_words.hpp"
 #include "judge/gate.hpp"
 #include "properties/words.hpp"
 
@@ -133,8 +136,50 @@ std::string how_it_went(const Series& series) {
         counted(pinned.rounds(), "round"),
         pinned.flips > 0 ? fmt::format(" and {} into recovery", counted(pinned.flips, "flip"))
                          : "");
+    const std::int64_t packets = series.judged.criteria.parameters.minimum_packets;
+    if (pinned.cwnd == series.point.scenario.sender.mss * packets) {
+      text += fmt::format(" That window is the minimum, {}.", counted(packets, "packet"));
+    }
   }
   return text;
+}
+
+// The first point of a sweep has every subject once.
+std::span<const Series> subjects_of(const Simulation& simulation) {
+  const std::vector<Series>& all = simulation.series;
+  return {all.begin(), std::find_if(all.begin(), all.end(), [&](const Series& series) {
+            return series.point.values != all[0].point.values;
+          })};
+}
+
+std::string timeouts_of(const Simulation& simulation) {
+  const std::span<const Series> subjects = subjects_of(simulation);
+  std::vector<std::string> counts;
+  for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
+    std::int64_t runs = 0;
+    std::int64_t timed_out = 0;
+    for (std::size_t i = subject; i < simulation.series.size(); i += subjects.size()) {
+      runs += std::ssize(simulation.series[i].runs);
+      timed_out += std::ranges::count_if(simulation.series[i].runs,
+                                         [](const RunSummary& run) { return !run.completion; });
+    }
+    counts.push_back(
+        fmt::format("{} of {} timed out{}", timed_out, counted(runs, "run"),
+                    subjects.size() > 1 ? " under " + subjects[subject].judged.subject.name : ""));
+  }
+  return fmt::format("{}", fmt::join(counts, ", "));
+}
+
+void add_rules(report::Document& document, const Simulation& simulation) {
+  report::List rules;
+  for (const Series& series : subjects_of(simulation)) {
+    const judge::Subject& subject = series.judged.subject;
+    if (subject.model && subject.model->algorithm == Algorithm::cubic) {
+      rules.items.push_back(fmt::format("{} is quiche's CUBIC with this idle rule. {}",
+                                        subject.name, rule_in_words(subject.model->idle_rule)));
+    }
+  }
+  document.add(rules, Shown::on_page);
 }
 
 void add_charts(report::Document& document, const Simulation& simulation) {
@@ -148,6 +193,12 @@ void add_charts(report::Document& document, const Simulation& simulation) {
     report::Timeline& timeline = plots.timelines.emplace_back(series.timeline);
     timeline.name = series.report.subject;
     timeline.caption = how_it_went(series);
+    timeline.minimum =
+        (series.point.scenario.sender.mss * series.judged.criteria.parameters.minimum_packets)
+            .value;
+    if (timeline.samples.back().pacing_rate) {
+      timeline.link_rates = {{0, std::llround(series.point.scenario.path.bits_per_second / 8)}};
+    }
     if (simulation.swept_keys.empty()) {
       timeline.sketched_until = series.shown_run().completion.value_or(timeout).value;
     }
@@ -179,12 +230,16 @@ report::Document view(const Simulation& simulation) {
   report::Document document{.title = "cubicheck simulate " + heading,
                             .data = {{"scenario", simulation.name}, {"seed", simulation.seed}}};
   document.add(report::Heading{{heading}});
-  document.add(report::Paragraph{{simulation.series[0].point.scenario.note}});
+  // A sweep has no one set of figures.
+  const Scenario& scenario = simulation.series[0].point.scenario;
+  document.add(report::Paragraph{
+      {simulation.swept_keys.empty() ? scenario_in_words(scenario) : scenario.note}});
+  document.add(report::Command{"Command", simulation.command});
+  add_rules(document, simulation);
   document.add(figures_table(simulation));
   add_charts(document, simulation);
 
-  const Json figures = figures_of(simulation.series);
-  document.data.update(figures);
+  document.data.update(figures_of(simulation.series));
   std::vector<Verdict> verdicts;
   std::set<std::string_view> failing;
   std::set<std::string> warnings;
@@ -192,7 +247,9 @@ report::Document view(const Simulation& simulation) {
     const Report& report = series.report;
     add_findings(document, report,
                  {.has_traces = false, .has_brief_warnings = simulation.swept_keys.empty()});
-    document.add(report::Heading{{"Properties under " + report.subject}}, Shown::verbose);
+    document.add(
+        report::Heading{.title = {"Properties under " + report.subject}, .is_folded = true},
+        Shown::verbose);
     document.add(table_of(report), Shown::verbose);
     add_open_questions(document, report);
     document.data["rows"].push_back(series_data(simulation, series));
@@ -207,8 +264,7 @@ report::Document view(const Simulation& simulation) {
   }
   document.warnings.assign(warnings.begin(), warnings.end());
   set_verdict(document, judge::verdict_of(verdicts), "",
-              fmt::format("{} of {} timed out, {}", figures["timed_out"].dump(),
-                          counted(figures["runs"], "run"),
+              fmt::format("{}, {}", timeouts_of(simulation),
                           counted(std::ssize(failing),
                                   simulation.series[0].report.strict ? "violation" : "error")));
   return document;

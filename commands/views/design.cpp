@@ -75,6 +75,7 @@ void add_design(report::Document& document, const Criteria& criteria) {
     }
   }
   document.add(report::Heading{});
+  document.add(report::Heading{{"The design that was judged"}}, report::Shown::on_page);
   document.add(report::Paragraph{{text + "." + world_of(document.data, criteria.world)}});
   if (!criteria.design.notes.empty()) {
     document.data["design_notes"] = criteria.design.notes;

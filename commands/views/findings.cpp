@@ -20,11 +20,15 @@ std::string anchor_for(const std::string& subject, const Result& result) {
   return anchor;
 }
 
-report::Heading heading_of(const std::string& subject, const Result& result) {
+report::Heading heading_of(const std::string& subject, const Result& result,
+                           const FindingStyle& style) {
+  const bool is_accepted =
+      !result.property.excuse.empty() || result.change.value_or(Change::is_new) != Change::is_new;
   return {{fmt::format("{}: {} is violated under {}", standing_of(result), result.property.name,
                        subject),
            tone_of(result)},
-          anchor_for(subject, result)};
+          anchor_for(subject, result),
+          style.is_folded || is_accepted};
 }
 
 std::string also_broken(const judge::Finding& finding) {
@@ -54,6 +58,12 @@ void add_trace(report::Document& document, const Result& result, const FindingSt
     charts.timelines.insert(charts.timelines.end(), others.begin(), others.end());
   }
   document.add(charts, Shown::on_page);
+  if (found.second_run) {
+    report::Timeline second = timeline_of(*found.second_run, &found);
+    second.name = found.trace.clock_shift ? "The same events, later"
+                                          : "The same events, with the longer pause";
+    document.add(report::Timelines{{second}}, Shown::on_page);
+  }
   document.add(trace_table(found.trace, found.event), Shown::verbose);
   if (shown == Shown::always) {
     document.add(trace_table(found.trace, found.event, brief_trace_rows), Shown::brief);
@@ -66,17 +76,21 @@ void add_finding(report::Document& document, const std::string& subject,
                  Shown shown) {
   const Result& harm = *finding.harm;
   const std::optional<Counterexample>& found = harm.counterexample;
-  document.add(heading_of(subject, harm), shown);
-  document.add(report::Paragraph{{std::string{harm.property.statement}, Tone::strong}},
+  document.add(heading_of(subject, harm, style), shown);
+  // A page opens with the cause, and text ends with it, where the eye is.
+  document.add(report::Paragraph{{explanation_of(harm)}}, Shown::on_page);
+  document.add(report::Paragraph{{fmt::format("The property: {} ({})", harm.property.statement,
+                                              harm.property.source)}},
                Shown::on_page);
   if (found && style.has_traces) {
     add_trace(document, harm, style, is_gating ? shown : Shown::verbose);
   }
-  if (found && !is_gating && shown == Shown::always) {
-    document.add(report::Paragraph{{found->explanation.at(0)}}, Shown::brief);
+  if (shown == Shown::always) {
+    document.add(
+        report::Paragraph{{found && !is_gating ? found->explanation.at(0) : explanation_of(harm)}},
+        Shown::brief);
   }
-  const Shown in_full = is_gating ? shown : Shown::verbose;
-  document.add(report::Paragraph{{explanation_of(harm)}}, found ? in_full : shown);
+  document.add(report::Paragraph{{explanation_of(harm)}}, Shown::verbose_text);
   document.add(report::Paragraph{{also_broken(finding)}}, shown);
   document.add(report::Paragraph{{excuse_of(harm.property)}}, shown);
   if (found && !found->command.empty()) {

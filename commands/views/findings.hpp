@@ -15,6 +15,8 @@ struct FindingStyle {
   const std::map<const Result*, std::vector<report::Timeline>>* worlds = nullptr;
   // Whether short text mentions what does not fail the command.
   bool has_brief_warnings = true;
+  // Whether a page folds them all, and not only those that are accepted.
+  bool is_folded = false;
 };
 
 void add_findings(report::Document& document, const Report& report, const FindingStyle& style);

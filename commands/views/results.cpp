@@ -75,17 +75,37 @@ std::string counts_of(const Report& report) {
   return would_fail ? text + "; --strict fails on warnings" : text;
 }
 
-// What the table of results comes to.
-void add_summary(report::Document& document, const Report& report) {
-  const auto say = [&](const std::string& text) {
-    document.add(report::Paragraph{{text}}, Shown::brief);
-  };
+std::vector<std::string> proved_in(const Report& report) {
   std::vector<std::string> proved;
   for (const Result* result : best_with(report, Status::proved)) {
     proved.push_back(fmt::format("{}{}", result->property.name,
                                  result->rounds > 0 ? " (" + proved_bound(*result) + ")" : ""));
   }
-  if (!proved.empty()) {
+  return proved;
+}
+
+// Text has this in its summary, or its table.
+void add_proved(report::Document& document, const Report& report) {
+  const std::vector<std::string> proved = proved_in(report);
+  if (proved.empty() && budget_of(report).empty()) {
+    return;
+  }
+  document.add(report::Heading{{"What was proved"}}, Shown::on_page);
+  document.add(
+      report::Paragraph{
+          {proved.empty()
+               ? "Nothing. What holds here was only searched."
+               : "These hold in executions of any length, under the assumptions below."}},
+      Shown::on_page);
+  document.add(report::List{proved}, Shown::on_page);
+}
+
+// What the table of results comes to.
+void add_summary(report::Document& document, const Report& report) {
+  const auto say = [&](const std::string& text) {
+    document.add(report::Paragraph{{text}}, Shown::brief);
+  };
+  if (const std::vector<std::string> proved = proved_in(report); !proved.empty()) {
     say(fmt::format("Proved for executions of any length: {}.", fmt::join(proved, ", ")));
   }
   std::vector<std::string> others;
@@ -221,7 +241,8 @@ void add_results(report::Document& document, const Report& report) {
       std::all_of(report.results.begin(), report.results.end(),
                   [](const Result& result) { return result.engine == engine::z3; });
   const Shown shown = is_only_proofs ? Shown::always : Shown::verbose;
-  document.add(report::Heading{{"Properties"}}, shown);
+  add_proved(document, report);
+  document.add(report::Heading{.title = {"Properties"}, .is_folded = !is_only_proofs}, shown);
   document.add(table_of(report), shown);
   document.add(report::Heading{});
   if (!is_only_proofs) {

@@ -1,8 +1,30 @@
 #include "commands/views/timeline.hpp"
 
-#include "commands/views/event_words.hpp"
+#include <cmath>
+
+#include "base/words.hpp"
 
 namespace cubicheck::commands {
+
+namespace {
+
+// The last rounds up to `last`, but none from before a pause that would dwarf them. Nothing if they
+// are a good part of the trace.
+std::optional<report::Period> close_up_of(const History& history, std::size_t last) {
+  constexpr std::size_t most_events = 24;
+  const auto at = [&](std::size_t index) { return history.event(index).now.value; };
+  std::size_t first = last;
+  for (; first > last - std::min(last, most_events); --first) {
+    if (at(first) < at(last) && at(first) - at(first - 1) > 20 * (at(last) - at(first))) {
+      break;
+    }
+  }
+  const std::int64_t length = at(last) - at(first);
+  const bool is_lost = length * 8 < at(history.size() - 1) - at(0);
+  return length > 0 && is_lost ? std::optional{report::Period{at(first), at(last)}} : std::nullopt;
+}
+
+}  // namespace
 
 bool TimelineRecorder::on_event(const Event& event, const Observation<>& seen) {
   const auto if_set = [](const auto& maybe) {
@@ -15,8 +37,26 @@ bool TimelineRecorder::on_event(const Event& event, const Observation<>& seen) {
     timeline_.note(event.now.value, std::string{name_of(event.kind)}, true);
   }
   track_recovery(event, seen);
-  timeline_.add({event.now.value, seen.cwnd.value, if_set(seen.ssthresh),
-                 event.bytes_in_flight.value, if_set(seen.recovery_start)});
+  report::Sample sample{event.now.value,
+                        seen.cwnd.value,
+                        if_set(seen.ssthresh),
+                        event.bytes_in_flight.value,
+                        if_set(seen.recovery_start),
+                        ++events_};
+  if (seen.pacing_rate.is_set) {
+    sample.pacing_rate = seen.pacing_rate.value;
+  }
+  if (phase_in(seen) != Phase::unnamed) {
+    timeline_.note_phase(event.now.value, name_of(phase_in(seen)));
+  }
+  if (const std::optional<Interval> band =
+          expected_ ? expected_->after(event, seen) : std::nullopt) {
+    // The curve outgrows any integer after a long pause.
+    constexpr double highest = 1e15;
+    sample.least = std::llround(std::min(band->low, highest));
+    sample.most = std::llround(std::min(band->high, highest));
+  }
+  timeline_.add(sample);
   return true;
 }
 
@@ -45,22 +85,31 @@ void TimelineRecorder::track_recovery(const Event& event, const Observation<>& s
 }
 
 report::Timeline timeline_of(const Trace& trace, const Counterexample* found) {
-  constexpr std::size_t close_up_events = 24;
   const History& history = trace.history;
   report::Timeline timeline{.name = trace.controller_name};
+  std::optional<judge::ExpectedWindow> expected;
   if (found != nullptr && found->event < history.size()) {
+    const Parameters design = from_named(found->trace.parameters);
+    expected.emplace(design, trace.connection, trace.features);
+    timeline.minimum = (trace.connection.mss * design.minimum_packets).value;
     timeline.violation = history.event(found->event).now.value;
-    // The last rounds before the first bad event, unless they are most of the trace.
-    if (found->stall || history.size() > 4 * close_up_events) {
-      const std::size_t first = found->event - std::min(found->event, close_up_events);
-      timeline.close_up = {history.event(first).now.value, *timeline.violation};
+    timeline.close_up = close_up_of(history, found->event);
+  }
+  if (trace.schedule) {
+    Time from;
+    for (const PathStage& stage : trace.schedule->bottleneck.stages) {
+      timeline.link_rates.push_back({from.value, stage.rate});
+      from += stage.lasts;
     }
   }
-  TimelineRecorder recorder{timeline};
+  TimelineRecorder recorder{timeline, expected ? &*expected : nullptr};
+  auto change = trace.variables.begin();
   for (std::size_t i = 0; i < history.size(); ++i) {
     recorder.on_event(history.event(i), history.seen(i));
-    if (const std::string changed = variables_at(trace, i); !changed.empty()) {
-      timeline.note(history.event(i).now.value, changed, false);
+    for (; change != trace.variables.end() && change->event == i; ++change) {
+      timeline.note_variable(history.event(i).now.value,
+                             {static_cast<std::int64_t>(i) + 1, printable(change->variable.name),
+                              printable(change->variable.text)});
     }
   }
   return timeline;

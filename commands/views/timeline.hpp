@@ -1,5 +1,6 @@
 #pragma once
 
+#include "judge/expected.hpp"
 #include "judge/result.hpp"
 #include "network/sender.hpp"
 #include "report/timeline.hpp"
@@ -9,7 +10,8 @@ namespace cubicheck::commands {
 // Makes the timeline of a run of any length, in bounded memory.
 class TimelineRecorder final : public Listener {
  public:
-  explicit TimelineRecorder(report::Timeline& timeline) : timeline_(timeline) {}
+  explicit TimelineRecorder(report::Timeline& timeline, judge::ExpectedWindow* expected = nullptr)
+      : timeline_(timeline), expected_(expected) {}
 
   bool on_event(const Event& event, const Observation<>& seen) override;
 
@@ -17,6 +19,8 @@ class TimelineRecorder final : public Listener {
   void track_recovery(const Event& event, const Observation<>& seen);
 
   report::Timeline& timeline_;
+  judge::ExpectedWindow* expected_;
+  std::int64_t events_ = 0;
   Bytes cwnd_;
   Time boundary_;
   bool in_recovery_ = false;

@@ -126,6 +126,10 @@ Scenario parse_scenario(std::string_view text, const std::string& name,
                     "quotes: rtt = \"10ms\"",
                     name, error.source().begin.line, error.description())};
   }
+  if (!settings.empty()) {
+    // It describes the file as it was written.
+    builder.set("note", "", name);
+  }
   for (const Setting& setting : settings) {
     const auto [key, value] = key_and_value(setting);
     builder.set(key, value, fmt::format("{} {:.60}", setting.flag, setting.text));

@@ -207,9 +207,9 @@ struct SlowStartStopsAtThreshold {
     // What follows an ACK that has visibly ended slow start is for other properties to judge.
     const Time reduced_at = scene.tracker.reduction().at;
     const bool has_ended = ended_after == reduced_at && !reading.reduces;
-    const Bytes due = std::min(scene.transition.bytes_removed(), scene.mss() * 8);
+
     if (reading.use.is_saturated && !reading.reduces && scene.growth() > Bytes{} &&
-        scene.growth() * 2 < due) {
+        scene.growth() * 2 < scene.transition.bytes_removed()) {
       ended_after = reduced_at;
     }
     return {room > 0 && scene.tracker.has_reduced() && !reading.may_undo && !reading.is_settling &&

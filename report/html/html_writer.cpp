@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <utility>
 
 #include "report/writers.hpp"
 
@@ -9,7 +10,7 @@ namespace {
 
 #include "page_assets.inc"
 
-// What page.js draws. It holds nothing but numbers, so it is safe in a script element.
+// What the scripts draw.
 template <class T>
 Json chart_data(const std::optional<T>& value);
 
@@ -19,9 +20,25 @@ Json chart_data(const Period& period) { return {period.from, period.until}; }
 
 Json chart_data(const Note& note) { return {note.at, note.text, note.is_event}; }
 
+Json chart_data(const LinkRate& link) { return {link.from, link.rate}; }
+
+Json chart_data(const PhaseStart& phase) { return {phase.from, phase.name}; }
+
+Json chart_data(const VariableValue& value) { return {value.event, value.name, value.text}; }
+
+constexpr std::array sample_members{"at",    "cwnd",  "ssthresh", "flight", "boundary",
+                                    "event", "least", "most",     "rate"};
+
 Json chart_data(const Sample& sample) {
-  return {sample.at, sample.cwnd, chart_data(sample.ssthresh), chart_data(sample.bytes_in_flight),
-          chart_data(sample.recovery_start)};
+  Json values{sample.at, sample.cwnd};
+  for (const auto& value : {sample.ssthresh, sample.bytes_in_flight, sample.recovery_start,
+                            sample.event, sample.least, sample.most, sample.pacing_rate}) {
+    values.push_back(chart_data(value));
+  }
+  while (values.back().is_null()) {
+    values.erase(values.size() - 1);
+  }
+  return values;
 }
 
 template <class T>
@@ -61,8 +78,9 @@ std::string toned_element(std::string_view tag, const Toned& content,
 std::string element(const Heading& heading) {
   const std::string id =
       heading.anchor.empty() ? "" : fmt::format(" id=\"{}\"", xml_escaped(heading.anchor));
-  return "</section><section>\n" +
-         (heading.title.text.empty() ? "" : toned_element("h2", heading.title, id));
+  const std::string title =
+      heading.title.text.empty() ? "" : toned_element("h2", heading.title, id);
+  return heading.is_folded ? "<details><summary>" + title + "</summary>\n" : "<section>\n" + title;
 }
 
 std::string element(const Paragraph& paragraph) {
@@ -74,7 +92,7 @@ std::string element(const List& list) {
   for (const std::string& item : list.items) {
     html += toned_element("li", {item});
   }
-  return html + "</ul>\n";
+  return list.items.empty() ? "" : html + "</ul>\n";
 }
 
 std::string row_element(std::string_view tag, const Table::Row& row, const std::string& alignment) {
@@ -101,19 +119,36 @@ std::string element(const Command& command) {
                        fmt::format(" title=\"{}\"", xml_escaped(command.label)));
 }
 
+std::string omissions_of(const Timeline& timeline) {
+  std::string text =
+      timeline.is_thinned ? " Some events are left out, but no extreme of the window." : "";
+  if (timeline.details_end) {
+    text += fmt::format(
+        " From {:g} s on, the controller's variables and phases, and the marks of other events, "
+        "are left out.",
+        static_cast<double>(*timeline.details_end) / 1e6);
+  }
+  return text;
+}
+
 std::string element(const Timelines& charts) {
   std::string html = "<div class=\"timelines\">\n";
   for (const Timeline& timeline : charts.timelines) {
-    html += fmt::format(
-        "<figure><figcaption><b>{}</b> {}{}</figcaption>{}</figure>\n", xml_escaped(timeline.name),
-        xml_escaped(timeline.caption),
-        timeline.is_thinned ? " Some events are left out, but no extreme of the window." : "",
-        data_element({{"samples", chart_data(timeline.samples)},
-                      {"losses", timeline.losses},
-                      {"notes", chart_data(timeline.notes)},
-                      {"recovery", chart_data(timeline.recovery)},
-                      {"closeUp", chart_data(timeline.close_up)},
-                      {"violation", chart_data(timeline.violation)}}));
+    html += fmt::format("<figure><figcaption><b>{}</b> {}{}</figcaption>{}</figure>\n",
+                        xml_escaped(timeline.name), xml_escaped(timeline.caption),
+                        omissions_of(timeline),
+                        data_element({{"samples", chart_data(timeline.samples)},
+                                      {"members", sample_members},
+                                      {"phases", chart_data(timeline.phases)},
+                                      {"variables", chart_data(timeline.variables)},
+                                      {"detailsEnd", chart_data(timeline.details_end)},
+                                      {"linkRates", chart_data(timeline.link_rates)},
+                                      {"minimum", chart_data(timeline.minimum)},
+                                      {"losses", timeline.losses},
+                                      {"notes", chart_data(timeline.notes)},
+                                      {"recovery", chart_data(timeline.recovery)},
+                                      {"closeUp", chart_data(timeline.close_up)},
+                                      {"violation", chart_data(timeline.violation)}}));
   }
   return html + "</div>\n";
 }
@@ -136,11 +171,17 @@ std::string to_html(const Document& document) {
   for (const std::string& warning : document.warnings) {
     body += element(Paragraph{{warning, Tone::caution}});
   }
+  std::string_view closing = "</section>";
   for (const Block& block : document.blocks) {
-    if (block.shown != Shown::brief) {
-      body += std::visit([](const auto& content) { return element(content); }, block.content);
+    if (block.shown == Shown::brief || block.shown == Shown::verbose_text) {
+      continue;
     }
+    if (const auto* heading = std::get_if<Heading>(&block.content)) {
+      body += std::exchange(closing, heading->is_folded ? "</details>" : "</section>");
+    }
+    body += std::visit([](const auto& content) { return element(content); }, block.content);
   }
+  body += closing;
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -155,14 +196,15 @@ std::string to_html(const Document& document) {
 <header><h1>{0}</h1>{3}</header>
 <noscript><p>The charts need JavaScript.</p></noscript>
 <section>
-{4}</section>
+{4}
 <script>{5}</script>
 <script>{6}</script>
 </body>
 </html>
 )",
                      xml_escaped(document.title), dygraph_min_css, page_css,
-                     toned_element("p", document.verdict), body, dygraph_min_js, page_js);
+                     toned_element("p", document.verdict), body, dygraph_min_js,
+                     fmt::join(std::array{plot_js, timeline_js, spreads_js, page_js}, "\n"));
 }
 
 }  // namespace cubicheck::report

@@ -90,7 +90,7 @@ TEST_F(ExampleController, ItsOwnVariablesStayText) {
                           "while read -r line; do cat answer; done"});
   EXPECT_THAT(output.out, HasSubstr("<b> = </script><i> [2J"));
   const std::string page = read_text(scratch_.path("page.html"));
-  EXPECT_THAT(page, HasSubstr(R"(\u003cb> = \u003c/script>)"));
+  EXPECT_THAT(page, HasSubstr(R"("\u003cb>","\u003c/script>)"));
   EXPECT_THAT(page, testing::Not(HasSubstr("</script><i>")));
 }
 

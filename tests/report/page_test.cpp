@@ -1,16 +1,26 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "commands/views/timeline.hpp"
+#include "report/writers.hpp"
 #include "tests/support/program.hpp"
 
 namespace cubicheck::test {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
+using testing::Not;
+
+// Steps of browser.py.
+constexpr const char* read_axes =
+    "read charts.map((chart) => [...chart.xAxisRange(), chart.yAxisRange()[1]])";
+constexpr const char* read_values =
+    "read document.querySelector('.readout:not([hidden])').innerText";
+constexpr const char* read_page = "read document.body.innerText";
+constexpr const char* read_background = "read getComputedStyle(document.body).backgroundColor";
 
 class PageInBrowser : public testing::Test {
  protected:
@@ -20,68 +30,191 @@ class PageInBrowser : public testing::Test {
     }
   }
 
-  // What page_probe.js sees of the page that these arguments write.
-  nlohmann::json open(std::vector<std::string> arguments, const std::string& flags = {}) {
+  // What the steps read on the page that these arguments write.
+  nlohmann::json use(std::vector<std::string> arguments, const std::vector<std::string>& steps,
+                     const std::string& screen = "1300 light") {
     arguments.insert(arguments.end(), {"--html", "page.html"});
-    scratch.cubicheck(arguments);
-    scratch.write("probed.html", read_text(scratch.path("page.html")) + "<script>" +
-                                     read_text(source_path("tests/report/page_probe.js")) +
-                                     "</script>");
-    const Output browser = scratch.shell(
-        fmt::format("chromium --headless --disable-gpu --disable-quic --no-first-run "
-                    "--disable-background-networking "
-                    "--disable-component-update --disable-sync --user-data-dir=profile "
-                    "--enable-logging=stderr --window-size=1300,900 {} {} "
-                    "--dump-dom \"file://$PWD/probed.html\"",
-                    geteuid() == 0 ? "--no-sandbox" : "", flags));
-    EXPECT_THAT(browser.err, testing::Not(HasSubstr("CONSOLE")));
-    const std::size_t from = browser.out.find("seen:") + 5;
-    return nlohmann::json::parse(browser.out.substr(from, browser.out.rfind(":seen") - from));
+    terminal = scratch.cubicheck(arguments).out;
+    return browse(steps, screen);
+  }
+
+  // The console must stay empty.
+  nlohmann::json browse(const std::vector<std::string>& steps, const std::string& screen) {
+    scratch.write("steps", fmt::format("{}\n", fmt::join(steps, "\n")));
+    const Output browser =
+        scratch.shell(fmt::format("xargs -d '\\n' -a steps python3 '{}' page.html {}",
+                                  source_path("tests/report/browser.py").string(), screen));
+    EXPECT_EQ(browser.status, 0) << browser.err;
+    EXPECT_EQ(browser.json()["console"], nlohmann::json::array());
+    return browser.json()["read"];
   }
 
   Scratch scratch;
+  std::string terminal;
 };
 
-TEST_F(PageInBrowser, SimulatedSubjectsShareAxesThatZoomTogether) {
+TEST_F(PageInBrowser, TheIncidentExplainsItselfAndItsSubjectsZoomTogether) {
   const nlohmann::json seen =
-      open({"simulate", "--runs", "10", "--idle-rule", "last-sent", "--against", "last-activity"});
+      use({"simulate", "--runs", "10", "--idle-rule", "last-sent", "--against", "last-activity"},
+          {read_page, read_axes, "hover 0.6 .plot", read_values, "drag 0.5 0.7 .plot", read_axes,
+           "click .key button:last-child", read_axes, read_background});
 
+  const std::string page = seen[0];
+  for (const char* words :
+       {"minimum window, 2,700 bytes", "That window is the minimum, 2 packets",
+        "Its lead is how far", "This is quiche's bug", "0 of 10 runs timed out under last-activity",
+        "Close-up", "boundary's lead (ms)", "runs finished (%)"}) {
+    EXPECT_THAT(page, HasSubstr(words));
+  }
   // A window and a lead for each subject and for the close-up, then the completion times.
-  ASSERT_EQ(seen["axes"].size(), 7);
-  EXPECT_THAT(seen["labels"].get<std::vector<std::string>>(),
-              testing::IsSupersetOf(
-                  {"time (s)", "size (kB)", "boundary's lead (ms)", "runs finished (%)"}));
-  EXPECT_THAT(seen["notes"][0].get<std::string>(), HasSubstr("Close-up"));
-  EXPECT_THAT(seen["hover"].get<std::string>(), HasSubstr("window 2,700 bytes"));
-  EXPECT_EQ(seen["axes"][0], seen["axes"][2]);
-  EXPECT_GT(seen["zoomed"][0][0], 3e6);
-  EXPECT_EQ(seen["zoomed"][0], seen["zoomed"][2]);
-  EXPECT_EQ(seen["restored"], seen["axes"]);
-  EXPECT_EQ(seen["background"], "rgb(255, 255, 255)");
-  EXPECT_EQ(seen["foreign"], 0);
+  ASSERT_EQ(seen[1].size(), 7);
+  EXPECT_EQ(seen[1][0], seen[1][2]);
+  EXPECT_THAT(seen[2].get<std::string>(), HasSubstr("window 2,700 bytes"));
+  EXPECT_GT(seen[3][0][0], 3e6);
+  EXPECT_EQ(seen[3][0], seen[3][2]);
+  EXPECT_EQ(seen[4], seen[1]);
+  EXPECT_EQ(seen[5], "rgb(255, 255, 255)");
 }
 
-TEST_F(PageInBrowser, CompareDrawsEachRuleInTheCounterexamplesWorldAndReadsInTheDark) {
-  const nlohmann::json seen = open({"compare", "last-sent", "last-activity", "--property",
-                                    "no-future-boundary", "--runs", "500"},
-                                   "--force-dark-mode");
+TEST_F(PageInBrowser, ACellLeadsToItsFindingOnAPhoneInTheDark) {
+  const char* read_open = "read document.querySelector('details[open]')?.innerText ?? ''";
+  const nlohmann::json seen =
+      use({"compare", "last-sent", "last-activity", "--property", "no-future-boundary", "--runs",
+           "500"},
+          {read_open, "click td.bad a", read_open, read_axes,
+           "read document.querySelector(':target').getBoundingClientRect().top < innerHeight",
+           "read document.documentElement.scrollWidth <= innerWidth", read_background,
+           "click td.good a", read_page},
+          "375 dark");
 
-  EXPECT_THAT(seen["text"].get<std::string>(),
-              HasSubstr("no-future-boundary is violated under last-sent"));
-  EXPECT_THAT(seen["text"].get<std::string>(), HasSubstr("last-activity in the same world"));
-  EXPECT_EQ(seen["axes"][0], seen["axes"][2]);
-  EXPECT_EQ(seen["background"], "rgb(15, 19, 24)");
+  EXPECT_EQ(seen[0], "");
+  EXPECT_THAT(seen[1].get<std::string>(),
+              AllOf(HasSubstr("no-future-boundary is violated under last-sent"),
+                    HasSubstr("last-activity in the same world"), HasSubstr("what changes"),
+                    HasSubstr("cubicheck replay ")));
+  EXPECT_EQ(seen[2][0], seen[2][2]);
+  EXPECT_EQ(seen[3], true);
+  EXPECT_EQ(seen[4], true);
+  EXPECT_EQ(seen[5], "rgb(15, 19, 24)");
+  EXPECT_THAT(seen[6].get<std::string>(), HasSubstr("premise met in"));
+}
+
+TEST_F(PageInBrowser, HoverAndKeysAgreeWithTheTableWhereEventsShareATime) {
+  const nlohmann::json seen =
+      use({"replay", source_path("corpus/counterexamples/last-sent-spiral.jsonl").string()},
+          {"key Tab",
+           "key Tab",
+           "key Tab",
+           "key Tab",
+           "read document.activeElement.ariaLabel",
+           "key Home",
+           read_values,
+           "key ArrowRight",
+           "key ArrowRight",
+           "key ArrowRight",
+           "key ArrowRight",
+           read_values,
+           read_axes,
+           "key +",
+           read_axes,
+           "key 0",
+           read_axes,
+           "read [...document.querySelectorAll('tr')].find((r) => r.innerText[0] == '>').innerText",
+           "read dataIn(document.querySelector('figure')).violation",
+           "key End",
+           "hover 0.08 .plot",
+           read_values});
+
+  EXPECT_THAT(seen[0].get<std::string>(), HasSubstr("Chart of the window"));
+  EXPECT_THAT(seen[1].get<std::string>(),
+              AllOf(HasSubstr("after event 1\n"), Not(HasSubstr("threshold"))));
+  const auto fifth = AllOf(HasSubstr("10 ms, after event 5\n"), HasSubstr("boundary 10 ms ahead"));
+  EXPECT_THAT(seen[2].get<std::string>(), fifth);
+  EXPECT_LT(seen[4][0][1], seen[3][0][1]);
+  EXPECT_EQ(seen[5], seen[3]);
+  EXPECT_THAT(seen[6].get<std::string>(),
+              AllOf(HasSubstr(">\t5\t10 ms"), HasSubstr("10 ms ahead")));
+  EXPECT_THAT(terminal, testing::ContainsRegex("> +5 +10 ms"));
+  EXPECT_EQ(seen[7], 10'000);
+  EXPECT_THAT(seen[8].get<std::string>(), HasSubstr("boundary 10 ms ahead"));
+}
+
+TEST_F(PageInBrowser, CheckOpensOnAFindingWithItsExpectedWindowAndTheUsersVariables) {
+  std::string source = read_text(source_path("examples/controllers/reno.py"));
+  source.replace(source.find("self.cwnd // 2"), 14, "self.cwnd * 9 // 10");
+  scratch.write("mild.py", source);
+  scratch.write("p.toml", "[parameters]\nfamily = 'newreno'\n");
+  const nlohmann::json seen =
+      use({"check", "--controller-cmd", "python3 mild.py", "--profile", "p.toml", "--property",
+           "loss-cuts-by-beta", "--runs", "30"},
+          {"read [...document.querySelectorAll('h2')].map((h) => h.innerText)", "hover 0.99 .plot",
+           read_values, read_axes, "read dataIn(document.querySelector('figure')).violation"});
+
+  EXPECT_THAT(seen[0].get<std::vector<std::string>>(),
+              testing::ElementsAre(testing::StartsWith("error: loss-cuts-by-beta-far"),
+                                   "The design that was judged", "What was proved", "Properties"));
+  EXPECT_THAT(seen[1].get<std::string>(),
+              AllOf(HasSubstr("window 12,150 bytes"), HasSubstr("expected 6,750 bytes"),
+                    HasSubstr("phase = avoidance")));
+  EXPECT_GT(seen[2][0][1], seen[3].get<double>() * 1.05);
+}
+
+TEST_F(PageInBrowser, APacingRateIsDrawnWithItsLinkAndItsPhase) {
+  Trace trace{.schedule = Schedule{}};
+  trace.schedule->bottleneck.stages = {{.lasts = 1_s, .rate = 1'250'000}, {.rate = 250'000}};
+  Flight flight;
+  for (const auto& [second, phase] : {std::pair{0, Phase::startup}, {2, Phase::drain}}) {
+    trace.history.append(
+        flight.send(1_s * second, second, 1_bytes),
+        {.cwnd = 10_bytes, .pacing_rate = {true, 500'000}, .phase = static_cast<int>(phase)});
+  }
+  report::Document document;
+  document.add(report::Timelines{{commands::timeline_of(trace, nullptr)}});
+  scratch.write("page.html", report::to_html(document));
+  const nlohmann::json seen = browse({"hover 0.9 .plot", read_values, read_page}, "1300 light");
+
+  EXPECT_THAT(seen[0].get<std::string>(), HasSubstr("pacing 4 Mbit/s\nlink 2 Mbit/s\nphase Drain"));
+  EXPECT_THAT(seen[1].get<std::string>(), AllOf(HasSubstr("rate (Mbit/s)"), HasSubstr("Startup")));
 }
 
 TEST_F(PageInBrowser, ANoteThatLooksLikeMarkupStaysText) {
   const std::string note = "</script><img src=x onerror='window.injected=true'><!--";
   scratch.cubicheck({"simulate", "--runs", "1", "--set", "transfer.size=50kB", "--set",
                      "note=" + note, "--trace", "<img>.jsonl"});
-  const nlohmann::json seen = open({"replay", "<img>.jsonl"});
+  const nlohmann::json seen =
+      use({"replay", "<img>.jsonl"},
+          {read_page, "read document.querySelectorAll('img, [src], [href]').length",
+           "read window.injected ?? false"});
 
-  EXPECT_THAT(seen["text"].get<std::string>(), HasSubstr(note));
-  EXPECT_EQ(seen["foreign"], 0);
-  EXPECT_EQ(seen["injected"], false);
+  EXPECT_THAT(seen[0].get<std::string>(), HasSubstr(note));
+  EXPECT_EQ(seen[1], 0);
+  EXPECT_EQ(seen[2], false);
+}
+
+TEST(Page, ASimulationSaysWhatWasRunAndNotWhatItsFileSays) {
+  const Scratch scratch;
+  scratch.write("s.toml", "note = 'At an RTT of 10 ms.'\n[transfer]\nsize = '50 kB'\n");
+  const Output output = scratch.shell(
+      "cubicheck simulate s.toml --set path.rtt=100ms --runs 1 --html p.html --trace t.jsonl");
+
+  for (const std::string& text :
+       {output.out, read_text(scratch.path("p.html")), read_text(scratch.path("t.jsonl"))}) {
+    EXPECT_TRUE(text.find("an RTT of 100 ms") != text.npos);
+    EXPECT_TRUE(text.find("an RTT of 10 ms") == text.npos);
+    EXPECT_TRUE(text.find("--set path.rtt=100ms --runs 1") != text.npos);
+  }
+}
+
+TEST(Page, SaysFromWhenItLeavesOutVariables) {
+  report::Timeline timeline;
+  for (std::int64_t i = 0; i < 30'000; ++i) {
+    timeline.note_variable(i * 1'000, {i, "w_max", "1"});
+  }
+  report::Document document;
+  document.add(report::Timelines{{timeline}});
+
+  EXPECT_EQ(timeline.variables.size(), 24'000);
+  EXPECT_NE(report::to_html(document).find("From 24 s on"), std::string::npos);
 }
 
 TEST(Page, CheckShowsItsVerdictAndItsCounterexample) {

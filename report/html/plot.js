@@ -1,0 +1,180 @@
+// Charts over time, drawn with dygraphs, that a reader can zoom and read with a mouse or the keys.
+"use strict";
+
+const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+const dataIn = (element) => JSON.parse(element.querySelector("script").textContent);
+const largest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), 0);
+const plain = (number) => number.toLocaleString("en", { maximumFractionDigits: 6 });
+const timeText = (at) => (at < 1e6 ? `${plain(at / 1e3)} ms` : `${plain(at / 1e6)} s`);
+// Every chart on the page.
+const charts = [];
+
+// What is added here is removed when the page is drawn afresh.
+function add(parent, tag, className, text = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  element.className = `${className} drawn`;
+  element.textContent = text;
+  return element;
+}
+
+// How many of the items, which are in order, come before the first for which `isLater` holds.
+function countUntil(items, isLater) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    [low, high] = isLater(items[middle]) ? [low, middle] : [middle + 1, high];
+  }
+  return low;
+}
+
+// A short stretch of a clock that has run for long is counted from its own first second.
+function timeAxis([from, until]) {
+  const origin = from > 1e8 && from > 20 * (until - from) ? Math.floor(from / 1e6) * 1e6 : 0;
+  const [unit, size] = until - origin < 2e6 ? ["ms", 1e3] : ["s", 1e6];
+  return {
+    label: `time (${unit}${origin > 0 ? ` after ${timeText(origin)}` : ""})`,
+    text: (x) => plain((x - origin) / size),
+  };
+}
+
+// The range of time that some plots share, and the buttons that set it.
+class Zoom {
+  constructor(home, toolbar) {
+    Object.assign(this, { home, range: home, plots: [] });
+    const actions = { "Zoom in": () => this.scale(0.5), "Zoom out": () => this.scale(2), Reset: () => this.show(home) };
+    const buttons = add(toolbar, "span", "");
+    for (const [text, action] of Object.entries(actions)) {
+      add(buttons, "button", "", text).addEventListener("click", action);
+    }
+  }
+
+  // It slides to stay within the whole.
+  show([from, until]) {
+    const length = Math.min(Math.max(until - from, 2), this.home[1] - this.home[0]);
+    const start = Math.min(Math.max(from, this.home[0]), this.home[1] - length);
+    this.range = length < this.home[1] - this.home[0] ? [start, start + length] : this.home;
+    this.plots.forEach((plot) => plot.fit());
+  }
+
+  scale(factor, centre = (this.range[0] + this.range[1]) / 2) {
+    this.show(this.range.map((edge) => centre + (edge - centre) * factor));
+  }
+
+  reveal(at) {
+    const [from, until] = this.range;
+    if (at < from || at > until) this.show([at - (until - from) / 2, at + (until - from) / 2]);
+  }
+}
+
+// Charts under one another, with one cursor. It stops at each of `times`, and shows the lines that
+// `describe` gives for that index. Each of `panels` has a chart's `rows` and dygraphs `options`,
+// its `quantity`, its `units` as pairs of name and size, and the `top` of its values in a range.
+class Plot {
+  constructor(parent, zoom, { label, times, describe, panels }) {
+    Object.assign(this, { zoom, times, describe, panels, index: null });
+    this.element = add(parent, "div", "plot");
+    this.element.tabIndex = 0;
+    this.element.setAttribute("role", "application");
+    this.element.setAttribute("aria-label", `${label}. Arrow keys read values, + and - zoom, and 0 resets.`);
+    this.charts = panels.map((panel) => this.addChart(panel));
+    this.cursor = add(this.element, "div", "cursor");
+    this.readout = add(this.element, "div", "readout");
+    this.readout.setAttribute("aria-live", "polite");
+    this.point(null);
+    zoom.plots.push(this);
+
+    const on = (type, listener) => this.element.addEventListener(type, listener);
+    for (const type of ["pointermove", "pointerdown"]) on(type, (event) => this.point(this.indexNear(event)));
+    on("mouseleave", () => this.point(null));
+    on("blur", () => this.point(null));
+    on("dblclick", () => zoom.show(zoom.home));
+    on("keydown", (event) => this.onKey(event));
+  }
+
+  addChart(panel) {
+    const holder = add(add(this.element, "div", `chart ${panel.size}`), "div", "");
+    const chart = new Dygraph(holder, panel.rows, {
+      legend: "never",
+      highlightCircleSize: 0,
+      xLabelHeight: 16,
+      yLabelWidth: 16,
+      gridLineColor: colour("rule"),
+      axisLineColor: colour("faint"),
+      xRangePad: 4,
+      // Dragging alone: a touch must still scroll the page.
+      interactionModel: { mousedown: Dygraph.defaultInteractionModel.mousedown, willDestroyContextMyself: true },
+      zoomCallback: (from, until) => this.zoom.show([from, until]),
+      ...this.axesOf(panel),
+      ...panel.options,
+    });
+    charts.push(chart);
+    return chart;
+  }
+
+  axesOf({ quantity, units, top }) {
+    const time = timeAxis(this.zoom.range);
+    const most = top(this.zoom.range);
+    const [unit, size] = units.findLast(([, least]) => most >= 5 * least) ?? units[0];
+    return {
+      dateWindow: this.zoom.range,
+      valueRange: [0, most * 1.12],
+      xlabel: time.label,
+      ylabel: `${quantity} (${unit})`,
+      axes: {
+        x: { axisLabelFormatter: time.text, pixelsPerLabel: 60 },
+        y: { axisLabelFormatter: (y) => plain(y / size), pixelsPerLabel: 28, axisLabelWidth: 56 },
+      },
+    };
+  }
+
+  fit() {
+    this.charts.forEach((chart, i) => chart.updateOptions(this.axesOf(this.panels[i])));
+    this.point(this.index);
+  }
+
+  // Of several stops at one time, the last: its values are those that the lines go on with.
+  indexNear({ clientX }) {
+    const x = this.charts[0].toDataXCoord(clientX - this.element.getBoundingClientRect().left);
+    const next = countUntil(this.times, (at) => at > x);
+    const [before, after] = [this.times[next - 1] ?? -Infinity, this.times[next] ?? Infinity];
+    const isNext = after <= this.zoom.range[1] && (before < this.zoom.range[0] || after - x < x - before);
+    return (isNext ? countUntil(this.times, (at) => at > this.times[next]) : next) - 1;
+  }
+
+  point(index) {
+    const at = this.times[index];
+    const isShown = at >= this.zoom.range[0] && at <= this.zoom.range[1];
+    this.index = isShown ? index : null;
+    this.cursor.hidden = this.readout.hidden = !isShown;
+    if (!isShown) return;
+    const left = this.charts[0].toDomXCoord(at);
+    this.cursor.style.left = `${left}px`;
+    this.readout.classList.toggle("leftward", left > this.element.clientWidth / 2);
+    this.readout.textContent = this.describe(index).join("\n");
+  }
+
+  step(index) {
+    const within = Math.min(Math.max(index, 0), this.times.length - 1);
+    this.zoom.reveal(this.times[within]);
+    this.point(within);
+  }
+
+  onKey(event) {
+    const { zoom, times, index } = this;
+    const first = countUntil(times, (at) => at >= zoom.range[0]);
+    const stride = event.shiftKey ? Math.ceil((countUntil(times, (at) => at > zoom.range[1]) - first) / 20) : 1;
+    const action = {
+      ArrowRight: () => this.step(index === null ? first : index + stride),
+      ArrowLeft: () => this.step(index === null ? first : index - stride),
+      Home: () => this.step(0),
+      End: () => this.step(times.length),
+      "+": () => zoom.scale(0.5, times[index]),
+      "-": () => zoom.scale(2, times[index]),
+      0: () => zoom.show(zoom.home),
+    }[event.key === "=" ? "+" : event.key];
+    if (action && !event.ctrlKey && !event.metaKey && !event.altKey) {
+      event.preventDefault();
+      action();
+    }
+  }
+}
