@@ -37,7 +37,9 @@ jobs:
 
       - name: Build the controller, and the one that it would replace
         run: |
-          build() { clang-16 -O2 -shared -fPIC -o "$1/controller.so" "$1/src/controller.c" -lm; }
+          build() {
+            clang-16 -O2 -shared -fPIC -fsanitize=fuzzer-no-link -o "$1/controller.so" "$1/src/controller.c" -lm
+          }
           build .
           if [ -d .base ]; then build .base; fi
 

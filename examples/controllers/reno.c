@@ -36,7 +36,7 @@ static void on_acked(Reno* r, const cubicheck_packet* packet) {
 }
 
 static void on_event(void* self, const cubicheck_event* event) {
-  Reno* r = self;
+  Reno* r = (Reno*)self;
   if (event->kind == CUBICHECK_LOSS || event->marked) {
     on_congestion(r, event->now, &event->packets[event->packet_count - 1]);
   }
@@ -55,13 +55,13 @@ static void on_event(void* self, const cubicheck_event* event) {
 }
 
 static void* create(const cubicheck_connection* connection) {
-  Reno* r = malloc(sizeof *r);
+  Reno* r = (Reno*)malloc(sizeof *r);
   *r = (Reno){connection->mss, connection->initial_window, INT64_MAX, CUBICHECK_UNSET, 0};
   return r;
 }
 
 static void observe(const void* self, cubicheck_state* state) {
-  const Reno* r = self;
+  const Reno* r = (const Reno*)self;
   state->cwnd = r->cwnd;
   state->ssthresh = r->ssthresh;
   state->recovery_start = r->recovery_start;
