@@ -115,7 +115,11 @@ void add_findings(report::Document& document, const Report& report, const Findin
         return line.ends_with(". " + excuse_of(property));
       });
       if (same != excused.end()) {
-        same->insert(0, fmt::format("{}, ", property.name));
+        // A property may have an entry for each of several circumstances.
+        const std::string names = ", " + same->substr(0, same->find('.')) + ",";
+        if (names.find(fmt::format(", {},", property.name)) == std::string::npos) {
+          same->insert(0, fmt::format("{}, ", property.name));
+        }
       } else {
         excused.push_back(fmt::format("{}. {}", property.name, excuse_of(property)));
       }

@@ -122,13 +122,9 @@ class Browser:
             self.use_mouse(selector, ("Moved", share))
         elif verb == "drag":
             start, end, selector = rest.split(" ", 2)
-            self.use_mouse(
-                selector, ("Pressed", start), ("Moved", end), ("Released", end)
-            )
+            self.use_mouse(selector, ("Pressed", start), ("Moved", end), ("Released", end))
         elif verb == "shot":
-            Path(rest).write_bytes(
-                base64.b64decode(self.call("Page.captureScreenshot")["data"])
-            )
+            Path(rest).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
         else:
             raise ValueError(f"unknown step {verb}")
 
