@@ -193,7 +193,7 @@ template <Margin margin>
 struct SlowStartStopsAtThreshold {
   static constexpr Occasions occasions = occasion::ack;
 
-  Outcome<> observe(const Scene& scene) {
+  static Outcome<> observe(const Scene& scene) {
     const double threshold = scene.tracker.threshold().high;
     const double room = threshold - real_bytes(scene.before());
     const double rest = std::max(0.0, real_bytes(scene.transition.full_bytes) - room);
@@ -204,16 +204,7 @@ struct SlowStartStopsAtThreshold {
                                ? real_bytes(scene.mss()) * std::max(1.0, rest / threshold)
                                : rest / 2;
     const double slack = real_bytes(scene.mss()) + (margin == Margin::far ? threshold / 10 : 0);
-    // What follows an ACK that has visibly ended slow start is for other properties to judge.
-    const Time reduced_at = scene.tracker.reduction().at;
-    const bool has_ended = ended_after == reduced_at && !reading.reduces;
-
-    if (reading.use.is_saturated && !reading.reduces && scene.growth() > Bytes{} &&
-        scene.growth() * 2 < scene.transition.bytes_removed()) {
-      ended_after = reduced_at;
-    }
-    return {room > 0 && scene.tracker.has_reduced() && !reading.may_undo && !reading.is_settling &&
-                !has_ended,
+    return {room > 0 && scene.tracker.has_reduced() && !reading.may_undo && !reading.is_settling,
             real_bytes(scene.growth()) <= room + allowed + slack};
   }
 
@@ -224,9 +215,6 @@ struct SlowStartStopsAtThreshold {
         scene.tracker.threshold().high, counted(scene.packets, "packet"), to_string(scene.now()),
         change_of_window(scene.transition));
   }
-
-  // The time of a reduction.
-  std::optional<Time> ended_after;
 };
 
 // RFC 9438 §4.2 clips the target to 1.5 windows, and RFC 9002 §7.3.3 allows a packet a round.
@@ -373,14 +361,14 @@ std::vector<Property> growth_properties() {
            .source = "RFC 9002 §7.3.1",
            .needs = feature::persistent_congestion,
            .ground = &ground::small,
-           .topic = "slow start"}),
+           .topic = "curve"}),
       watched_by<SlowStartStopsAtThreshold<far>>(
           {.name = "slow-start-stops-at-threshold-far",
            .statement = "Slow start does not carry the window far past the threshold.",
            .source = "RFC 9002 §7.3.1",
            .needs = feature::persistent_congestion,
            .ground = &ground::declared,
-           .topic = "slow start",
+           .topic = "curve",
            .far_form_of = "slow-start-stops-at-threshold"}),
       watched_by<AvoidanceRateCap>(
           {.name = "avoidance-rate-cap",
