@@ -122,11 +122,13 @@ void Rebuilder::acknowledge_late(Time now, const qlog::Record& packet, qlog::Pat
     for (auto entry = lost.lower_bound(range.first);
          range.path == path && entry != lost.end() && entry->first <= range.last;
          entry = lost.erase(entry)) {
-      if (flight_.can_name(EventKind::late_ack, entry->second)) {
-        late.push_back(entry->second);
-      }
+      late.push_back(entry->second);
     }
   }
+  if (!late.empty() && !step_.acked.empty()) {
+    close_step();
+  }
+  std::erase_if(late, [&](PacketNumber number) { return !flight_.lost().contains(number); });
   if (!late.empty()) {
     std::sort(late.begin(), late.end());
     step_.now = now;

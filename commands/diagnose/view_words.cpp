@@ -137,11 +137,10 @@ std::string trial(const std::string& controller, const Diagnosis& one) {
     return fmt::format("{} cannot be tried: that needs {}.", controller, what_a_replay_needs);
   }
   const Following& following = one.trial->following;
-  const std::string text =
-      following.divergence
-          ? fmt::format("{} parts from the logged window {}.", controller,
-                        parting(*following.divergence))
-          : fmt::format("{} has the logged window through {}.", controller, events_in(following));
+  std::string text = following.divergence ? fmt::format("{} parts from the logged window {}.",
+                                                        controller, parting(*following.divergence))
+                                          : fmt::format("{} has the logged window through {}.",
+                                                        controller, events_in(following));
   if (!one.stall) {
     return text;
   }
