@@ -263,6 +263,9 @@ void PathAnalysis::plot(Time now) {
   } else if (is_in_recovery) {
     timeline.recovery.push_back({now.value, now.value});
   }
+  if (bbr_.is_bbr() && !state_.empty()) {
+    timeline.note_phase(now.value, state_);
+  }
   report::Sample sample{now.value, logged_.cwnd->value};
   // An unset threshold is logged as a huge one.
   if (logged_.ssthresh && logged_.ssthresh <= diagnosis_.max_cwnd) {
@@ -280,6 +283,9 @@ Diagnosis PathAnalysis::finish(Time now, Time closed_at,
   rounds_.finish();
   if (keeps_plot_ && logged_.cwnd) {
     plot(now);
+    if (diagnosis_.min_cwnd == sizes_.mss() * 2) {
+      diagnosis_.plot.minimum = diagnosis_.min_cwnd->value;
+    }
   }
   diagnosis_.packets_lost = std::max(diagnosis_.packets_lost, logged_.total_lost.value_or(0));
   diagnosis_.losses_inferred = rebuilder_.losses_inferred();

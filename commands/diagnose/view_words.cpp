@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "commands/diagnose/conclusion.hpp"
+#include "commands/views/rule_words.hpp"
 #include "properties/words.hpp"
 
 namespace cubicheck::diagnose::words {
@@ -25,12 +26,6 @@ std::string closest(const std::vector<Candidate>& candidates) {
     }
   }
   return "";
-}
-
-std::string_view expression_of(std::string_view name) {
-  const auto* rule = std::find_if(named_idle_rules.begin(), named_idle_rules.end(),
-                                  [&](const NamedIdleRule& named) { return named.name == name; });
-  return rule != named_idle_rules.end() ? rule->expression : "";
 }
 
 std::string events_in(const Following& following) {
@@ -116,15 +111,14 @@ std::string cause(const Diagnosis& one) {
 
 std::string mechanism(const Diagnosis& one) {
   const std::vector<std::string_view> names = one.cause.explaining();
-  if (!one.stall || names.size() != 1 || names[0] == default_idle_rule ||
-      expression_of(names[0]).empty()) {
+  if (!one.stall || names.size() != 1 || names[0] == default_idle_rule || names[0] == "reno") {
     return "";
   }
   return fmt::format(
-      "At each send with nothing in flight, {} sets the recovery start to {}, and the ACK of a "
-      "packet sent by then does not grow the window. The cure is quiche's fix, {}, which does not "
-      "take the wait for an ACK for idleness: {}.",
-      names[0], expression_of(names[0]), default_idle_rule, expression_of(default_idle_rule));
+      "The ACK of a packet sent by the recovery start does not grow the window. Under {}: {} The "
+      "cure is {}: {}",
+      names[0], commands::rule_in_words(names[0]), default_idle_rule,
+      commands::rule_in_words(default_idle_rule));
 }
 
 std::string fate(const Candidate& candidate) {

@@ -88,6 +88,15 @@ TEST(WrittenQlog, TheSimulatedIncidentStallsUnderLastSentAndNotUnderTheFix) {
   }
 }
 
+TEST(WrittenQlog, ThePageOfAStallSaysWhatTheRuleDoesAndWhatCuresIt) {
+  const Scratch scratch;
+  scratch.shell("cubicheck simulate --idle-rule last-sent --runs 10 --qlog log");
+  scratch.shell("cubicheck diagnose log --html page");
+  EXPECT_THAT(read_text(scratch.path("page")),
+              testing::AllOf(testing::HasSubstr("since the last send"),
+                             testing::HasSubstr("The cure is last-activity")));
+}
+
 TEST(WrittenQlog, IsExplainedThoughTheApplicationRunsDryJustShortOfTheWindow) {
   const Scratch scratch;
   for (const std::string seed : {"1", "2", "3"}) {
