@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "adapters/instrumented_code.hpp"
 #include "adapters/library_controller.hpp"
 #include "adapters/process_controller.hpp"
 
@@ -30,6 +31,10 @@ class BorrowedProcess final : public Controller {
   }
 
   ~BorrowedProcess() override {
+    // Its time may have run out, and the next borrower's should not go on repeating this.
+    if (std::uncaught_exceptions() > 0) {
+      controller_->abandon_connection();
+    }
     if (!controller_->has_failed()) {
       const std::lock_guard lock{idle_->mutex};
       idle_->controllers.push_back(std::move(controller_));
@@ -43,6 +48,7 @@ class BorrowedProcess final : public Controller {
   [[nodiscard]] Features features() const override { return controller_->features(); }
   std::span<const Variable> variables() override { return controller_->variables(); }
   std::array<Controller*, 2> pair() override { return controller_->pair(); }
+  void run_ahead(const std::function<void()>& runs) override { controller_->run_ahead(runs); }
 
  private:
   std::shared_ptr<IdleProcesses> idle_;
@@ -64,10 +70,10 @@ judge::Subject library_subject(const std::string& path, const std::string& crash
 }
 
 judge::Subject library_subject(const Origin& origin) {
-  const auto make = [origin, &table = load_controller_library(origin)] {
-    return std::make_unique<LibraryController>(origin, table);
-  };
-  return {.name = origin.name, .make = make};
+  const cubicheck_controller& table = load_controller_library(origin);
+  return {.name = origin.name,
+          .make = [origin, &table] { return std::make_unique<LibraryController>(origin, table); },
+          .code = instrumented_code_at(reinterpret_cast<const void*>(table.on_event))};
 }
 
 }  // namespace cubicheck::adapters

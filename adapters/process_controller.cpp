@@ -129,16 +129,66 @@ Observation<> ProcessController::open(const Trace& header, Features& features) {
   ask(formats::header_line(header));
   read_answer(last_answer_, [&](const json::Value& answer) {
     features = features_in(answer);
+    takes_batches_ = json::boolean(answer, "batches", false);
     read(answer);
   });
   return last_seen_;
 }
 
 Observation<> ProcessController::deliver(const Event& event) {
-  if (ask(line_for(event))) {
+  if (is_guessed(event)) {
+    batch_.push_back(line_for(event));
+  } else if (!batch_.empty()) {
+    batch_.push_back(line_for(event));
+    send_batch(batch_.size() - 1);
+  } else if (ask(line_for(event))) {
     read_answer(last_answer_, [&](const json::Value& answer) { read(answer); });
   }
   return last_seen_;
+}
+
+bool ProcessController::is_guessed(const Event& event) const {
+  constexpr std::size_t most_in_a_batch = 1'000;
+  return takes_batches_ && may_guess() && event.kind == EventKind::send &&
+         batch_.size() + 1 < most_in_a_batch &&
+         (guess_ == Guess::all ||
+          (guess_ == Guess::all_but_after_idleness && event.bytes_in_flight > event.bytes()));
+}
+
+void ProcessController::check_guesses() {
+  if (!batch_.empty()) {
+    send_batch(batch_.size());
+  }
+}
+
+void ProcessController::send_batch(std::size_t guessed) {
+  const std::int64_t size = std::ssize(batch_);
+  std::string line = fmt::format(R"({{"batch":[{}]}})", fmt::join(batch_, ","));
+  batch_.clear();
+  ask(std::move(line));
+  const Observation<> guess = last_seen_;
+  bool was_wrong = false;
+  read_answer(std::exchange(last_answer_, {}), [&](const json::Value& answer) {
+    if (const std::int64_t done = json::integer(answer, "done", 0, max_reported); done != size) {
+      throw InputError{fmt::format(R"("done" is {}, and the batch had {} events)", done, size)};
+    }
+    std::int64_t previous = -1;
+    for (const json::Value& change : json::list(answer, "changes")) {
+      if (!change.is_object()) {
+        throw InputError{R"("changes" must be a list of answers)"};
+      }
+      const std::int64_t at = json::integer(change, "at", 0, size - 1);
+      if (at <= std::exchange(previous, at)) {
+        throw InputError{R"(the "changes" are out of order)"};
+      }
+      read(change);
+      was_wrong |= std::cmp_less(at, guessed) && !is_same_answer(last_seen_, guess);
+    }
+  });
+  if (was_wrong) {
+    guess_ = guess_ == Guess::all ? Guess::all_but_after_idleness : Guess::none;
+    throw WrongGuess{};
+  }
 }
 
 // A trace line. One who takes the sender's state gets what a library does, and keeps no table.

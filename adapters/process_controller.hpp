@@ -18,7 +18,10 @@ class ProcessController final : public SupervisedController {
         process_(std::move(process)),
         connection_(connection) {}
 
-  std::span<const Variable> variables() override { return variables_; }
+  std::span<const Variable> variables() override {
+    settle();
+    return variables_;
+  }
 
  private:
   Observation<> open(const Trace& header, Features& features) override;
@@ -29,13 +32,26 @@ class ProcessController final : public SupervisedController {
   [[nodiscard]] std::unique_ptr<SupervisedController> sibling(int number) const override {
     return std::make_unique<ProcessController>(origin(), process_, number);
   }
+  void check_guesses() override;
+  void forget_guesses() override { batch_.clear(); }
   std::string last_words() override { return process_->stop(); }
   [[nodiscard]] std::string line_for(const Event& event) const;
   // Returns whether the answer to `line` differs from the one before.
   bool ask(std::string line);
   void read(const json::Value& answer);
 
+  [[nodiscard]] bool is_guessed(const Event& event) const;
+  // The answers to its first `guessed` events should be those of before.
+  void send_batch(std::size_t guessed);
+
+  // The sends that are guessed to change nothing. Each wrong guess moves it on by one.
+  enum class Guess : std::uint8_t { all, all_but_after_idleness, none };
+
   std::shared_ptr<os::Coprocess> process_;
+  bool takes_batches_ = false;
+  Guess guess_ = Guess::all;
+  // Lines that it has yet to be sent.
+  std::vector<std::string> batch_;
   int connection_;
   std::vector<Variable> variables_;
   // Most events change nothing, so most answers need no parsing.

@@ -129,14 +129,14 @@ std::string compile_library(const Source& source, bool with_coverage) {
     if (with_coverage) {
       append(flags, {"-Cpasses=sancov-module", "-Cllvm-args=-sanitizer-coverage-level=3",
                      "-Cllvm-args=-sanitizer-coverage-inline-8bit-counters",
-                     "-Cllvm-args=-sanitizer-coverage-pc-table",
-                     "-Cllvm-args=-sanitizer-coverage-trace-compares"});
+                     "-Cllvm-args=-sanitizer-coverage-pc-table"});
     }
     return compiler.run_rustc(flags);
   }
   Words flags{"-O2", "-shared", "-Wl,-Bsymbolic", "-lm"};
   if (with_coverage) {
-    flags.emplace_back("-fsanitize=fuzzer-no-link");
+    // A function that is inlined could not be named as never entered.
+    append(flags, {"-fsanitize-coverage=inline-8bit-counters,pc-table", "-fno-inline-functions"});
   }
   if (std::ranges::any_of(source.files,
                           [](const auto& file) { return language_of(file) == Language::cpp; })) {

@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "formats/trace_file.hpp"
+#include "judge/deadline.hpp"
 
 namespace cubicheck::adapters {
 namespace {
@@ -36,15 +37,6 @@ std::string answer_text(const Observation<>& seen) {
   return text;
 }
 
-bool is_same_answer(const Observation<>& a, const Observation<>& b) {
-  const auto same = [](const auto& x, const auto& y) {
-    return x.is_set == y.is_set && x.value == y.value;
-  };
-  return a.cwnd == b.cwnd && same(a.ssthresh, b.ssthresh) &&
-         same(a.recovery_start, b.recovery_start) && same(a.can_send, b.can_send) &&
-         same(a.pacing_rate, b.pacing_rate) && a.phase == b.phase;
-}
-
 void require_same(const Observation<>& before, const Observation<>& now) {
   if (!is_same_answer(before, now)) {
     throw InputError{fmt::format(
@@ -56,6 +48,15 @@ void require_same(const Observation<>& before, const Observation<>& now) {
 }
 
 }  // namespace
+
+bool is_same_answer(const Observation<>& a, const Observation<>& b) {
+  const auto same = [](const auto& x, const auto& y) {
+    return x.is_set == y.is_set && x.value == y.value;
+  };
+  return a.cwnd == b.cwnd && same(a.ssthresh, b.ssthresh) &&
+         same(a.recovery_start, b.recovery_start) && same(a.can_send, b.can_send) &&
+ same(a.pacing_rate, b.pacing_rate) && a.phase == b.phase;
+}
 
 SupervisedController::SupervisedController(Origin origin, os::Shelf* shelf)
     : journal_(std::move(origin), shelf), header_{.controller_name = journal_.origin().name} {}
@@ -92,7 +93,42 @@ const Observation<>& SupervisedController::on(const Event& event) {
   }
 }
 
+void SupervisedController::run_ahead(const std::function<void()>& runs) {
+  with_guesses([&] {
+    runs();
+    settle();
+  });
+}
+
+void SupervisedController::with_guesses(const std::function<void()>& runs) {
+  for (bool is_done = false; !is_done;) {
+    may_guess_ = true;
+    try {
+      runs();
+      is_done = true;
+    } catch (const WrongGuess&) {
+      // The journal holds that guess as if it were an answer.
+      abandon_connection();
+    } catch (...) {
+      may_guess_ = false;
+      abandon_connection();
+      forget_guesses();
+      throw;
+    }
+    may_guess_ = false;
+  }
+}
+
+void SupervisedController::settle() {
+  try {
+    check_guesses();
+  } catch (const InputError& error) {
+    give_up(error.what());
+  }
+}
+
 std::array<Controller*, 2> SupervisedController::pair() {
+  settle();
   for (int number = 1; std::unique_ptr<SupervisedController> & one : pair_) {
     if (!one) {
       one = sibling(number++);
@@ -108,10 +144,13 @@ bool SupervisedController::has_failed() const {
 
 std::optional<Failure> SupervisedController::try_events(const Trace& trace) {
   try {
-    begin(trace.connection);
-    for (std::size_t i = 0; i < trace.history.size(); ++i) {
-      advance(trace.history.event(i));
-    }
+    with_guesses([&] {
+      begin(trace.connection);
+      for (std::size_t i = 0; i < trace.history.size(); ++i) {
+        advance(trace.history.event(i));
+      }
+      check_guesses();
+    });
     close();
     return {};
   } catch (const InputError& error) {
@@ -120,6 +159,7 @@ std::optional<Failure> SupervisedController::try_events(const Trace& trace) {
 }
 
 void SupervisedController::begin(const Connection<>& connection) {
+  check_guesses();
   close();
   journal_.start(connection);
   events_ = 0;
@@ -153,7 +193,11 @@ void SupervisedController::repeat_connection() {
   begin(before.connection);
   require_same(initial, seen_);
   for (std::size_t i = 0; i < before.history.size(); ++i) {
+    judge::check_deadline();
     advance(before.history.event(i));
+    if (!is_same_answer(before.history.seen(i), seen_)) {
+      check_guesses();
+    }
     require_same(before.history.seen(i), seen_);
   }
 }

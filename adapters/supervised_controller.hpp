@@ -18,6 +18,9 @@ inline constexpr std::int64_t max_reported = std::int64_t{1} << 53;
 // Of a variable's name, and of its value.
 inline constexpr std::size_t max_variable_bytes = 80;
 
+// In all that a user's controller can show.
+[[nodiscard]] bool is_same_answer(const Observation<>& a, const Observation<>& b);
+
 // What every user's controller needs around it: the record of its connection, for when it breaks,
 // and spot checks that the same events get the same answers.
 class SupervisedController : public Controller {
@@ -27,8 +30,11 @@ class SupervisedController : public Controller {
   [[nodiscard]] Features features() const final { return header_.features; }
 
   std::array<Controller*, 2> pair() final;
+  void run_ahead(const std::function<void()>& runs) final;
 
   [[nodiscard]] bool has_failed() const;
+  // The connection so far will not be run again to check its answers.
+  void abandon_connection() { events_ = 0; }
 
   // Gives it these events and no others. Returns how it broke, if it did and could throw.
   std::optional<Failure> try_events(const Trace& trace);
@@ -43,6 +49,15 @@ class SupervisedController : public Controller {
   virtual void close() {}
   // Ends a broken controller, and returns what it wrote to standard error.
   virtual std::string last_words() { return {}; }
+
+  // While `may_guess`, `deliver` may answer without asking the controller. It must find out by the
+  // end of `check_guesses`, and throw this if it was wrong.
+  struct WrongGuess {};
+  [[nodiscard]] bool may_guess() const { return may_guess_; }
+  virtual void check_guesses() {}
+  virtual void forget_guesses() {}
+  // `check_guesses`, with a failure reported as any other is.
+  void settle();
 
   // Another of the same origin, which has not broken.
   [[nodiscard]] virtual std::unique_ptr<SupervisedController> fresh() const = 0;
@@ -60,6 +75,7 @@ class SupervisedController : public Controller {
   void begin(const Connection<>& connection);
   void advance(const Event& event);
   void repeat_connection();
+  void with_guesses(const std::function<void()>& runs);
   [[nodiscard]] Failure fail(std::string cause);
   [[noreturn]] void give_up(std::string cause);
 
@@ -72,6 +88,7 @@ class SupervisedController : public Controller {
   // Those that had an event.
   std::int64_t connections_ = 0;
   bool has_failed_ = false;
+  bool may_guess_ = false;
   // One of a pair may answer differently because of the other, which is for a property to judge.
   bool is_checked_ = true;
   Briefing briefing_;

@@ -22,12 +22,18 @@ void add_check_options(const Command& command, const std::shared_ptr<CheckReques
   });
 }
 
+void add_search_options(const Command& command, CheckRequest& given) {
+  add_options(command, given.budget);
+  command.number("--jobs", given.jobs, 1, 256,
+                 "Workers (default: one a core). Without --time, the result is the same for any");
+}
+
 void define_check(const Command& program) {
   const auto given = std::make_shared<CheckRequest>();
   const Command command =
       program.subcommand("check", "Run every engine on every property: the gate for CI");
   add_options(command, given->subject);
-  add_options(command, given->budget);
+  add_search_options(command, *given);
   command.option("--corpus", "DIR", given->options.saved_traces,
                  "First replay the counterexamples saved in this folder");
   command.option("--accept", "FILE", given->accept,
@@ -45,7 +51,7 @@ void define_compare(const Command& program) {
   command.arguments("RULE", given->rules, "Names, expressions or reno (default: all six rules)",
                     false);
   add_model_switches(command, given->subject);
-  add_options(command, given->budget);
+  add_search_options(command, *given);
   add_check_options(command, given, commands::run_compare);
   command.examples({"cubicheck compare last-sent last-activity"});
 }
@@ -59,7 +65,7 @@ void define_fuzz(const Command& program) {
   command.option("--corpus", "DIR", given->options.search.corpus,
                  "Traces to replay first, and inputs that libFuzzer starts from and adds to");
   add_options(command, given->subject);
-  add_options(command, given->budget);
+  add_search_options(command, *given);
   add_check_options(command, given);
   command.examples({"cubicheck fuzz --idle-rule last-sent --property escapes-minimum --seed 7"});
 }

@@ -12,7 +12,7 @@
 #include "base/os/supervisor.hpp"
 #include "commands/campaign/corpus_merge.hpp"
 #include "commands/campaign/slice.hpp"
-#include "commands/check/libfuzzer_search.hpp"
+#include "commands/check/shards.hpp"
 #include "commands/outputs.hpp"
 #include "judge/result.hpp"
 
@@ -67,7 +67,7 @@ std::string encoded(const Message& message) {
     const Assignment assignment = assign();
     switch (task) {
       case Task::search:
-        serve_libfuzzer_search(assignment);
+        serve_shard(assignment);
       case Task::campaign_slice:
         campaign::serve_slice(assignment);
       case Task::corpus_merge:

@@ -4,16 +4,12 @@
 #include <string>
 #include <vector>
 
-// A folder of traces and fuzzer inputs. Every byte string is an input, so none can say which layout
-// it is in: the folder does, by an empty file, which libFuzzer passes over, named `.layout-N`.
+// A folder of traces and fuzzer inputs. It names the layout of its inputs by an empty file, which
+// libFuzzer passes over: `.layout-N`. One that names none is in layout 1.
 namespace cubicheck::formats {
 
-inline constexpr int newest_corpus_layout = 2;
-
-// If the folder names none: 1, or the newest if it has no inputs yet. Throws InputError if it names
-// several, or one that is too new.
-[[nodiscard]] int corpus_layout(const std::filesystem::path& folder);
-// Makes the folder if need be, and has it name its layout.
+// Makes the folder if need be, and has it name layout 2, in which the inputs of layout 1 keep their
+// meaning. Throws InputError if it names a newer one.
 void open_corpus(const std::filesystem::path& folder);
 
 // The `.jsonl` files in and under `folder`, sorted.

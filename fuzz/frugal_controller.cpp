@@ -1,6 +1,7 @@
 #include "fuzz/frugal_controller.hpp"
 
 #include <initializer_list>
+#include <utility>
 
 namespace cubicheck {
 namespace {
@@ -54,7 +55,19 @@ const Observation<>& FrugalController::on(const Event& event) {
     }
     catch_up();
   }
+  ++events_passed_on_;
   return answers_[path_] = real_.on(event);
+}
+
+void FrugalController::run_ahead(const std::function<void()>& runs) {
+  bool is_again = false;
+  real_.run_ahead([&] {
+    // A wrong guess is among the answers.
+    if (std::exchange(is_again, true)) {
+      answers_.clear();
+    }
+    runs();
+  });
 }
 
 std::span<const Variable> FrugalController::variables() {
@@ -66,6 +79,7 @@ std::span<const Variable> FrugalController::variables() {
 
 void FrugalController::catch_up() {
   is_real_needed_ = true;
+  events_passed_on_ += remembered_.size();
   real_.start(connection_);
   for (std::size_t i = 0; i < remembered_.size(); ++i) {
     real_.on(remembered_.event(i));

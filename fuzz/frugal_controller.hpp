@@ -18,6 +18,10 @@ class FrugalController final : public Controller {
   [[nodiscard]] Features features() const override { return real_.features(); }
   std::span<const Variable> variables() override;
   std::array<Controller*, 2> pair() override { return real_.pair(); }
+  void run_ahead(const std::function<void()>& runs) override;
+
+  // How many events the real controller has been given.
+  [[nodiscard]] std::size_t events_passed_on() const { return events_passed_on_; }
 
  private:
   // Brings the real controller to where the run is.
@@ -31,6 +35,7 @@ class FrugalController final : public Controller {
   // The events that were answered from memory, until the real controller is needed.
   History remembered_;
   bool is_real_needed_ = false;
+  std::size_t events_passed_on_ = 0;
 };
 
 }  // namespace cubicheck

@@ -2,6 +2,8 @@
 
 #include <rapidcheck.h>
 
+#include "fuzz/situations.hpp"
+
 namespace cubicheck {
 namespace {
 
@@ -34,6 +36,13 @@ Number any_of(Values... values) {
 // A fraction of the path's RTT, in thousandths. `on_path` turns it into a time.
 rc::Gen<Time> share(Number thousandths) { return gen::construct<Time>(std::move(thousandths)); }
 
+// From two round trips to 3,000, each doubling as likely as the next.
+Number pauses() {
+  const auto doubled = [](std::int64_t base, std::int64_t times) { return base << times; };
+  return gen::weightedOneOf<std::int64_t>(
+      {{3, gen::apply(doubled, between(2'000, 4'000), between(0, 7))}, {1, any_of(3'000'000)}});
+}
+
 rc::Gen<Time> gaps(std::int64_t percent) {
   return share(usually(0, percent, gen::oneOf(between(1, 10), between(1, 500))));
 }
@@ -54,7 +63,7 @@ rc::Gen<Step> steps(const Climate& climate) {
   return gen::build<Step>(
       gen::set(&Step::repeat, usually(1, 40, gen::oneOf(between(2, 8), between(2, 40)))),
       gen::set(&Step::idle,
-               share(usually(0, climate.pauses, any_of(500, 4'000, 10'000, 3'000'000)))),
+               share(usually(0, climate.pauses, gen::oneOf(any_of(500, 4'000), pauses())))),
       gen::set(&Step::outage, rarely(climate.loss / 10)),
       gen::set(&Step::marked, rarely(climate.loss / 4)), gen::set(&Step::delay, gaps(climate.gaps)),
       gen::set(&Step::packets, usually(all_packets, climate.little_data, between(0, 8))),
@@ -114,7 +123,7 @@ rc::Gen<Step> congestion() {
 // The application pauses, or has little to send for a while.
 rc::Gen<Step> lulls() {
   return gen::oneOf(
-      step_with(gen::set(&Step::idle, share(any_of(4'000, 10'000, 30'000, 3'000'000)))),
+      step_with(gen::set(&Step::idle, share(pauses()))),
       step_with(gen::set(&Step::packets, between(1, 3)), gen::set(&Step::repeat, between(8, 40))));
 }
 
@@ -223,20 +232,18 @@ rc::Gen<Steps> trickles() {
 }
 
 // Steps, with the settings that suit them.
-struct Situation {
-  Steps steps;
-  std::int64_t path_rtt = 0;
-  std::int64_t max_events = 0;
-  std::int64_t initial_packets = 0;
+struct Setting {
+  double weight;
+  double usual_events;
+  rc::Gen<Steps> steps;
+  Number path_rtt;
+  Number max_events;
+  Number initial_packets = gen::just<std::int64_t>(10);
+  bool has_rising_delay = false;
 };
 
-Situation situation_of(const Steps& steps, std::int64_t path_rtt, std::int64_t max_events,
-                       std::int64_t initial_packets) {
-  return {steps, path_rtt, max_events, initial_packets};
-}
-
 // A user's controller may take 50 microseconds over an event, so most runs are short.
-rc::Gen<Situation> situations() {
+std::vector<Setting> settings() {
   const Number any_rtt = usually(
       10'000, 80, gen::oneOf(any_of(100, 1'000, 100'000, 2'000'000), between(100, 300'000)));
   // The curve shows only where rounds are long; at the extremes, arithmetic overflows.
@@ -244,27 +251,22 @@ rc::Gen<Situation> situations() {
       gen::weightedOneOf<std::int64_t>({{3, any_rtt},
                                         {6, between(100'000, 1'000'000)},
                                         {1, any_of(1, 10, 30'000'000, 600'000'000)}});
-  const Number ten = gen::just<std::int64_t>(10);
-  return gen::weightedOneOf<Situation>(
-      {{20, gen::apply(&situation_of, weather(), any_rtt,
-                       usually(100, 60, any_of(200, 200, 200, 300, 300, 400, 1'500)), ten)},
-       {24, gen::apply(&situation_of, stories(), long_rtt,
-                       usually(400, 50, any_of(200, 200, 800, 800, 1'500, 4'000)), ten)},
-       {5, gen::apply(&situation_of, epochs(),
-                      gen::oneOf(between(5'000, 50'000), between(150'000, 500'000),
-                                 between(150'000, 500'000)),
-                      any_of(1'200, 1'200, 2'500), ten)},
-       {14, gen::apply(&situation_of, interludes(), long_rtt, any_of(300), ten)},
-
-       {7, gen::apply(&situation_of, convergences(), between(60'000, 250'000),
-                      any_of(400, 6'000, 6'000), ten)},
-       {7, gen::apply(&situation_of, queues(), between(20'000, 400'000),
-                      any_of(300, 300, 1'200, 2'500), ten)},
-       {2, gen::apply(&situation_of, chatter(), long_rtt, any_of(200), ten)},
-       {2, gen::apply(&situation_of, stories(), long_rtt, any_of(200), any_of(3, 4))},
-       {13, gen::apply(&situation_of, barrages(), any_rtt, any_of(200), ten)},
-       {2,
-        gen::apply(&situation_of, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000))}});
+  const rc::Gen<Steps> story = stories();
+  return {
+      {1, 150, weather(), any_rtt, usually(100, 60, any_of(200, 200, 200, 300, 300, 400, 1'500))},
+      {1, 500, story, long_rtt, usually(400, 50, any_of(200, 200, 800, 800, 1'500, 4'000))},
+      {1, 1'000, epochs(),
+       gen::oneOf(between(5'000, 50'000), between(150'000, 500'000), between(150'000, 500'000)),
+       any_of(1'200, 1'200, 2'500)},
+      {0.7, 200, interludes(), gen::oneOf(long_rtt, between(5'000, 100'000)), any_of(300)},
+      {1.2, 600, convergences(), between(60'000, 250'000), any_of(400, 400, 1'200, 6'000)},
+      {0.7, 700, queues(), between(20'000, 400'000), any_of(300, 300, 1'200, 2'500), any_of(10),
+       true},
+      {0.2, 150, chatter(), long_rtt, any_of(200)},
+      // A small window meets more upsets for its events.
+      {1.5, 150, story, long_rtt, any_of(200), any_of(3, 4)},
+      {0.6, 150, barrages(), any_rtt, any_of(200)},
+      {0.1, 20, trickles(), any_rtt, any_of(100), any_of(10'000, 1'000'000)}};
 }
 
 Step on_path(Step step, Time path_rtt) {
@@ -276,7 +278,7 @@ Step on_path(Step step, Time path_rtt) {
 
 }  // namespace
 
-rc::Gen<Schedule> schedules() {
+std::vector<fuzz::Generator> fuzz::generators() {
   const auto calms =
       gen::build<Step>(gen::set(&Step::delay, gaps(40)), gen::set(&Step::spacing, gaps(50)),
                        gen::set(&Step::acked, usually(all_packets, 40, between(1, 3))),
@@ -288,23 +290,40 @@ rc::Gen<Schedule> schedules() {
   // from 0.
   const Number wraps = usually(0, 10, any_of(1LL << 31, 1LL << 32, 1'000LL << 32));
 
-  return gen::apply(
-      [](const Situation& situation, const Step& calm, std::int64_t mss, std::int64_t hystart,
-         std::int64_t stretch, std::int64_t wrap, std::int64_t rounds_before_wrap) {
-        const Time path_rtt{situation.path_rtt};
-        Schedule schedule{.connection = {{mss}, {mss * situation.initial_packets}, hystart != 0},
-                          .max_events = situation.max_events,
-                          .calm = on_path(calm, path_rtt),
-                          .stretch = {stretch}};
-        if (const Time start = Time{wrap} - path_rtt * rounds_before_wrap; start > Time{}) {
-          schedule.steps.push_back({.idle = start, .packets = 0, .acked = 0, .rtt = path_rtt});
-        }
-        for (const Step& step : situation.steps) {
-          schedule.steps.push_back(on_path(step, path_rtt));
-        }
-        return schedule;
-      },
-      situations(), calms, packet_sizes, between(0, 1), stretches, wraps, between(1, 10));
+  const auto put_together = [](const Steps& steps, std::int64_t rtt, std::int64_t max_events,
+                               std::int64_t initial_packets, const Step& calm, std::int64_t mss,
+                               std::int64_t hystart, std::int64_t stretch, std::int64_t wrap,
+                               std::int64_t rounds_before_wrap) {
+    const Time path_rtt{rtt};
+    Schedule schedule{.connection = {{mss}, {mss * initial_packets}, hystart != 0},
+                      .max_events = max_events,
+                      .calm = on_path(calm, path_rtt),
+                      .stretch = {stretch}};
+    if (const Time start = Time{wrap} - path_rtt * rounds_before_wrap; start > Time{}) {
+      schedule.steps.push_back({.idle = start, .packets = 0, .acked = 0, .rtt = path_rtt});
+    }
+    for (const Step& step : steps) {
+      schedule.steps.push_back(on_path(step, path_rtt));
+    }
+    return schedule;
+  };
+  std::vector<Generator> all;
+  for (const Setting& setting : settings()) {
+    all.push_back(
+        {gen::apply(put_together, setting.steps, setting.path_rtt, setting.max_events,
+                    setting.initial_packets, calms, packet_sizes,
+                    rarely(setting.has_rising_delay ? 90 : 50), stretches, wraps, between(1, 10)),
+         setting.weight, setting.usual_events, setting.has_rising_delay});
+  }
+  return all;
+}
+
+rc::Gen<Schedule> schedules() {
+  std::vector<rc::Gen<Schedule>> mix;
+  for (const fuzz::Generator& generator : fuzz::generators()) {
+    mix.insert(mix.end(), static_cast<std::size_t>(10 * generator.weight), generator.schedules);
+  }
+  return gen::join(gen::elementOf(mix));
 }
 
 }  // namespace cubicheck

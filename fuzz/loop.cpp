@@ -1,11 +1,11 @@
 #include "fuzz/loop.hpp"
 
-#include <rapidcheck.h>
+#include <cmath>
 
 #include "base/stopwatch.hpp"
 #include "base/words.hpp"
-#include "formats/corpus.hpp"
-#include "fuzz/generators.hpp"
+#include "fuzz/guide.hpp"
+#include "fuzz/input.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
 #include "fuzz/libfuzzer/window_coverage.hpp"
 #include "judge/deadline.hpp"
@@ -15,10 +15,12 @@ namespace {
 
 class Loop {
  public:
-  Loop(const SearchOptions& options, const Trial& trial) : options_(options), trial_(trial) {}
+  Loop(const SearchOptions& options, const Trial& trial, const Repertoire& repertoire,
+       Results results)
+      : options_(options), trial_(trial), results_(results), guide_(repertoire, options.seed) {}
 
   // The run's events, or null if it was the last.
-  const History* step(const Schedule& schedule) {
+  const History* step(std::span<const std::uint8_t> input, const Schedule& schedule) {
     const History* history = nullptr;
     try {
       history = trial_(schedule);
@@ -26,7 +28,10 @@ class Loop {
       return nullptr;
     }
     ++runs_;
-    events_ += history != nullptr ? static_cast<std::int64_t>(history->size()) : 0;
+    if (history != nullptr) {
+      events_ += std::ssize(*history);
+      guide_.learn(input, history->size(), results_);
+    }
     const double seconds = clock_.seconds();
     if (options_.progress) {
       options_.progress(runs_, seconds);
@@ -37,10 +42,13 @@ class Loop {
   }
 
   [[nodiscard]] std::int64_t runs() const { return runs_; }
+  [[nodiscard]] Guide& guide() { return guide_; }
 
  private:
   const SearchOptions& options_;
   const Trial& trial_;
+  Results results_;
+  Guide guide_;
   Stopwatch clock_;
   std::int64_t runs_ = 0;
   std::int64_t events_ = 0;
@@ -57,34 +65,32 @@ SearchOptions with_default_budget(SearchOptions options, bool is_slow) {
 }
 
 std::int64_t search_with_rapidcheck(const SearchOptions& options, const Trial& trial,
-                                    const Repertoire& repertoire) {
-  std::mt19937_64 more{options.seed};
-  const rc::Gen<Schedule> generator = schedules();
-  rc::Random random{options.seed};
-  Loop loop{options, trial};
-  // Sizes from 20 to RapidCheck's nominal 100, in an order that mixes small with large.
-  const auto size = [&] { return 20 + static_cast<int>(loop.runs() * 17 % 81); };
-  while (loop.step(repertoire.added_to(generator(random.split(), size()).value(), more)) !=
-         nullptr) {
+                                    const Repertoire& repertoire, Results results) {
+  Loop loop{options, trial, repertoire, results};
+  while (true) {
+    if (const Input input = loop.guide().next(); loop.step(input, schedule_of(input)) == nullptr) {
+      return loop.runs();
+    }
   }
-  return loop.runs();
 }
 
 void search_with_libfuzzer(const SearchOptions& options, const Trial& trial,
-                           const Repertoire& repertoire, const LibFuzzerHooks& hooks) {
-  const int layout =
-      formats::corpus_layout(hooks.layout_of.empty() ? options.corpus : hooks.layout_of);
+                           const Repertoire& repertoire, Results results,
+                           const LibFuzzerHooks& hooks) {
   std::vector<std::string> flags = libfuzzer_flags(options.seed, hooks.flags);
   if (!options.corpus.empty()) {
     flags.push_back(as_argument(options.corpus));
   }
-  Loop loop{options, trial};
-  drive_libfuzzer(flags, [&](std::span<const std::uint8_t> bytes) {
+  // So that the two engines differ on one seed.
+  SearchOptions own = options;
+  own.seed = ~options.seed;
+  Loop loop{own, trial, repertoire, results};
+  const auto test = [&](std::span<const std::uint8_t> bytes) {
     // An exception must not unwind through libFuzzer.
     try {
       hooks.on_input(bytes);
-      const Schedule schedule = repertoire.decoded(bytes, layout);
-      if (const History* history = loop.step(schedule)) {
+      const Schedule schedule = schedule_of(bytes);
+      if (const History* history = loop.step(bytes, schedule)) {
         cover_windows(*history, schedule.connection.mss);
       } else {
         hooks.finish(nullptr);
@@ -92,7 +98,13 @@ void search_with_libfuzzer(const SearchOptions& options, const Trial& trial,
     } catch (const std::exception& error) {
       hooks.finish(&error);
     }
-  });
+  };
+  // Half of the runs go by libFuzzer's choice from its corpus, and half by the guide's.
+  const auto mutate = [&](std::span<const std::uint8_t> bytes) {
+    Guide& guide = loop.guide();
+    return loop.runs() % 2 == 0 ? guide.next() : guide.near(bytes);
+  };
+  drive_libfuzzer(flags, {test, mutate});
 }
 
 }  // namespace cubicheck::fuzz

@@ -1,16 +1,30 @@
 #include "fuzz/repertoire.hpp"
 
+#include <rapidcheck.h>
+
 #include <algorithm>
 #include <array>
 
+#include "fuzz/bottleneck_worlds.hpp"
+#include "fuzz/situations.hpp"
 #include "judge/deadline.hpp"
 #include "network/extra_events.hpp"
-#include "network/schedule_bytes.hpp"
 
 namespace cubicheck::fuzz {
 namespace {
 
-using ExtraEventChoices = std::array<std::uint8_t, network::extra_event_bytes>;
+// Some of the new events end what can be judged, so a run may have none.
+void add_version_2(Schedule& schedule, Features features, Random& random, bool has_events) {
+  std::array<std::uint8_t, network::extra_event_bytes> choices{};
+  const auto draw = [&] { return static_cast<std::uint8_t>(random()); };
+  std::generate_n(choices.begin(), has_events ? choices.size() : 2, draw);
+  for (std::size_t i = 2; has_events && i < choices.size(); i += 2) {
+    for (int tries = 0; tries < 8 && !network::adds_event(choices.at(i), features); ++tries) {
+      choices.at(i) = draw();
+    }
+  }
+  network::add_extra_events(schedule, features, choices);
+}
 
 // No loss and an ACK for each packet. After a round or so the RTT rises, and stays there.
 void make_rising_slow_start(Schedule& schedule, std::uint64_t choice) {
@@ -22,7 +36,7 @@ void make_rising_slow_start(Schedule& schedule, std::uint64_t choice) {
   schedule.steps = {
       {.acked = 1, .rtt = rtt, .repeat = 10 + static_cast<std::int64_t>(choice / 4 % 8)}, later};
   schedule.calm = later;
-  schedule.max_events = choice / 32 % 4 == 0 ? 3'500 : 700;
+  schedule.max_events = choice / 32 % 2 == 0 ? 3'500 : 700;
 }
 
 }  // namespace
@@ -38,40 +52,41 @@ Repertoire Repertoire::of(Controller& controller, const Criteria& criteria) {
     return property.needs_long_slow_start && unfit_for(property, criteria.parameters).empty();
   };
   return {controller.features(),
-          std::any_of(criteria.properties.begin(), criteria.properties.end(), needs_it)};
+          std::any_of(criteria.properties.begin(), criteria.properties.end(), needs_it),
+          criteria.parameters.is_rate_based()};
 }
 
-Schedule Repertoire::added_to(Schedule schedule, std::mt19937_64& random) const {
-  if (has_hystart && random() % 32 == 0) {
-    make_rising_slow_start(schedule, random());
-  } else if ((features & feature::of_version_2) != 0) {
-    ExtraEventChoices choices{};
-    const auto draw = [&] { return static_cast<std::uint8_t>(random()); };
-    // Half of the runs keep to the old events, since some of the new ones end what can be judged.
-    std::generate_n(choices.begin(), random() % 2 == 0 ? 2 : choices.size(), draw);
-    for (std::size_t i = 2; i < choices.size() && choices.at(i) != 0; i += 2) {
-      for (int tries = 0; tries < 3 && !network::adds_event(choices.at(i), features); ++tries) {
-        choices.at(i) = draw();
+std::vector<Situation> Repertoire::situations() const {
+  std::vector<Situation> all;
+  // A design that watches the delay in slow start has that much more to get wrong.
+  const double hystart_weight = has_hystart ? 3 : 1;
+  for (const Generator& generator : generators()) {
+    const auto draw = [schedules = generator.schedules, takes = features](Random& random) {
+      // Sizes go from 20 to RapidCheck's nominal 100.
+      const auto size = static_cast<int>(20 + random() % 81);
+      Schedule drawn = schedules(rc::Random{random()}, size).value();
+      if ((takes & feature::of_version_2) != 0) {
+        add_version_2(drawn, takes, random, random() % 2 == 0);
       }
-    }
-    network::add_extra_events(schedule, features, choices);
+      return input_of(std::move(drawn));
+    };
+    all.push_back({draw, generator.weight * (generator.has_rising_delay ? hystart_weight : 1),
+                   generator.usual_events});
   }
-  return schedule;
-}
-
-Schedule Repertoire::decoded(std::span<const std::uint8_t> bytes, int layout) const {
-  Schedule schedule = decode_schedule(bytes);
-  if (layout < 2) {
-    return schedule;
+  if (has_hystart) {
+    const auto draw = [any = all[0].draw](Random& random) {
+      Schedule schedule = schedule_of(any(random));
+      make_rising_slow_start(schedule, random());
+      return input_of(schedule);
+    };
+    all.push_back({draw, hystart_weight, 2'000});
   }
-  ExtraEventChoices choices{};
-  std::copy_n(bytes.rbegin(), std::min(bytes.size(), choices.size()), choices.begin());
-  if (has_hystart && choices[1] == 0xA5) {
-    make_rising_slow_start(schedule, choices[2]);
-  } else if ((features & feature::of_version_2) != 0) {
-    network::add_extra_events(schedule, features, choices);
+  if (has_bottlenecks) {
+    // The other runs are far shorter, and bring the events and timings that no link makes.
+    all.push_back({[](Random& random) { return bottleneck_input(random_bytes(bottleneck_choices, random)); },
+                   30 * static_cast<double>(all.size())});
   }
-  return schedule;
+  return all;
 }
 
 }  // namespace cubicheck::fuzz

@@ -16,4 +16,7 @@ class OutOfTime : public std::exception {
 // OutOfTime once `seconds` from now have passed. A quick subject comes back as it is.
 [[nodiscard]] Subject within(Subject subject, double seconds);
 
+// For a controller that does much in one call: throws OutOfTime if that call is past its deadline.
+void check_deadline();
+
 }  // namespace cubicheck::judge

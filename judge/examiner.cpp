@@ -35,6 +35,11 @@ Examiner::Examiner(Controller& controller, Criteria criteria)
 
 const std::vector<RunResult>& Examiner::run(const Schedule& drawn) {
   const Schedule schedule = judge::narrowed(drawn, criteria().world);
+  controller_.run_ahead([&] { run_once(schedule); });
+  return findings_;
+}
+
+void Examiner::run_once(const Schedule& schedule) {
   may_end_early_ = true;
   judge_.cross(schedule.bottleneck);
   sender_.run(schedule, max_calm_events(criteria().parameters));
@@ -49,7 +54,6 @@ const std::vector<RunResult>& Examiner::run(const Schedule& drawn) {
   judge_.findings();
   pauses_.try_all(schedule.stretch, max_second_runs);
   reruns_.try_some();
-  return findings_;
 }
 
 const std::vector<RunResult>& Examiner::run_thoroughly(const Schedule& schedule) {
@@ -59,6 +63,11 @@ const std::vector<RunResult>& Examiner::run_thoroughly(const Schedule& schedule)
 }
 
 const std::vector<RunResult>& Examiner::replay(const Trace& trace) {
+  controller_.run_ahead([&] { replay_once(trace); });
+  return findings_;
+}
+
+void Examiner::replay_once(const Trace& trace) {
   may_end_early_ = false;
   judge_.cross(trace.bottleneck);
   // So that the two share their events.
@@ -75,7 +84,6 @@ const std::vector<RunResult>& Examiner::replay(const Trace& trace) {
   pauses_.try_all(Schedule{}.stretch, runs);
   pauses_.try_all(std::nullopt, runs);
   reruns_.try_all(trace);
-  return findings_;
 }
 
 Trace Examiner::counterexample(std::size_t property, Trace like) const {

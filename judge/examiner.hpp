@@ -30,10 +30,13 @@ class Examiner final : private Listener {
 
   // About the latest run.
   [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] const std::vector<RunResult>& results() const { return findings_; }
   // The run up to its violation of `property`, under the header of `like`.
   [[nodiscard]] Trace counterexample(std::size_t property, Trace like) const;
 
  private:
+  void run_once(const Schedule& schedule);
+  void replay_once(const Trace& trace);
   void on_start(const Connection<>& connection, const Observation<>& seen) override;
   bool on_event(const Event& event, const Observation<>& seen) override;
   [[nodiscard]] bool is_waiting() const override;

@@ -10,7 +10,8 @@
 namespace cubicheck::judge {
 namespace {
 
-constexpr std::size_t one_run_in = 8;
+// A run is tried again one time in so many of its events, so that short and long ones cost alike.
+constexpr std::size_t events_a_try = 48;
 // Of a recording, for each way to be tried.
 constexpr std::size_t most_events_for_each = 100'000;
 
@@ -38,7 +39,8 @@ void Reruns::try_some() {
     const auto mixed =
         static_cast<std::size_t>(history_.event(history_.size() - 1).now.value % 8191) +
         history_.size();
-    if (mixed % one_run_in == 0) {
+    if (const std::size_t one_run_in = 1 + history_.size() / events_a_try;
+        mixed % one_run_in == 0) {
       try_each(mixed / one_run_in, 0);
     }
   }
@@ -119,6 +121,10 @@ void Reruns::try_shift(Time shift) {
     return;
   }
   const std::vector<Bytes> later = windows_at(shift, false);
+  // It has also been idle for that long, and may restart from a smaller window (RFC 5681 §4.1).
+  if (later[0] < history_.seen(0).cwnd && (controller_.features() & feature::clock) == 0) {
+    return;
+  }
   for (const std::size_t property : clocks_) {
     findings_[property].premise_met = true;
   }

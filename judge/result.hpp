@@ -111,6 +111,8 @@ struct Report {
   // The older build, if there is one, and its violations that this one does not share.
   std::string against;
   std::vector<Result> fixed;
+  // If a library that was built with coverage was searched.
+  std::optional<judge::Coverage> coverage;
 
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] bool is_gating(const Property& property) const {

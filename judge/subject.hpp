@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "judge/coverage.hpp"
 #include "model/controller.hpp"
 #include "model/quiche/state.hpp"
 
@@ -35,6 +36,7 @@ struct Subject {
   std::function<std::unique_ptr<Controller>()> make;
   // An event costs far more than judging it does, so events are spent sparingly.
   bool is_slow = false;
+  InstrumentedCode code;
 };
 
 // The flags that select the model, as a campaign stores them too.

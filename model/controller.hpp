@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -81,6 +82,9 @@ class Controller {
   // With `feature::connections`: two more controllers, which it owns, that have in common whatever
   // two connections of the real program would.
   virtual std::array<Controller*, 2> pair() { return {}; }
+  // Calls `runs`, which starts connections and gives them events. Meanwhile a slow controller may
+  // answer by guess and check later. If a guess was wrong, it calls `runs` again.
+  virtual void run_ahead(const std::function<void()>& runs) { runs(); }
 };
 
 }  // namespace cubicheck

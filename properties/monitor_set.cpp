@@ -52,6 +52,10 @@ MonitorSet::MonitorSet(Criteria criteria, Calm calm)
     if (property.make_monitor != nullptr) {
       watch_for(property).served.push_back(left_out_.size());
     }
+    if (const Property* near = find_property(property.far_form_of);
+        near != nullptr && calm == Calm::possible) {
+      watch_for(*near).far_forms.push_back(left_out_.size());
+    }
     left_out_.push_back(!unfit_for(property, criteria_.parameters).empty());
   }
   for (const Property& property : catalogue()) {
@@ -91,6 +95,7 @@ void MonitorSet::start(const Connection<>& connection, const Observation<>& seen
   for (Watch& watch : watches_) {
     watch.monitor->reset();
     watch.premise_met = false;
+    watch.violations = 0;
   }
   const std::string_view reason = unsupported(criteria_.parameters, connection, seen);
   for (RunResult& finding : findings_) {
@@ -132,7 +137,10 @@ void MonitorSet::list_watches() {
       waiting_.push_back(&watch);
     }
     const Occasions wanted = watch.property->occasions;
-    if ((!sets_calm && watch.open.empty()) || (is_upset_ && (wanted & occasion::other) == 0)) {
+    const bool is_of_use = sets_calm || !watch.open.empty() ||
+                           std::any_of(watch.far_forms.begin(), watch.far_forms.end(),
+                                       [&](std::size_t index) { return is_judged(index); });
+    if (!is_of_use || (is_upset_ && (wanted & occasion::other) == 0)) {
       continue;
     }
     for (std::size_t bit = 0; bit < watching_.size(); ++bit) {
@@ -257,8 +265,7 @@ inline void MonitorSet::show(Occasions occasion, const Event& event) {
     const Outcome<> outcome = monitor->observe(now);
     watch->premise_met |= outcome.premise;
     if (outcome.is_violation()) [[unlikely]] {
-      note_violation(*watch, now);
-      any_violation = true;
+      any_violation |= note_violation(*watch, now);
     }
   }
   if (any_violation) {
@@ -266,10 +273,11 @@ inline void MonitorSet::show(Occasions occasion, const Event& event) {
   }
 }
 
-void MonitorSet::note_violation(Watch& watch, const Scene& scene) {
-  watch.sets_calm = false;
+// Returns whether the watch has less to do from now on.
+bool MonitorSet::note_violation(Watch& watch, const Scene& scene) {
+  ++watch.violations;
   note_progress(watch);
-  std::erase_if(watch.open, [&](std::size_t index) {
+  const std::size_t closed = std::erase_if(watch.open, [&](std::size_t index) {
     if (!criteria_.properties[index].reports(tracker_.circumstances())) {
       return false;
     }
@@ -278,12 +286,16 @@ void MonitorSet::note_violation(Watch& watch, const Scene& scene) {
     findings_[index].circumstances = tracker_.circumstances();
     return true;
   });
+  return std::exchange(watch.sets_calm, false) || closed > 0;
 }
 
 void MonitorSet::note_progress(const Watch& watch) {
   for (const std::size_t index : watch.open) {
     findings_[index].premise_met = watch.premise_met;
     findings_[index].rounds_needed = watch.monitor->rounds_needed();
+  }
+  for (const std::size_t index : watch.far_forms) {
+    findings_[index].near_misses = is_judged(index) ? watch.violations : 0;
   }
 }
 

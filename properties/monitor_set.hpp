@@ -24,12 +24,15 @@ struct RunResult {
   std::string_view undecided;
   // Of the violation.
   Circumstances circumstances = 0;
+  // Of a property that only a gross departure breaks: the events with any departure at all.
+  std::int64_t near_misses = 0;
 };
 
 // Runs the one-run properties of some criteria over events. Findings are in the criteria's order.
 class MonitorSet {
  public:
-  // Runs that never end in a calm are spared the monitors that decide its length.
+  // Runs that never end in a calm are spared the monitors that decide its length, and those that
+  // count near misses for a search.
   enum class Calm : std::uint8_t { possible, never };
 
   explicit MonitorSet(Criteria criteria, Calm calm = Calm::possible);
@@ -78,6 +81,9 @@ class MonitorSet {
     // Indices into the criteria: all that it serves, and those yet to be violated in this run.
     std::vector<std::size_t> served;
     std::vector<std::size_t> open;
+    // The criteria's far forms of its property, for whose sake it goes on after a violation.
+    std::vector<std::size_t> far_forms;
+    std::int64_t violations = 0;
     bool may_set_calm = false;
     bool sets_calm = false;
     bool premise_met = false;
@@ -93,7 +99,7 @@ class MonitorSet {
   void open_watches(bool is_supported);
   void list_watches();
   void show(Occasions occasion, const Event& event);
-  void note_violation(Watch& watch, const Scene& scene);
+  [[nodiscard]] bool note_violation(Watch& watch, const Scene& scene);
   void note_progress(const Watch& watch);
   [[nodiscard]] bool is_plain_send(const Event& event, const Observation<>& seen) const;
   void move_on(const Event& event, const Observation<>& seen);

@@ -35,9 +35,9 @@ namespace {
   const auto trial = [&](const Schedule& schedule) {
     const auto run = search(schedule);
     ++runs;
-    for (std::size_t i = 0; i < search.found().size(); ++i) {
+    for (std::size_t i = 0; i < search.searched().found.size(); ++i) {
       const Property& property = judged.criteria.properties[i];
-      if (search.found()[i].violation && property.severity == Severity::error) {
+      if (search.searched().found[i].violation && property.severity == Severity::error) {
         error = property.name;
       }
     }
@@ -49,10 +49,10 @@ namespace {
   };
   const SearchOptions options{.seed = std::stoul(words[1])};
   if (words[0] == engine::libfuzzer) {
-    fuzz::search_with_libfuzzer(options, trial, search.repertoire(),
+    fuzz::search_with_libfuzzer(options, trial, search.repertoire(), search.results(),
                                 {.flags = {"-verbosity=0"}, .finish = finish});
   }
-  fuzz::search_with_rapidcheck(options, trial, search.repertoire());
+  fuzz::search_with_rapidcheck(options, trial, search.repertoire(), search.results());
   finish(nullptr);
   std::abort();
 }

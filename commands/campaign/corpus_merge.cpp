@@ -76,11 +76,7 @@ void serve_corpus_merge(const commands::Assignment& assignment) {
     return &examiner.history();
   };
   // The search reports a broken controller. Here the entry just goes unmeasured.
-  fuzz::search_with_libfuzzer(
-      {}, measure, fuzz::Repertoire::of(*controller, assignment.judged.criteria),
-      {.flags = flags,
-       .finish = commands::end_work,
-       .layout_of = assignment.details.is_null() ? "" : assignment.details.value("corpus", "")});
+  fuzz::search_with_libfuzzer({}, measure, {}, {}, {.flags = flags, .finish = commands::end_work});
 }
 
 std::int64_t number_after(std::string_view marker, std::string_view log) {

@@ -83,11 +83,11 @@ class SliceSearch {
     const auto repertoire = fuzz::Repertoire::of(*controller_, judged_.criteria);
     if (slice_.engine == engine::libfuzzer) {
       fuzz::search_with_libfuzzer(
-          options, trial, repertoire,
+          options, trial, repertoire, examiner_.results(),
           {.flags = {slice_.scratch},
            .finish = [this](const std::exception* error) { finish(error); }});
     }
-    fuzz::search_with_rapidcheck(options, trial, repertoire);
+    fuzz::search_with_rapidcheck(options, trial, repertoire, examiner_.results());
     finish(nullptr);
   }
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <atomic>
-#include <future>
 
 #include "base/os/files.hpp"
-#include "commands/check/libfuzzer_search.hpp"
+#include "base/threads.hpp"
+#include "commands/check/shards.hpp"
 #include "commands/check/proofs.hpp"
 #include "commands/counterexamples.hpp"
 #include "commands/replay/replay.hpp"
@@ -25,18 +25,28 @@ class Checker {
         options_(options),
         report_{
             .subject = judged.subject.name, .strict = options.strict, .warnings = judged.warnings} {
+    // Search and proofs report from different threads.
+    if (options.progress) {
+      options_.progress = [this, &show = options.progress](std::string_view text) {
+        const std::scoped_lock lock{showing_};
+        show(text);
+      };
+    }
   }
 
   Report run() {
     os::require_writable_folder(options_.out);
     leave_out_inapplicable();
     replay_saved_traces();
-    search();
-    if (options_.z3) {
-      say("z3: proving");
-      for (Result& result : prove_all(all_, options_)) {
-        add(std::move(result));
+    std::vector<Result> proofs;
+    add_searches(search_in_shards(applicable_, options_, [&] {
+      if (options_.z3) {
+        say("z3: proving");
+        proofs = prove_all(all_, options_);
       }
+    }));
+    for (Result& result : proofs) {
+      add(std::move(result));
     }
     std::vector<Result> ordered;
     for (const Property& property : all_.criteria.properties) {
@@ -100,42 +110,16 @@ class Checker {
     }
   }
 
-  [[nodiscard]] std::function<void(std::int64_t, double)> progress_of(
-      std::string_view engine) const {
-    return [this, engine](std::int64_t runs, double seconds) {
-      if (options_.search.progress) {
-        options_.search.progress(runs, seconds);
+  void add_searches(const std::map<std::string_view, fuzz::Searched>& by_engine) {
+    std::vector<std::uint8_t> reached;
+    for (const std::string_view engine : {engine::rapidcheck, engine::libfuzzer}) {
+      if (by_engine.contains(engine)) {
+        add_search(engine, by_engine.at(engine).found);
+        judge::note_reached(reached, by_engine.at(engine).reached);
       }
-      if (options_.progress) {
-        say(fmt::format("{}: {} runs, {:.1f} s", engine, runs, seconds));
-      }
-    };
-  }
-
-  // The two engines run side by side, libFuzzer in a process of its own.
-  void search() {
-    if (applicable_.criteria.properties.empty()) {
-      return;
     }
-    SearchOptions options = options_.search;
-    std::optional<LibFuzzerSearch> libfuzzer;
-    if (options_.libfuzzer) {
-      options.progress = progress_of(engine::libfuzzer);
-      libfuzzer.emplace(applicable_, options, options_.out);
-    }
-    if (options_.rapidcheck) {
-      options.progress = [&, show = progress_of(engine::rapidcheck)](std::int64_t runs,
-                                                                     double seconds) {
-        show(runs, seconds);
-        if (libfuzzer) {
-          libfuzzer->attend();
-        }
-      };
-      add_search(engine::rapidcheck,
-                 fuzz::search_properties(all_.subject, applicable_.criteria, options));
-    }
-    if (libfuzzer) {
-      add_search(engine::libfuzzer, libfuzzer->finish());
+    if (!reached.empty()) {
+      report_.coverage = judge::coverage_of(all_.subject.code, reached);
     }
   }
 
@@ -155,7 +139,8 @@ class Checker {
     return conclude_search(applicable_, property, engine, found, seconds);
   }
 
-  // One bug breaks several properties, so a second copy of a slow subject shares the work.
+  // One bug breaks several properties, so the jobs share the work, unless the subject is code in
+  // this process that may keep state in globals.
   void add_search(std::string_view engine, const std::vector<fuzz::Found>& found) {
     say(fmt::format("{}: minimizing", engine));
     const Stopwatch clock;
@@ -168,10 +153,7 @@ class Checker {
                                 seconds - clock.seconds());
       }
     };
-    std::future<void> second =
-        std::async(all_.subject.is_slow ? std::launch::async : std::launch::deferred, work);
-    work();
-    second.get();
+    side_by_side(all_.subject.is_slow || all_.subject.model ? jobs_of(options_) : 1, work, work);
     for (Result& result : results) {
       add(std::move(result));
     }
@@ -186,7 +168,8 @@ class Checker {
 
   const Case& all_;
   Case applicable_;
-  const CheckOptions& options_;
+  CheckOptions options_;
+  std::mutex showing_;
   Report report_;
 };
 

@@ -27,6 +27,7 @@ CheckOptions options_of(const CheckRequest& request, const Progress& progress) {
   options.properties_were_named = !request.criteria.properties.empty();
   options.strict = request.criteria.strict;
   options.progress = progress;
+  options.jobs = request.jobs.value_or(0);
   return options;
 }
 

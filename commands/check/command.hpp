@@ -15,6 +15,7 @@ struct CheckRequest {
   std::string accept;
   CriteriaFlags criteria;
   BudgetFlags budget;
+  std::optional<std::int64_t> jobs;
   OutputFlags output;
   // The engines and the folders.
   CheckOptions options;

@@ -23,6 +23,8 @@ struct CheckOptions {
   std::string emit_smt2;
   // A line on what is happening now.
   std::function<void(std::string_view)> progress;
+  // How many things are done at once. 0: one for each core, and two at least.
+  std::int64_t jobs = 0;
 };
 
 }  // namespace cubicheck

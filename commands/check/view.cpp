@@ -77,6 +77,29 @@ report::Table matrix_of(const std::vector<Report>& reports, Shown shown) {
   return table;
 }
 
+void add_coverage(report::Document& document, const judge::Coverage& coverage) {
+  const std::size_t entered = coverage.functions - coverage.never_entered.size();
+  const auto share = [](std::size_t part, std::size_t whole, std::string_view noun) {
+    return fmt::format("{} of {} {} ({}%)", part, whole, noun,
+                       part * 100 / std::max<std::size_t>(whole, 1));
+  };
+  document.add(report::Heading{{"Coverage", Tone::strong}, "coverage"}, Shown::verbose);
+  document.add(
+      report::Paragraph{{fmt::format(
+          "Search reached {} and {}.{}", share(entered, coverage.functions, "functions"),
+          share(coverage.edges_reached, coverage.edges, "edges"),
+          coverage.never_entered.empty()
+              ? ""
+              : " It never entered these; the adapter may leave out an event that they need:")}},
+      Shown::verbose);
+  document.add(report::List{coverage.never_entered}, Shown::verbose);
+  document.data["coverage"] = {{"functions", coverage.functions},
+                               {"functions_reached", entered},
+                               {"edges", coverage.edges},
+                               {"edges_reached", coverage.edges_reached},
+                               {"never_entered", coverage.never_entered}};
+}
+
 }  // namespace
 
 report::Document view(const Report& report, const Criteria* judged_by) {
@@ -86,6 +109,9 @@ report::Document view(const Report& report, const Criteria* judged_by) {
     add_design(document, *judged_by);
   }
   add_results(document, report);
+  if (report.coverage) {
+    add_coverage(document, *report.coverage);
+  }
   return document;
 }
 

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <atomic>
-#include <future>
+
 #include <mutex>
 #include <numeric>
 
 #include "base/errors.hpp"
 #include "base/os/child.hpp"
+#include "base/threads.hpp"
 #include "commands/counterexamples.hpp"
 #include "commands/simulate/run_watch.hpp"
 #include "commands/simulate/scenario_words.hpp"
@@ -56,14 +57,8 @@ class SeriesRunner {
 
   void run() {
     const std::int64_t threads = options_.threads > 0 ? options_.threads : os::usable_cores();
-    std::vector<std::future<void>> helpers;
-    for (std::int64_t i = 1; i < std::min(threads, options_.runs); ++i) {
-      helpers.push_back(std::async(std::launch::async, [this] { work(); }));
-    }
-    work();
-    for (std::future<void>& helper : helpers) {
-      helper.get();
-    }
+    const auto share = [this] { work(); };
+    side_by_side(std::min(threads, options_.runs), share, share);
     compare_pauses();
     for (std::size_t i = 0; i < tallies_.size(); ++i) {
       series_.report.results.push_back(result_for(i));

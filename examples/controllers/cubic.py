@@ -97,13 +97,27 @@ class Cubic:
         return {"cwnd": int(self.cwnd), "ssthresh": ssthresh, "recovery_start": self.recovery_start}
 
 
+def answer_batch(controller: Cubic, batch: list[Line]) -> Line:
+    """Take the events in order, and list each answer that differs from the one before."""
+    changes = []
+    before = controller.answer()
+    for at, event in enumerate(batch):
+        controller.on_event(event)
+        if (answer := controller.answer()) != before:
+            changes.append(answer | {"at": at})
+            before = answer
+    return {"done": len(batch), "changes": changes}
+
+
 def serve(connect: Callable[[Line], Cubic], events: list[str]) -> None:
     """Answer each line of standard input with one line. A header starts a new connection."""
     for text in sys.stdin:
         line = json.loads(text)
         if "format" in line:
             controller = connect(line)
-            answer = controller.answer() | {"events": events}
+            answer = controller.answer() | {"events": events, "batches": True}
+        elif "batch" in line:
+            answer = answer_batch(controller, line["batch"])
         else:
             controller.on_event(line)
             answer = controller.answer()

@@ -12,6 +12,18 @@
 #ifdef CUBICHECK_HAS_LIBFUZZER
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
                                    int (*callback)(const std::uint8_t*, std::size_t));
+
+namespace {
+
+// libFuzzer's callbacks take no context.
+cubicheck::FuzzTarget driven;
+
+}  // namespace
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t most, unsigned /*seed*/) {
+  return cubicheck::fuzz::overwrite({data, most}, driven.mutate({data, size}));
+}
 #endif
 
 namespace cubicheck {
@@ -19,7 +31,9 @@ namespace cubicheck {
 std::vector<std::string> libfuzzer_flags(std::uint64_t seed, const std::vector<std::string>& more) {
   // To libFuzzer, seed 0 means the clock.
   std::vector<std::string> flags{fmt::format("-seed={}", seed % 0x7FFF'FFFE + 1),
-                                 fmt::format("-max_len={}", max_fuzz_input_bytes),
+                                 fmt::format("-max_len={}", fuzz::max_input_bytes),
+                                 "-mutate_depth=2",
+                                 "-cross_over=0",
                                  "-len_control=0",
                                  "-reload=0",
                                  "-print_funcs=0",
@@ -37,11 +51,8 @@ std::vector<std::string> libfuzzer_flags(std::uint64_t seed, const std::vector<s
 
 std::string why_libfuzzer_is_missing() { return {}; }
 
-void drive_libfuzzer(std::vector<std::string> flags,
-                     std::function<void(std::span<const std::uint8_t>)> test_one_input) {
-  // libFuzzer's callback takes no context.
-  static std::function<void(std::span<const std::uint8_t>)> test;
-  test = std::move(test_one_input);
+void drive_libfuzzer(std::vector<std::string> flags, FuzzTarget target) {
+  driven = std::move(target);
 
   // Its merge starts the program again by this name.
   flags.insert(flags.begin(), os::this_program());
@@ -55,7 +66,7 @@ void drive_libfuzzer(std::vector<std::string> flags,
   char** arguments = words.data();
   os::exit_at_once(
       LLVMFuzzerRunDriver(&count, &arguments, [](const std::uint8_t* data, std::size_t size) {
-        test({data, size});
+        driven.test({data, size});
         return 0;
       }));
 }
@@ -67,8 +78,7 @@ std::string why_libfuzzer_is_missing() {
          "(Debian: clang-16 and libclang-rt-16-dev)";
 }
 
-void drive_libfuzzer(std::vector<std::string> /*flags*/,
-                     std::function<void(std::span<const std::uint8_t>)> /*test_one_input*/) {
+void drive_libfuzzer(std::vector<std::string> /*flags*/, FuzzTarget /*target*/) {
   throw InputError{why_libfuzzer_is_missing()};
 }
 

@@ -6,9 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/input.hpp"
+
 namespace cubicheck {
 
-inline constexpr std::size_t max_fuzz_input_bytes = 256;
+struct FuzzTarget {
+  std::function<void(std::span<const std::uint8_t>)> test;
+  std::function<fuzz::Input(std::span<const std::uint8_t>)> mutate;
+};
 
 // Why this build has no libFuzzer. Empty if it has.
 [[nodiscard]] std::string why_libfuzzer_is_missing();
@@ -19,8 +24,6 @@ inline constexpr std::size_t max_fuzz_input_bytes = 256;
 
 // Hands the process over to libFuzzer, with its own flags and corpus folders. It never returns, so
 // call it in a child process.
-[[noreturn]] void drive_libfuzzer(
-    std::vector<std::string> flags,
-    std::function<void(std::span<const std::uint8_t>)> test_one_input);
+[[noreturn]] void drive_libfuzzer(std::vector<std::string> flags, FuzzTarget target);
 
 }  // namespace cubicheck

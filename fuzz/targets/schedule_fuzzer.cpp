@@ -7,11 +7,12 @@
 #include <cstdlib>
 
 #include "base/errors.hpp"
+#include "fuzz/input.hpp"
 #include "fuzz/libfuzzer/window_coverage.hpp"
+#include "fuzz/mutate.hpp"
 #include "judge/examiner.hpp"
 #include "judge/profile.hpp"
 #include "model/quiche/model_controller.hpp"
-#include "network/schedule_bytes.hpp"
 
 namespace cubicheck {
 namespace {
@@ -65,9 +66,18 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   return 0;
 }
 
+// A service's image has no RapidCheck, so what is new comes from random bytes.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t most, unsigned seed) {
+  using namespace cubicheck::fuzz;
+  Random random{seed};
+  const Input noise = random_bytes(random() % 128, random);
+  return overwrite({data, most}, random() % 4 == 0 ? noise : mutated({data, size}, noise, random));
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace cubicheck;
-  const Schedule schedule = decode_schedule({data, size});
+  const Schedule schedule = fuzz::schedule_of({data, size});
   const std::vector<RunResult>& findings = examiner().run(schedule);
   cover_windows(examiner().history(), schedule.connection.mss);
   for (std::size_t i = 0; i < findings.size(); ++i) {

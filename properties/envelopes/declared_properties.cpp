@@ -75,7 +75,11 @@ class HyStartSlows {
     const Time threshold =
         std::clamp(highest_ / 8, 4_ms, 16_ms) + Time{2 * scene.parameters.tick_us};
     const Time rtt = scene.event->latest_rtt;
-    if (++samples_ > 8 && rtt >= highest_ + threshold && has_many_acks(scene)) {
+    // After an ACK of a whole flight, a stack's next round may hold one sample and hide the rise.
+    const bool is_steady =
+        scene.reading().use.is_saturated && scene.event->bytes() * 4 <= scene.before();
+    samples_ = is_steady ? samples_ + 1 : 0;
+    if (samples_ > 8 && rtt >= highest_ + threshold && has_many_acks(scene)) {
       before_rise_ = highest_;
       rose_at_ = scene.now();
       begin_round(scene);

@@ -156,9 +156,9 @@ TEST(TimeBudget, ItHoldsInTheMiddleOfARun) {
         fmt::format("rm -f asked; cubicheck {} --time 0.5 --controller-cmd 'sh slow.sh'", command));
 
     EXPECT_EQ(output.status, 3) << output.out << output.err;
-    // The probes get 3 s and each engine 0.5 s: 80 answers. The check of determinism then repeats a
-    // connection, whatever the time. A slower machine gets fewer. One run has hundreds of events.
-    EXPECT_LT(read_text(scratch.path("asked")).size(), 140) << command;
+    // The probes get 3 s and each engine 0.5 s: 80 answers. A slower machine gets fewer. One run
+    // has hundreds of events.
+    EXPECT_LT(read_text(scratch.path("asked")).size(), 100) << command;
   }
 }
 

@@ -99,8 +99,7 @@ TEST(Corpus, AFolderNamesItsLayoutAndANewerOneIsRefused) {
   const Scratch scratch;
   const std::string fuzz = "cubicheck fuzz --runs 20 --property minimum-window --corpus inputs";
   ASSERT_EQ(scratch.shell("mkdir inputs; echo old >inputs/a; " + fuzz).status, 0);
-  EXPECT_TRUE(exists(scratch.path("inputs/.layout-1")));
-  ASSERT_EQ(scratch.shell("mv inputs old; mkdir inputs; " + fuzz).status, 0);
+  EXPECT_EQ(read_text(scratch.path("inputs/a")), "old\n");
   EXPECT_TRUE(exists(scratch.path("inputs/.layout-2")));
 
   EXPECT_THAT(scratch.shell("mv inputs/.layout-2 inputs/.layout-99; " + fuzz).err,

@@ -4,7 +4,7 @@
 #include <future>
 #include <random>
 
-#include "commands/check/libfuzzer_search.hpp"
+#include "commands/check/shards.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
 #include "fuzz/property_search.hpp"
 #include "smt/prove.hpp"
@@ -40,16 +40,13 @@ std::string random_rule(std::mt19937& random, int depth) {
 // Those of the properties that either fuzzer can break.
 std::vector<std::string_view> broken_by_search(const ModelOptions& model,
                                                const Criteria& criteria) {
-  const SearchOptions options{.seconds = 600, .max_runs = 400};
-  std::vector<std::vector<fuzz::Found>> searches{
-      fuzz::search_properties(judge::model_subject(model), criteria, options)};
-  if (why_libfuzzer_is_missing().empty()) {
-    searches.push_back(commands::LibFuzzerSearch{
-        {judge::model_subject(model), criteria}, options, testing::TempDir()}
-                           .finish());
-  }
+  const CheckOptions options{.libfuzzer = why_libfuzzer_is_missing().empty(),
+                             .search = {.max_runs = 400},
+                             .out = testing::TempDir()};
   std::vector<std::string_view> broken;
-  for (const std::vector<fuzz::Found>& results : searches) {
+  for (const auto& [engine, searched] :
+       commands::search_in_shards({judge::model_subject(model), criteria}, options, [] {})) {
+    const std::vector<fuzz::Found>& results = searched.found;
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].violation) {
         broken.push_back(criteria.properties[i].name);

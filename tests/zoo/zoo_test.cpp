@@ -31,7 +31,7 @@ std::vector<ZooResult> zoo_results(std::string_view name, Declared declared, std
       declared == Declared::yes ? formats::parse_profile(specimen.profile(), "p") : Profile{};
   const Criteria criteria = judge::criteria_for(subject, {properties, {}, profile});
   const std::vector<fuzz::Found> found =
-      fuzz::search_properties(subject, criteria, {.seconds = HUGE_VAL, .max_runs = runs});
+      fuzz::search_properties(subject, criteria, {.seconds = HUGE_VAL, .max_runs = runs}).found;
   std::vector<ZooResult> results;
   for (std::size_t i = 0; i < found.size(); ++i) {
     const Property& property = criteria.properties[i];
@@ -120,7 +120,7 @@ TEST(Zoo, EveryBugFailsTheGateForTheExpectedReason) {
 
 TEST(Zoo, ASmallOrChosenDepartureIsAWarning) {
   for (const auto& [specimen, name] : zoo_warnings) {
-    const ZooResult result = zoo_results(specimen, Declared::no, 1'500, {std::string{name}}).at(0);
+    const ZooResult result = zoo_results(specimen, Declared::no, 8'000, {std::string{name}}).at(0);
     EXPECT_GT(result.tally.violated, 0) << specimen;
     EXPECT_EQ(result.property.severity, Severity::warning) << specimen;
   }
@@ -187,7 +187,8 @@ TEST(Zoo, ShowingMoreStateNeverTurnsAnErrorIntoAPass) {
       specimen.design.shows_state = shows;
       const judge::Subject subject = subject_of(specimen);
       found.at(shows ? 1 : 0) = fuzz::search_properties(subject, judge::criteria_for(subject, {}),
-                                                        {.seconds = HUGE_VAL, .max_runs = 170});
+                                                        {.seconds = HUGE_VAL, .max_runs = 170})
+                                    .found;
     }
     for (std::size_t i = 0; i < catalogue().size(); ++i) {
       EXPECT_GE(found[1][i].tally.violated, found[0][i].tally.violated)

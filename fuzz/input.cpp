@@ -1,0 +1,134 @@
+#include "fuzz/input.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "fuzz/bottleneck_worlds.hpp"
+
+#include "network/schedule_bytes.hpp"
+
+namespace cubicheck::fuzz {
+namespace {
+
+using Mark = std::array<std::uint8_t, 8>;
+constexpr Mark steps_mark{0xC0, 'c', 'u', 'b', 'i', 'c', 2, 's'};
+constexpr Mark bottleneck_mark{0xC0, 'c', 'u', 'b', 'i', 'c', 2, 'b'};
+constexpr std::size_t max_layout_1_bytes = 256;
+// A hundred days: past where a clock of milliseconds wraps, and far from overflow.
+constexpr std::int64_t most_in_a_step = std::int64_t{1} << 43;
+
+// Numbers take seven bits a byte, the lowest first.
+struct InputWriter {
+  void operator()(const auto& value, std::int64_t /*least*/, std::int64_t /*most*/) {
+    auto number = static_cast<std::uint64_t>(magnitude(value));
+    for (; number >= 0x80; number >>= 7U) {
+      bytes.push_back(static_cast<std::uint8_t>(number | 0x80U));
+    }
+    bytes.push_back(static_cast<std::uint8_t>(number));
+  }
+
+  Input bytes;
+};
+
+// Past the end, every number is its least.
+struct InputReader {
+  void operator()(auto& value, std::int64_t least, std::int64_t most) {
+    std::uint64_t number = 0;
+    for (unsigned shift = 0; !rest.empty() && shift < 63; shift += 7) {
+      const std::uint8_t byte = rest.front();
+      rest = rest.subspan(1);
+      number |= std::uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) {
+        break;
+      }
+    }
+    magnitude(value) = static_cast<std::remove_reference_t<decltype(magnitude(value))>>(
+        std::clamp(static_cast<std::int64_t>(number), least, most));
+  }
+
+  std::span<const std::uint8_t> rest;
+};
+
+// These serve both to write and to read. Users keep corpora, so members may only be appended.
+// A step is a bit for each member that is not at its default, and then those members.
+void input_step(auto& visit, Step& step) {
+  std::int64_t present = 0;
+  int bit = 0;
+  Step::for_each_member([&](const char*, auto member) {
+    present |= std::int64_t{step.*member != Step{}.*member} << bit++;
+  });
+  visit(present, 0, infinity);
+  Step::for_each_member([&](const char*, auto member) {
+    if (std::exchange(present, present / 2) % 2 != 0) {
+      visit(step.*member, 0, most_in_a_step);
+    }
+  });
+  step.mss = step.mss > Bytes{} ? std::clamp(step.mss, 1'200_bytes, 1'500_bytes) : Bytes{};
+}
+
+void input_schedule(auto& visit, Schedule& schedule) {
+  Connection<>& connection = schedule.connection;
+  std::int64_t packets = connection.initial_window.value / connection.mss.value;
+  visit(connection.mss, 1'200, 65'527);
+  visit(packets, 2, 1'000'000);
+  connection.initial_window = connection.mss * packets;
+  visit(connection.hystart, 0, 1);
+  visit(connection.start, 0, max_time.value / 2);
+  visit(connection.seed, 0, std::numeric_limits<std::uint32_t>::max());
+  visit(schedule.max_events, 1, max_input_events);
+  visit(schedule.stretch, 1, most_in_a_step);
+  input_step(visit, schedule.calm);
+  std::size_t steps = std::min(schedule.steps.size(), max_input_steps);
+  visit(steps, 0, max_input_steps);
+  schedule.steps.resize(steps);
+  for (Step& step : schedule.steps) {
+    input_step(visit, step);
+  }
+}
+
+bool opens_with(std::span<const std::uint8_t> input, const Mark& mark) {
+  return input.size() >= mark.size() && std::equal(mark.begin(), mark.end(), input.begin());
+}
+
+}  // namespace
+
+Input input_of(Schedule schedule) {
+  InputWriter writer{{steps_mark.begin(), steps_mark.end()}};
+  input_schedule(writer, schedule);
+  return std::move(writer.bytes);
+}
+
+Input bottleneck_input(std::span<const std::uint8_t> choices) {
+  Input input{bottleneck_mark.begin(), bottleneck_mark.end()};
+  std::copy(choices.begin(), choices.end(), std::back_inserter(input));
+  return input;
+}
+
+std::optional<Input> bottleneck_choices_in(std::span<const std::uint8_t> input) {
+  if (!opens_with(input, bottleneck_mark)) {
+    return {};
+  }
+  return Input{input.begin() + bottleneck_mark.size(), input.end()};
+}
+
+Schedule schedule_of(std::span<const std::uint8_t> input) {
+  if (const std::optional<Input> choices = bottleneck_choices_in(input)) {
+    return bottleneck_world(*choices);
+  }
+  if (!opens_with(input, steps_mark)) {
+    return decode_schedule(input.first(std::min(input.size(), max_layout_1_bytes)));
+  }
+  InputReader reader{input.subspan(steps_mark.size())};
+  Schedule schedule;
+  input_schedule(reader, schedule);
+  return schedule;
+}
+
+std::size_t overwrite(std::span<std::uint8_t> buffer, const Input& input) {
+  const std::size_t size = std::min(buffer.size(), input.size());
+  std::copy_n(input.begin(), size, buffer.begin());
+  return size;
+}
+
+}  // namespace cubicheck::fuzz

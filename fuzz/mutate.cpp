@@ -1,0 +1,167 @@
+#include "fuzz/mutate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "fuzz/bottleneck_worlds.hpp"
+
+namespace cubicheck::fuzz {
+namespace {
+
+// The range of RTTs that a mutation may move a path to.
+constexpr Time least_path_rtt = 100_us;
+constexpr Time most_path_rtt = 2_s;
+
+Step scaled(Step step, double factor) {
+  constexpr double most = 8e12;
+  for (Time* time : {&step.idle, &step.delay, &step.spacing, &step.rtt, &step.timer}) {
+    time->value = std::llround(std::min(static_cast<double>(time->value) * factor, most));
+  }
+  return step;
+}
+
+double ratio(Time a, Time b) {
+  return static_cast<double>(std::max(a, 1_us).value) /
+         static_cast<double>(std::max(b, 1_us).value);
+}
+
+class Mutator {
+ public:
+  Mutator(Schedule& schedule, const Schedule& donor, Random& random)
+      : schedule_(schedule), steps_(schedule.steps), donor_(donor), random_(random) {}
+
+  void change_one_thing() {
+    // A departure grows with time, with the window and with the RTT, so those come more often.
+    static constexpr std::array changes{
+        &Mutator::go_on_longer, &Mutator::go_on_longer,    &Mutator::open_the_window,
+        &Mutator::change_rtt,   &Mutator::change_rtt,      &Mutator::change_repeat,
+        &Mutator::make_plain,   &Mutator::take_members,    &Mutator::take_step,
+        &Mutator::take_ending,  &Mutator::take_connection, &Mutator::drop_step,
+        &Mutator::repeat_steps};
+    if (steps_.empty()) {
+      steps_.push_back(healed(schedule_.calm));
+    }
+    (this->*changes.at(below(changes.size())))();
+  }
+
+ private:
+  std::size_t below(std::size_t limit) { return random_() % limit; }
+  auto any_place() { return steps_.begin() + static_cast<std::ptrdiff_t>(below(steps_.size())); }
+  [[nodiscard]] Step clean_round() const { return {.rtt = steps_.back().rtt}; }
+  void allow_more_events() {
+    schedule_.max_events = std::min(schedule_.max_events * 2, max_input_events);
+  }
+
+  [[nodiscard]] Step on_this_path(const Step& step) const {
+    return scaled(step, ratio(schedule_.calm.rtt, donor_.calm.rtt));
+  }
+  Step donated_step() {
+    return on_this_path(donor_.steps.empty() ? donor_.calm
+                                             : donor_.steps[below(donor_.steps.size())]);
+  }
+
+  void go_on_longer() {
+    steps_.push_back(clean_round());
+    steps_.back().repeat = std::int64_t{8} << below(4);
+    allow_more_events();
+  }
+
+  void open_the_window() {
+    steps_.insert(steps_.begin(), {.rtt = steps_.front().rtt});
+    allow_more_events();
+  }
+
+  void change_rtt() {
+    constexpr std::array factors{0.1, 0.3, 0.5, 2.0, 3.0, 10.0};
+    const Time rtt = schedule_.calm.rtt;
+    const double factor = std::clamp(factors.at(below(factors.size())), ratio(least_path_rtt, rtt),
+                                     ratio(most_path_rtt, rtt));
+    schedule_.calm = scaled(schedule_.calm, factor);
+    for (Step& step : steps_) {
+      step = scaled(step, factor);
+    }
+  }
+
+  void change_repeat() {
+    std::int64_t& repeat = any_place()->repeat;
+    const std::array options{repeat + 1, repeat * 2, repeat * 4, repeat / 2, repeat - 1};
+    repeat = std::clamp<std::int64_t>(options.at(below(options.size())), 1, max_input_events);
+  }
+
+  // From here on, nothing goes wrong.
+  void make_plain() {
+    steps_.erase(any_place() + 1, steps_.end());
+    go_on_longer();
+  }
+
+  void take_members() {
+    const Step donated = donated_step();
+    Step& step = *any_place();
+    Step::for_each_member([&](const char*, auto member) {
+      step.*member = below(3) == 0 ? donated.*member : step.*member;
+    });
+  }
+
+  void take_step() {
+    const Step donated = donated_step();
+    steps_.insert(any_place() + static_cast<std::ptrdiff_t>(below(2)), donated);
+  }
+
+  void take_ending() {
+    steps_.erase(any_place() + 1, steps_.end());
+    for (std::size_t i = below(donor_.steps.size() + 1); i < donor_.steps.size(); ++i) {
+      steps_.push_back(on_this_path(donor_.steps[i]));
+    }
+    schedule_.max_events = std::max(schedule_.max_events, donor_.max_events);
+  }
+
+  void take_connection() {
+    schedule_.connection = donor_.connection;
+    schedule_.stretch = donor_.stretch;
+    schedule_.calm = on_this_path(donor_.calm);
+  }
+
+  void drop_step() { steps_.erase(any_place()); }
+
+  void repeat_steps() {
+    const auto first = any_place();
+    const auto length = std::min(steps_.end() - first, static_cast<std::ptrdiff_t>(1 + below(3)));
+    const std::vector<Step> some{first, first + length};
+    steps_.insert(first, some.begin(), some.end());
+  }
+
+  Schedule& schedule_;
+  std::vector<Step>& steps_;
+  const Schedule& donor_;
+  Random& random_;
+};
+
+}  // namespace
+
+Input random_bytes(std::size_t size, Random& random) {
+  Input bytes(size);
+  std::generate(bytes.begin(), bytes.end(), [&] { return static_cast<std::uint8_t>(random()); });
+  return bytes;
+}
+
+Input mutated(std::span<const std::uint8_t> input, const Input& donor, Random& random) {
+  const std::uint64_t changes = 1 + random() % 3;
+  // The numbers of such a world depend on each other, so it is its choices that change.
+  if (std::optional<Input> choices = bottleneck_choices_in(input)) {
+    choices->resize(bottleneck_choices);
+    for (const std::uint8_t choice : random_bytes(changes * 3, random)) {
+      choices->at(random() % bottleneck_choices) = choice;
+    }
+    return bottleneck_input(*choices);
+  }
+  Schedule schedule = schedule_of(input);
+  const Schedule other = bottleneck_choices_in(donor) ? schedule : schedule_of(donor);
+  Mutator mutator{schedule, other, random};
+  for (std::uint64_t i = 0; i < changes; ++i) {
+    mutator.change_one_thing();
+  }
+  return input_of(std::move(schedule));
+}
+
+}  // namespace cubicheck::fuzz

@@ -1,0 +1,100 @@
+#include "fuzz/guide.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "network/schedule_bytes.hpp"
+
+namespace cubicheck::fuzz {
+namespace {
+
+constexpr Features every_event_of_version_2 = feature::of_version_2 | feature::ecn;
+
+auto members_of(const Schedule& schedule) {
+  const Connection<>& connection = schedule.connection;
+  return std::tuple{
+      connection.mss, connection.initial_window, connection.hystart, connection.start,
+      schedule.steps, schedule.max_events,       schedule.calm,      schedule.stretch};
+}
+
+TEST(FuzzerInput, AWrittenScheduleReadsBackWhole) {
+  const Schedule schedule{.connection = {9'000_bytes, 27'000_bytes, true, 1'700'000'000_s},
+                          .steps = {{.idle = 4'294'967_s, .packets = 0, .acked = 0, .rtt = 1_us},
+                                    {.lost = all_packets, .mss = 1'280_bytes, .still_lost = 1}},
+                          .max_events = 6'000,
+                          .calm = {.acked = 2, .rtt = 600_s},
+                          .stretch = 604'800_s};
+
+  EXPECT_EQ(members_of(schedule_of(input_of(schedule))), members_of(schedule));
+}
+
+TEST(FuzzerInput, AnInputOfLayout1KeepsItsMeaning) {
+  Random random{1};
+  for (std::size_t size = 0; size <= 256; size += 8) {
+    const Input old = random_bytes(size, random);
+    EXPECT_EQ(members_of(schedule_of(old)), members_of(decode_schedule(old)));
+  }
+}
+
+TEST(FuzzerInput, AnyBytesAfterTheMarkAreWithinBounds) {
+  Random random{1};
+  for (int i = 0; i < 300; ++i) {
+    Input input = input_of({});
+    input.resize(8);
+    for (const std::uint8_t byte : random_bytes(random() % 200, random)) {
+      input.push_back(byte);
+    }
+    const Schedule schedule = schedule_of(input);
+
+    EXPECT_GE(schedule.connection.mss, 1'200_bytes);
+    EXPECT_GE(schedule.connection.initial_window, schedule.connection.minimum_window());
+    EXPECT_LE(schedule.max_events, max_input_events);
+    EXPECT_LE(schedule.steps.size(), max_input_steps);
+  }
+}
+
+// Both engines take their inputs from a guide.
+TEST(Guide, ItDrawsEveryMemberOfAStepAndTheCornersOfTheWorld) {
+  Guide guide{{every_event_of_version_2}, 1};
+  std::set<std::string> drawn;
+  for (int run = 0; run < 3'000; ++run) {
+    const Input input = guide.next();
+    guide.learn(input, 100, {});
+    const Schedule schedule = schedule_of(input);
+    const Connection<>& connection = schedule.connection;
+    for (const Step& step : schedule.steps) {
+      Step::for_each_member([&](const char* name, auto member) {
+        drawn.insert(step.*member != Step{}.*member ? name : "");
+      });
+      drawn.insert(step.rtt == 1_us ? "an RTT of 1 us" : "");
+    }
+    drawn.insert(connection.initial_window < connection.mss * 10 ? "a small window" : "");
+    drawn.insert(connection.start == 4'294_s ? "a clock about to wrap" : "");
+  }
+
+  Step::for_each_member([&](const char* name, auto) { EXPECT_TRUE(drawn.contains(name)) << name; });
+  EXPECT_THAT(drawn,
+              testing::IsSupersetOf({"an RTT of 1 us", "a small window", "a clock about to wrap"}));
+}
+
+// The most steps in any of 1,000 runs, if each step is a near miss or if none is.
+std::size_t most_steps(bool is_told) {
+  Guide guide{{}, 1};
+  std::size_t most = 0;
+  for (int run = 0; run < 1'000; ++run) {
+    const Input input = guide.next();
+    const std::vector<Step> steps = schedule_of(input).steps;
+    most = std::max(most, steps.size());
+    guide.learn(input, 100, std::array{RunResult{.near_misses = is_told ? std::ssize(steps) : 0}});
+  }
+  return most;
+}
+
+TEST(Guide, ItClimbsTowardsWhateverComesNearToAViolation) {
+  EXPECT_LT(most_steps(false), 30);
+  EXPECT_GT(most_steps(true), 50);
+}
+
+}  // namespace
+}  // namespace cubicheck::fuzz
