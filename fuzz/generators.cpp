@@ -116,7 +116,7 @@ rc::Gen<Step> congestion() {
   return gen::weightedOneOf<Step>(
       {{12, step_with(gen::set(&Step::lost, any_of(1, 1, 1, 2, 3)), acked, turns)},
        {2, step_with(gen::set(&Step::held, any_of(1, 2)), gen::set(&Step::expired, any_of(1, 2)))},
-       {2, step_with(gen::set(&Step::marked, any_of(1)), acked, turns)},
+       {4, step_with(gen::set(&Step::marked, any_of(1)), acked, turns)},
        {5, step_with(gen::set(&Step::outage, any_of(1)), acked)}});
 }
 

@@ -88,6 +88,7 @@ class Shrinker {
     events_ = length(best_).value_or(0);
     drop_steps();
     simplify_whole();
+    start_from_usual_window();
     distil();
     improve();
     unroll();
@@ -135,6 +136,21 @@ class Shrinker {
       join_steps();
       simplify_each_step();
     } while (changed_);
+  }
+
+  // A reader knows the usual initial window, so it is worth the trouble that it takes to come down.
+  void start_from_usual_window() {
+    const Bytes usual = best_.connection.mss * plain_packets;
+    for (std::size_t copies = 0; copies <= 4 && best_.connection.initial_window < usual; ++copies) {
+      Schedule candidate = best_;
+      candidate.connection.initial_window = usual;
+      candidate.steps.insert(candidate.steps.begin(), copies,
+                             {.delay = 1_ms, .lost = 1, .rtt = best_.calm.rtt});
+      if (const std::optional<std::size_t> events = length(candidate)) {
+        best_ = std::move(candidate);
+        events_ = *events;
+      }
+    }
   }
 
   static void erase(Schedule& schedule, std::size_t from, std::size_t to) {
