@@ -121,6 +121,11 @@ void Reruns::try_shift(Time shift) {
     return;
   }
   const std::vector<Bytes> later = windows_at(shift, false);
+  // To a controller that was not told when it began, the wait for the first send is a pause.
+  if (monitors_.criteria().parameters.idle_restart &&
+      (controller_.features() & feature::clock) == 0 && later[0] < history_.seen(0).cwnd) {
+    return;
+  }
   // It has also been idle for that long, and may restart from a smaller window (RFC 5681 §4.1).
   if (later[0] < history_.seen(0).cwnd && (controller_.features() & feature::clock) == 0) {
     return;

@@ -6,6 +6,7 @@
 #include "formats/profile_file.hpp"
 #include "fuzz/property_search.hpp"
 #include "judge/criteria.hpp"
+#include "judge/examiner.hpp"
 #include "properties/envelopes/declared_properties.hpp"
 #include "properties/envelopes/event_properties.hpp"
 #include "properties/envelopes/idle_properties.hpp"
@@ -176,6 +177,15 @@ void expect_sound_designs_to_pass(Declared declared) {
 
 TEST(Zoo, SoundDesignsPassAsDeclared) { expect_sound_designs_to_pass(Declared::yes); }
 TEST(Zoo, SoundDesignsPassAsMeasured) { expect_sound_designs_to_pass(Declared::no); }
+
+TEST(Zoo, ARestartBeforeALateFirstSendIsNoDependenceOnTheClock) {
+  const judge::Subject subject = subject_of(*zoo::find_specimen("sound-restart-window"));
+  const std::unique_ptr<Controller> controller = subject.make();
+  Examiner examiner{*controller, judge::criteria_for(subject, {{"clock-origin-is-irrelevant"}})};
+  Schedule schedule = collapse_then_calm();
+  schedule.connection.initial_window = schedule.connection.mss * 100;
+  EXPECT_FALSE(examiner.run(schedule)[0].violation);
+}
 
 TEST(Zoo, ShowingMoreStateNeverTurnsAnErrorIntoAPass) {
   for (zoo::Specimen specimen : zoo::specimens()) {
