@@ -8,11 +8,11 @@ namespace {
 void define_diff(const Command& program) {
   const auto given = std::make_shared<commands::DiffRequest>();
   const Command command =
-      program.subcommand("diff", "Find the events on which two controllers' windows part");
+      program.subcommand("diff", "Find the events on which two controllers' windows or rates part");
   command.argument("TRACE", given->options.trace_path,
                    "Compare on this trace's events instead of searching", false);
   command.option("--tolerance", "BYTES|N%", given->tolerance,
-                 "By how much the windows may differ (default: 0)");
+                 "By how much the windows may differ, and the rates in proportion (default: 0)");
   command.flag("--no-hystart", given->no_hystart, "Search only connections without HyStart++");
   add_options(command, given->budget);
   command.option("--out", "DIR", given->options.out,

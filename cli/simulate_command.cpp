@@ -21,7 +21,7 @@ void define_simulate(const Command& program) {
   add_options(command, given->subject);
   command.group("Subject").option(
       "--against", "RULE", given->against,
-      "Also run this idle rule, or reno, side by side; may be repeated");
+      "Also run this idle rule, or cubic or reno, side by side; may be repeated");
   add_options(command, given->criteria);
   add_options(command, given->output);
   const Command output = command.group("Output");

@@ -4,7 +4,7 @@ set(controllers "${CMAKE_CURRENT_SOURCE_DIR}/controllers")
 if(CUBICHECK_LIBFUZZER)
   set(coverage -fsanitize=fuzzer-no-link)
 endif()
-foreach(name cubic reno)
+foreach(name bbr3 cubic reno)
   add_custom_command(OUTPUT ${name}.so
     COMMAND "${CMAKE_CXX_COMPILER}" -x c -std=c99 -Wall -Wextra -Wpedantic -Werror -O2 -shared -fPIC ${coverage}
             -I "${PROJECT_SOURCE_DIR}/adapters" "${controllers}/${name}.c" -o ${name}.so -lm

@@ -11,10 +11,19 @@ namespace {
 // From 4 kbit/s to 40 Gbit/s.
 constexpr double slowest_link = 500;
 constexpr double fastest_link = 5e9;
-constexpr double most_bdp_packets = 1'000;
-constexpr Time longest_rtt = 800_ms;
+constexpr double most_bdp_packets = 1'200;
+constexpr Time longest_rtt = 600_ms;
 // Long enough for two ProbeRTTs, and for an old least RTT to be forgotten.
 constexpr Time long_stage = 25_s;
+
+// A few worlds open with over 2^32 bytes, in the largest packets there are.
+constexpr std::int64_t long_haul_packets = 70'000;
+// If a link slows and the rounds of its full queue take much over half a second, the draft's own
+// logic locks up (docs/findings.md). Every search would find that, so these stay short of it.
+constexpr Time longest_rtt_if_slowed = 200_ms;
+constexpr Time longest_queue_if_slowed = 300_ms;
+constexpr Time longest_queue = 2_s;
+constexpr std::size_t first_upset_choice = 20;
 
 class WorldDrawer {
  public:
@@ -28,17 +37,29 @@ class WorldDrawer {
   Schedule draw() {
     draw_path();
     draw_receiver();
-    add(calm_,
-        among({0_s, rounds(3), rounds(20), rounds(50), rounds(50), rounds(50), rounds(90), 12_s}));
+    // Many a connection is born into light use.
+    const Time opening =
+        among({0_s, 0_s, rounds(3), rounds(20), rounds(50), rounds(50), rounds(90), 12_s});
+    add(calm_, opening);
+    if (is_long_haul_) {
+      world_.bottleneck.stages = {calm_};
+      world_.bottleneck.stages[0].lasts = time_for(long_haul_packets);
+    }
+    if (among({true, true, false}) && opening == Time{}) {
+      trickle();
+    }
+    next_ = first_upset_choice;
     for (int upsets = among({0, 1, 1, 1, 1, 2, 2, 3}); upsets > 0; --upsets) {
       draw_upset();
       if (const Time calm = among({0_s, rounds(5), rounds(50), rounds(150)}); upsets > 1) {
         add(calm_, calm);
       }
     }
-    add(calm_, is_long_haul_ ? max_time : among({1_us, 1_us, 1_us, 14_s, long_stage}));
+    add(calm_, among({1_us, 1_us, 1_us, 14_s, long_stage}));
+    draw_queue();
     // There is room for the calm to go on while a response is owed.
-    world_.max_events = std::max<std::int64_t>(40'000, 6 * packets_a_stage_);
+    world_.max_events = std::max<std::int64_t>(100'000, 6 * packets_a_stage_) +
+                        (is_long_haul_ ? 2 * long_haul_packets : 0);
     return world_;
   }
 
@@ -62,31 +83,48 @@ class WorldDrawer {
   }
 
   void set_bdp(double packets) {
-    const double rate = std::min(packets, most_bdp_packets) * static_cast<double>(mss().value) *
-                        1e6 / static_cast<double>(calm_.rtt.value);
+    const double rate = std::min(packets, is_small_ ? 25 : most_bdp_packets) *
+                        static_cast<double>(mss().value) * 1e6 /
+                        static_cast<double>(calm_.rtt.value);
     calm_.rate = std::llround(std::clamp(rate, slowest_link, fastest_link));
   }
 
   // Most worlds are small, since a run costs by the packet and a controller's clock by the second.
   void draw_path() {
-    // A few carry over 2^32 bytes, which takes the largest packets there are.
-    is_long_haul_ = choices_.at(next_++) % 128 == 127;
+    is_long_haul_ = choices_.at(next_) % 64 == 63;
+    is_small_ = among({true, false, false, false});
     const Bytes size = among({1'200_bytes, 1'200_bytes, 1'350_bytes, 1'350_bytes, 1'448_bytes,
                               1'460_bytes, 1'500_bytes, 9'000_bytes});
     world_.connection.mss = is_long_haul_ ? 65'527_bytes : size;
     world_.connection.initial_window = mss() * among({10, 10, 10, 10, 10, 4, 16, 32});
     packets_a_stage_ = among({4'000, 4'000, 4'000, 4'000, 8'000, 8'000, 8'000, 30'000});
-    packets_a_stage_ = is_long_haul_ ? 80'000 : packets_a_stage_;
+    packets_a_stage_ /= is_small_ ? 2 : 1;
 
     calm_.rtt = among({80_us, 200_us, 500_us, 1_ms, 2_ms, 5_ms, 10_ms, 20_ms, 30_ms, 40_ms, 60_ms,
                        80_ms, 120_ms, 200_ms, 300_ms, 550_ms});
     calm_.rtt += calm_.rtt * among({0, 0, 0, 0, 7, 13, 21, 29}) / 100;
     const double bdp =
-        among<double>({0.25, 0.6, 1, 2, 3, 5, 7, 10, 12, 16, 20, 25, 32, 50, 80, 200});
-    set_bdp(bdp);
-    const double queue = std::max(bdp * among<double>({0.1, 0.25, 0.6, 1, 1.5, 2, 4, 10}),
-                                  among<double>({4, 8, 16, 40}));
-    world_.bottleneck.queue = mss() * std::llround(queue);
+        among<double>({0.25, 0.6, 1, 2, 3, 5, 7, 10, 12, 16, 20, 25, 32, 50, 100, 300});
+    set_bdp(is_small_ ? std::min(bdp, 4 + std::sqrt(bdp)) : bdp);
+  }
+
+  // In proportion to the most that any stage has on its way.
+  void draw_queue() {
+    Bottleneck& path = world_.bottleneck;
+    double most = 0;
+    double slowest = fastest_link;
+    for (const PathStage& stage : path.stages) {
+      slowest = std::min(slowest, static_cast<double>(stage.rate));
+      most = std::max(most, static_cast<double>(stage.rate) *
+                                static_cast<double>((stage.rtt + path.ack_hold * 4).value) / 1e6);
+    }
+    next_ = choices_.size() - 3;
+    const auto size = static_cast<double>(mss().value);
+    const double packets = most / size * among<double>({0.1, 0.25, 0.8, 1, 1.5, 2, 4, 10});
+    const Time longest = has_slowed_ ? longest_queue_if_slowed : longest_queue;
+    const double limit = std::max(8.0, slowest * static_cast<double>(longest.value) / 1e6 / size);
+    path.queue =
+        mss() * std::llround(std::min(std::max(packets, among<double>({4, 8, 16, 40})), limit));
   }
 
   void draw_receiver() {
@@ -95,9 +133,7 @@ class WorldDrawer {
     const Time rtt = calm_.rtt;
     const Time hold = among({0_s, 0_s, 0_s, 0_s, 0_s, 0_s, 0_s, 0_s, 0_s, rtt / 8, rtt / 4, rtt / 3,
                              rtt, rtt * 2, 4_ms, 20_ms});
-    // It holds no more than a queue that is deep enough for it could take.
-    path.ack_hold = std::min({hold, 40_ms, time_for(100)});
-    path.queue += mss() * std::llround(packets_in(path.ack_hold) * among({0, 2, 3, 4}));
+    path.ack_hold = std::min({hold, 40_ms, time_for(is_small_ ? 10 : 100)});
     path.jitter = among({0_s, 0_s, rtt / 50, rtt / 10});
   }
 
@@ -120,23 +156,36 @@ class WorldDrawer {
   void draw_upset() {
     using Upset = void (WorldDrawer::*)();
     const std::size_t end = next_ + 4;
-    (this->*among<Upset>({&WorldDrawer::change_rate, &WorldDrawer::change_rate,
+    (this->*among<Upset>({&WorldDrawer::raise_rate, &WorldDrawer::lower_rate,
+                          &WorldDrawer::lower_rate, &WorldDrawer::change_rtt,
                           &WorldDrawer::change_rtt, &WorldDrawer::lose, &WorldDrawer::lose,
-                          &WorldDrawer::police, &WorldDrawer::pause, &WorldDrawer::trickle}))();
+                          &WorldDrawer::police, &WorldDrawer::pause, &WorldDrawer::pause,
+                          &WorldDrawer::trickle}))();
     next_ = end;
   }
 
-  void change_rate() {
-    set_bdp(packets_in(calm_.rtt) * among({0.1, 0.25, 0.5, 1.5, 2.0, 4.0, 10.0}));
+  void raise_rate() {
+    const std::int64_t before = calm_.rate;
+    set_bdp(packets_in(calm_.rtt) * among({1.5, 2.0, 4.0, 10.0}));
+    calm_.rate = std::max(calm_.rate, before);
+  }
+
+  void lower_rate() {
+    const std::int64_t factor = among({2, 3, 5, 10});
+    if (calm_.rtt <= longest_rtt_if_slowed && time_for(8) * factor <= longest_queue_if_slowed) {
+      calm_.rate /= factor;
+      has_slowed_ = true;
+    }
   }
 
   // What follows from a rise shows only after many seconds, which a fast link cannot afford.
   void change_rtt() {
-    const bool can_rise = packets_in(long_stage) < static_cast<double>(2 * packets_a_stage_);
+    const std::int64_t factor = among({2, 2, 4, 8});
     const Time risen =
-        std::min({calm_.rtt * among({2, 2, 4, 8}), longest_rtt, time_for(most_bdp_packets)});
-    const Time fallen = std::max(calm_.rtt / among({2, 4, 8}), 50_us);
-    calm_.rtt = among({true, true, true, false}) && can_rise ? risen : fallen;
+        std::min({calm_.rtt * factor, has_slowed_ ? longest_rtt_if_slowed : longest_rtt,
+                  time_for(most_bdp_packets)});
+    const bool can_rise = packets_in(long_stage) < static_cast<double>(3 * packets_a_stage_);
+    calm_.rtt = can_rise && risen > calm_.rtt ? risen : std::max(calm_.rtt / factor, 50_us);
   }
 
   // The slowest links leave a sound estimate no room to fall.
@@ -167,10 +216,12 @@ class WorldDrawer {
   void trickle() {
     PathStage stage = calm_;
     stage.burst = mss() * among({1, 1, 2, 4});
-    stage.pause = among({rounds(1) / 2, rounds(1), rounds(3), std::max(rounds(1), 100_ms)});
-    add(stage, among({rounds(20), rounds(150), 12_s, long_stage}));
+    stage.pause = among({rounds(1) / 2, rounds(1) * 3 / 4, rounds(3), std::max(rounds(1), 100_ms)});
+    add(stage, among({rounds(20), rounds(150), 12_s, 12_s, long_stage}));
   }
 
+  bool is_small_ = false;
+  bool has_slowed_ = false;
   std::array<std::uint32_t, bottleneck_choices> choices_{};
   std::size_t next_ = 0;
   Schedule world_;

@@ -164,6 +164,13 @@ std::optional<Trace> minimize(const judge::Subject& subject, const Criteria& cri
   }
   Trace recording =
       examiner.counterexample(0, trace_of(subject, controller->features(), trace.connection));
+  if (trace.bottleneck.exists()) {
+    // With packets dropped from it, a recording would no longer be of that path.
+    const Schedule world{.connection = trace.connection,
+                         .max_events = 2 * static_cast<std::int64_t>(trace.history.size()),
+                         .bottleneck = trace.bottleneck};
+    return shrink_within(subject, criteria, world).value_or(recording);
+  }
   if (recording.history.size() <= max_events_lifted) {
     if (std::optional<Trace> shrunk = minimize_lifted(subject, criteria, recording)) {
       return shrunk;

@@ -73,6 +73,14 @@ void change_a_little(Schedule& schedule, std::mt19937_64& random) {
 }  // namespace
 
 Schedule neighbour_of(Schedule schedule, std::mt19937_64& random) {
+  if (schedule.bottleneck.exists()) {
+    schedule.connection.seed = below(UINT32_MAX, random);
+    const std::int64_t percent = 90 + below(21, random);
+    for (PathStage& stage : schedule.bottleneck.stages) {
+      stage.rate = std::max<std::int64_t>(stage.rate * percent / 100, 1);
+    }
+    return schedule;
+  }
   for (std::int64_t changes = 1 + below(3, random); changes > 0; --changes) {
     change_a_little(schedule, random);
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fuzz/minimize.hpp"
+#include "fuzz/shrink_bottleneck.hpp"
 #include "network/shrinking.hpp"
 
 namespace cubicheck {
@@ -322,7 +323,8 @@ class Shrinker {
 }  // namespace
 
 Schedule shrink_schedule(const Schedule& schedule, const FailureLength& fails_after) {
-  return Shrinker{schedule, fails_after}.shrink();
+  return schedule.bottleneck.exists() ? fuzz::shrink_bottleneck(schedule, fails_after)
+                                      : Shrinker{schedule, fails_after}.shrink();
 }
 
 }  // namespace cubicheck

@@ -74,8 +74,22 @@ void note_departures(Criteria& criteria) {
 
 // Fills in what `criteria` leaves open. With a profile, that is none of the released parameters.
 void add_measured(Criteria& criteria, const Subject& subject, bool has_profile) {
-  const Measurement found = measure(*subject.make(), criteria.world);
   Parameters& design = criteria.parameters;
+  const Measurement found =
+      design.is_rate_based() ? Measurement{} : measure(*subject.make(), criteria.world);
+  design.follows_link = found.parameters.follows_link && !design.names_family() && !design.reno;
+  design.is_measured = !has_profile;
+  if (design.is_rate_based()) {
+    // The other parameters describe cuts and curves.
+    criteria.design.origins["is_measured"] = Origin::measured;
+    return;
+  }
+  if (found.parameters.follows_link) {
+    criteria.design.notes.emplace_back(
+        R"(The probes found a rate-based controller. If it is one, declare family = "rate".)");
+    design.fits_family = false;
+    return;
+  }
   const auto is_open = [&](const NamedParameter& parameter) {
     return !criteria.design.origins.contains(std::string{parameter.name}) &&
            (!has_profile || parameter.if_absent != IfAbsent::keeps_default);
@@ -100,7 +114,6 @@ void add_measured(Criteria& criteria, const Subject& subject, bool has_profile) 
   for (const auto& [name, value] : std::map{criteria.design.rejected}) {
     note_rejected(criteria, name, value);
   }
-  design.is_measured = !has_profile;
 
   // A value that was not adopted is judged as the RFC's, and is meant to fail.
   Parameters compared = found.parameters;
@@ -213,6 +226,10 @@ Criteria criteria_for(const Subject& subject, const Choice& choice) {
     }
   } else if (!subject.make && !subject.model) {
     criteria.parameters.fits_family = true;
+  }
+  if (criteria.parameters.is_rate_based() && !criteria.design.origins.contains("minimum_packets")) {
+    // Loss may leave BBR one packet (draft-ietf-ccwg-bbr §5.6.4.4).
+    criteria.parameters.minimum_packets = 1;
   }
   set_severities(criteria);
   return excused(excused(criteria, own), choice.profile);

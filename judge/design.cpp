@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "judge/probe.hpp"
+#include "judge/rate_probe.hpp"
 
 namespace cubicheck::judge {
 namespace {
@@ -39,6 +40,9 @@ class Prober {
   Measurement measure() {
     const double initial = start().window();
     if (initial < 1 || initial > 2 * large_window) {
+      if (initial >= 1 && follows_link(controller_, connection())) {
+        return {.parameters = {.follows_link = true}};
+      }
       design_.fits_family = false;
       for (const char* name : {"family", "beta", "minimum_packets"}) {
         result_.rejected[name] = std::nullopt;
@@ -54,6 +58,9 @@ class Prober {
     measure_hystart();
     measure_growth();
     adopt_beta();
+    if (is_rate_based()) {
+      return {.parameters = {.follows_link = true}};
+    }
     if (!design_.reno) {
       measure_convergence();
       measure_short_pauses();
@@ -66,6 +73,13 @@ class Prober {
   [[nodiscard]] Connection<> connection(std::int64_t mss = 1'350, std::int64_t packets = 10) const {
     const Bytes size{within(mss, world_.mss)};
     return {size, size * within(packets, world_.initial_window)};
+  }
+
+  // What cuts and grows as CUBIC or NewReno does is one of them, whatever else it does.
+  bool is_rate_based() {
+    const bool fits = design_.fits_family && !result_.rejected.contains("beta") &&
+                      !result_.rejected.contains("c");
+    return !fits && follows_link(controller_, connection());
   }
 
   Probe start(Time rtt = 100_ms) { return {controller_, connection(), rtt}; }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <utility>
 
 #include "model/units.hpp"
 
@@ -14,6 +16,8 @@ struct Divergence {
   Time at;
   Bytes cwnd;
   Bytes other_cwnd;
+  // Set if the windows agree and the pacing rates do not. In bytes a second.
+  std::optional<std::pair<std::int64_t, std::int64_t>> pacing_rates;
 };
 
 }  // namespace cubicheck::judge

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 
 #include "model/controller.hpp"
 
@@ -18,7 +17,9 @@ class Pacer {
   // `seen` is what the controller showed before this packet.
   void on_send(Time now, Bytes bytes, const Observation<>& seen) {
     // At high rates several packets share a microsecond, so its fraction is carried over.
-    fraction_ = seen.pacing_rate.is_set && due(seen) == now ? std::fmod(wait(seen), 1) : 0;
+    const double left =
+        seen.pacing_rate.is_set ? wait(seen) - static_cast<double>((now - last_).value) : 0;
+    fraction_ = left > 0 && left < 1 ? left : 0;
     last_ = now;
     bytes_ = bytes;
   }

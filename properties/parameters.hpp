@@ -66,9 +66,10 @@ struct Parameters {
   std::int64_t probe_rtt_interval_us = 10'000'000;
   double probe_rtt_share = 0.75;
   double least_utilization = 0.65;
-  double most_queue = 2.5;
+  double most_queue = 3;
   double most_loss = 0.25;
   double ack_hold_rtts = 0.5;
+  bool restarts_cleanly = false;
   // Only the probes set this.
   bool follows_link = false;
 

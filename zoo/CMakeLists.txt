@@ -15,3 +15,10 @@ target_link_libraries(zoo-library PRIVATE cubicheck::model fmt::fmt)
 if(CUBICHECK_LIBFUZZER)
   target_compile_options(zoo-library PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 endif()
+
+set(paced_reno "${PROJECT_BINARY_DIR}/zoo-paced-reno.so")
+add_custom_command(OUTPUT "${paced_reno}"
+  COMMAND "${CMAKE_CXX_COMPILER}" -x c -std=c99 -Wall -Wextra -Werror -O2 -shared -fPIC
+          -I "${PROJECT_SOURCE_DIR}/adapters" "${CMAKE_CURRENT_SOURCE_DIR}/paced_reno.c" -o "${paced_reno}"
+  DEPENDS paced_reno.c ../adapters/cubicheck_controller.h VERBATIM)
+add_custom_target(zoo-paced-reno DEPENDS "${paced_reno}")

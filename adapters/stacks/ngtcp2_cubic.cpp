@@ -8,17 +8,6 @@
 namespace ngtcp2 {
 namespace {
 
-// To the rate sampler, time 0 means "never".
-constexpr Time clock_origin = NGTCP2_SECONDS;
-
-Time duration(std::int64_t micros) { return static_cast<Time>(micros) * NGTCP2_MICROSECONDS; }
-Time instant(std::int64_t micros) { return clock_origin + duration(micros); }
-
-Packet packet_of(const cubicheck_packet& packet) {
-  return {packet.number, static_cast<std::size_t>(packet.bytes), NGTCP2_PKTNS_ID_APPLICATION,
-          instant(packet.sent_at)};
-}
-
 class Cubic {
  public:
   explicit Cubic(const cubicheck_connection& connection) {
@@ -128,17 +117,9 @@ class Cubic {
 }  // namespace ngtcp2
 
 const cubicheck_controller* cubicheck_get_controller() {
-  using ngtcp2::Cubic;
-  static constexpr cubicheck_controller controller{
-      CUBICHECK_ABI_VERSION_2,
+  static constexpr cubicheck_controller controller = ngtcp2::table_of<ngtcp2::Cubic>(
       CUBICHECK_SHOWS_SSTHRESH | CUBICHECK_SHOWS_RECOVERY_START | CUBICHECK_TAKES_ECN |
-          CUBICHECK_TAKES_PERSISTENT_CONGESTION | CUBICHECK_TAKES_FRAMES |
-          CUBICHECK_TAKES_LATE_ACK | CUBICHECK_TAKES_CLOCK,
-      [](const cubicheck_connection* connection) -> void* { return new Cubic{*connection}; },
-      [](void* self, const cubicheck_event* event) { static_cast<Cubic*>(self)->on(*event); },
-      [](const void* self, cubicheck_state* state) {
-        static_cast<const Cubic*>(self)->observe(*state);
-      },
-      [](void* self) { delete static_cast<Cubic*>(self); }};
+      CUBICHECK_TAKES_PERSISTENT_CONGESTION | CUBICHECK_TAKES_FRAMES | CUBICHECK_TAKES_LATE_ACK |
+      CUBICHECK_TAKES_CLOCK);
   return &controller;
 }

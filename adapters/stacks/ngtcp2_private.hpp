@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 
+#include "adapters/cubicheck_controller.h"
+
 // ngtcp2 installs no header for its controller or its rate sampler. These are the signatures and
 // layouts of one version, with only the members that the adapter touches named.
 static_assert(NGTCP2_VERSION_NUM == 0x000c01, "check these declarations against this ngtcp2");
@@ -56,6 +58,31 @@ void ngtcp2_rst_init(Opaque* sampler);
 void ngtcp2_rst_on_pkt_sent(Opaque* sampler, SentPacket*, const Stat*);
 void ngtcp2_rst_update_rate_sample(Opaque* sampler, const SentPacket*, Time now);
 int ngtcp2_rst_on_ack_recv(Opaque* sampler, Stat*, std::uint64_t delivered_before);
+}
+
+// To the rate sampler, time 0 means "never".
+inline constexpr Time clock_origin = NGTCP2_SECONDS;
+
+inline Time duration(std::int64_t micros) {
+  return static_cast<Time>(micros) * NGTCP2_MICROSECONDS;
+}
+inline Time instant(std::int64_t micros) { return clock_origin + duration(micros); }
+
+inline Packet packet_of(const cubicheck_packet& packet) {
+  return {packet.number, static_cast<std::size_t>(packet.bytes), NGTCP2_PKTNS_ID_APPLICATION,
+          instant(packet.sent_at)};
+}
+
+template <class Adapter>
+constexpr cubicheck_controller table_of(std::uint32_t features) {
+  return {CUBICHECK_ABI_VERSION_2,
+          features,
+          [](const cubicheck_connection* connection) -> void* { return new Adapter{*connection}; },
+          [](void* self, const cubicheck_event* event) { static_cast<Adapter*>(self)->on(*event); },
+          [](const void* self, cubicheck_state* state) {
+            static_cast<const Adapter*>(self)->observe(*state);
+          },
+          [](void* self) { delete static_cast<Adapter*>(self); }};
 }
 
 }  // namespace ngtcp2

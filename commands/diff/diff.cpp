@@ -32,6 +32,8 @@ std::optional<Schedule> search_for_parting(const judge::Subject& subject,
                                            Diff& result) {
   Pair pair{subject, other, options.tolerance, options.search.seconds};
   std::optional<Schedule> parting;
+  const Features features = fuzz::Repertoire::of(*pair.first, {}).features &
+                            fuzz::Repertoire::of(*pair.second, {}).features;
   result.seed = options.search.seed;
   result.runs = fuzz::search_with_rapidcheck(
       fuzz::with_default_budget(options.search, subject.is_slow || other.is_slow),
@@ -41,8 +43,7 @@ std::optional<Schedule> search_for_parting(const judge::Subject& subject,
         result.events += pair.both.history().size();
         return parting ? nullptr : &pair.both.history();
       },
-      {fuzz::Repertoire::of(*pair.first, {}).features &
-       fuzz::Repertoire::of(*pair.second, {}).features});
+      {.features = features, .has_bottlenecks = (features & feature::pacing_rate) != 0});
   return parting;
 }
 
@@ -86,6 +87,7 @@ Diff diff(const judge::Subject& subject, const judge::Subject& other, const Diff
   Pair pair{subject, other, options.tolerance, HUGE_VAL};
   if (result.seed && pair.both.run(*events.schedule)) {
     events.connection = events.schedule->connection;
+    events.bottleneck = events.schedule->bottleneck;
     events.history = pair.both.history();
   }
   result.divergence = pair.both.replay(events);
@@ -93,7 +95,10 @@ Diff diff(const judge::Subject& subject, const judge::Subject& other, const Diff
     result.trace = trace_of(subject, pair.first->features(), events.connection);
     result.trace.schedule = events.schedule;
     result.trace.history = pair.both.history();
-    result.trace.note = fmt::format("The window differs under {}.", other.name);
+    result.trace.bottleneck = events.bottleneck;
+    result.trace.note =
+        fmt::format("The {} differs under {}.",
+                    result.divergence->pacing_rates ? "pacing rate" : "window", other.name);
     if (result.seed) {
       result.path =
           os::save_evidence(options.out, "diff", ".jsonl", formats::to_jsonl(result.trace));

@@ -22,6 +22,12 @@ bool Tolerance::allows(Bytes a, Bytes b) const {
          (is_percentage ? larger * amount / 100 : amount);
 }
 
+bool Tolerance::allows_rates(std::int64_t a, std::int64_t b, Bytes window) const {
+  const double share =
+      amount / (is_percentage ? 100 : static_cast<double>(std::max(window, 1_bytes).value));
+  return Tolerance{100 * share, true}.allows({a}, {b}) || a == b;
+}
+
 Tolerance parse_tolerance(std::string_view text) {
   Tolerance tolerance{.is_percentage = text.ends_with('%')};
   const char* end = text.data() + text.size() - (tolerance.is_percentage ? 1 : 0);
@@ -39,6 +45,7 @@ Tolerance parse_tolerance(std::string_view text) {
 }
 
 std::optional<judge::Divergence> SideBySide::run(const Schedule& schedule) {
+  has_calm_ = !schedule.bottleneck.exists();
   sender_.run(schedule, calm_events_compared);
   return divergence_;
 }
@@ -52,25 +59,31 @@ const Observation<>& SideBySide::start(const Connection<>& connection) {
   history_.clear();
   divergence_.reset();
   const Observation<>& seen = subject_.start(connection);
-  return compare(seen, other_.start(connection).cwnd);
+  return compare(seen, other_.start(connection));
 }
 
 const Observation<>& SideBySide::on(const Event& event) {
   const Observation<>& seen = subject_.on(event);
   history_.append(event, seen);
-  const Bytes other_cwnd = other_.on(event).cwnd;
+  const Observation<>& other = other_.on(event);
   // One that takes whole frames has yet to hear of this one.
   const bool has_frames = ((subject_.features() | other_.features()) & feature::frames) != 0;
-  return has_frames && event.precedes_its_ack() ? larger_ : compare(seen, other_cwnd);
+  return has_frames && event.precedes_its_ack() ? larger_ : compare(seen, other);
 }
 
-const Observation<>& SideBySide::compare(const Observation<>& seen, Bytes other_cwnd) {
-  if (!divergence_ && !tolerance_.allows(seen.cwnd, other_cwnd)) {
+const Observation<>& SideBySide::compare(const Observation<>& seen, const Observation<>& other) {
+  const std::pair rates{seen.pacing_rate.value, other.pacing_rate.value};
+  larger_.cwnd = std::max(seen.cwnd, other.cwnd);
+  larger_.pacing_rate = {seen.pacing_rate.is_set && other.pacing_rate.is_set,
+                         std::max(rates.first, rates.second)};
+  const bool windows_agree = tolerance_.allows(seen.cwnd, other.cwnd);
+  const bool rates_agree = !larger_.pacing_rate.is_set ||
+                           tolerance_.allows_rates(rates.first, rates.second, larger_.cwnd);
+  if (!divergence_ && !(windows_agree && rates_agree)) {
     divergence_ = {history_.size(),
                    history_.empty() ? Time{} : history_.event(history_.size() - 1).now, seen.cwnd,
-                   other_cwnd};
+                   other.cwnd, windows_agree ? std::optional{rates} : std::nullopt};
   }
-  larger_.cwnd = std::max(seen.cwnd, other_cwnd);
   return larger_;
 }
 

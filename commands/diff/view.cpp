@@ -13,10 +13,13 @@ Check check_of(const Diff& diff) {
   Check check{"the windows agree", Status::nothing_found, "no difference found"};
   if (const std::optional<judge::Divergence>& found = diff.divergence) {
     check.status = Status::violated;
+    const auto [ours, theirs] =
+        found->pacing_rates.value_or(std::pair{found->cwnd.value, found->other_cwnd.value});
     check.message = fmt::format(
-        "{} the window is {} bytes under {}, and {} under {}.",
+        "{} the {} is {} bytes{} under {}, and {} under {}.",
         found->events > 0 ? fmt::format("After event {}", found->events) : "Before any event",
-        found->cwnd.value, diff.subject, found->other_cwnd.value, diff.other);
+        found->pacing_rates ? "pacing rate" : "window", ours,
+        found->pacing_rates ? " a second" : "", diff.subject, theirs, diff.other);
     check.command = diff.command;
   } else if (diff.events == 0) {
     check.status = Status::inconclusive;
@@ -53,7 +56,12 @@ report::Document view(const Diff& diff) {
                           {"cwnd", found->cwnd.value},
                           {"against_cwnd", found->other_cwnd.value},
                           {"reproduce", command_line(diff.command)}});
-    document.add(report::Heading{{"The windows part", Tone::bad}});
+    if (found->pacing_rates) {
+      document.data.update({{"pacing_rate", found->pacing_rates->first},
+                            {"against_pacing_rate", found->pacing_rates->second}});
+    }
+    document.add(report::Heading{
+        {found->pacing_rates ? "The pacing rates part" : "The windows part", Tone::bad}});
     if (found->events > 0) {
       document.add(report::Timelines{{timeline_of(diff.trace, nullptr)}});
       document.add(trace_table(diff.trace, found->events - 1));

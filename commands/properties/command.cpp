@@ -52,7 +52,8 @@ void add_property(report::Document& document, const Property& property) {
                     {"statement", property.statement},
                     {"source", property.source},
                     {"needs", needs},
-                    {"cubic_only", property.is_about_cubic}};
+                    {"cubic_only", property.is_about_cubic},
+                    {"rate_only", property.is_about_rates}};
   add_excuse(json, property);
   if (const std::string departure = model_departure(property); !departure.empty()) {
     document.add(report::Paragraph{{"Known of the built-in model: " + departure}});

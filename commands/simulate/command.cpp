@@ -25,8 +25,13 @@ std::vector<Case> cases_of(const SimulateRequest& request) {
                {request.scenario}, selection);
   std::vector<Case> cases{open_case(selection)};
   const ModelOptions base = selection.subject.model.value_or(ModelOptions{});
+  if (cases[0].criteria.parameters.is_rate_based()) {
+    // That profile says nothing true of the model.
+    selection.flags.profile.clear();
+  }
   for (const std::string& rule : request.against) {
-    selection.subject = {model_named(rule, base)};
+    selection.subject = {
+        model_named(same_word(rule, "cubic") ? std::string{default_idle_rule} : rule, base)};
     cases.push_back(open_case(selection));
   }
   return cases;

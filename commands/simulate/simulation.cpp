@@ -15,6 +15,7 @@
 #include "commands/simulate/scenario_words.hpp"
 #include "commands/views/timeline.hpp"
 #include "judge/findings.hpp"
+#include "network/simulator/bottleneck_run.hpp"
 #include "network/simulator/download.hpp"
 
 namespace cubicheck::commands {
@@ -28,6 +29,10 @@ constexpr std::int64_t close_up_rounds = 8;
 class TraceRecorder final : public Listener {
  public:
   explicit TraceRecorder(Trace& trace) : trace_(trace) {}
+
+  void on_start(const Connection<>& connection, const Observation<>& /*seen*/) override {
+    trace_.connection = connection;
+  }
 
   bool on_event(const Event& event, const Observation<>& seen) override {
     if (trace_.history.size() >= max_events_saved && event.kind == EventKind::send) {
@@ -70,6 +75,7 @@ class SeriesRunner {
     const Scenario& scenario = series_.point.scenario;
     const std::unique_ptr<Controller> controller = series_.judged.subject.make();
     MonitorSet monitors{RunWatch::with_stalls(criteria_), MonitorSet::Calm::never};
+    monitors.cross(network::bottleneck_of(scenario));
     for (std::int64_t run = next_++; run <= options_.runs; run = next_++) {
       RunWatch watch{scenario, *controller, monitors};
       const std::optional<Time> completion =
@@ -228,6 +234,9 @@ Trace trace_of_run(const Series& series, std::uint64_t seed, std::int64_t run) {
   trace.note =
       fmt::format("Simulated run {} of seed {}. {}", run, seed, scenario_in_words(scenario));
   trace.parameters = to_named(series.judged.criteria.parameters);
+  if (series.judged.criteria.parameters.is_rate_based()) {
+    trace.bottleneck = network::bottleneck_of(scenario);
+  }
   TraceRecorder recorder{trace};
   download(scenario, {seed, run}, *controller, recorder);
   trace.features = controller->features();

@@ -95,12 +95,9 @@ report::Timeline timeline_of(const Trace& trace, const Counterexample* found) {
     timeline.violation = history.event(found->event).now.value;
     timeline.close_up = close_up_of(history, found->event);
   }
-  if (trace.schedule) {
-    Time from;
-    for (const PathStage& stage : trace.schedule->bottleneck.stages) {
-      timeline.link_rates.push_back({from.value, stage.rate});
-      from += stage.lasts;
-    }
+  for (Time from; const PathStage& stage : trace.bottleneck.stages) {
+    timeline.link_rates.push_back({from.value, stage.rate});
+    from += stage.lasts;
   }
   TimelineRecorder recorder{timeline, expected ? &*expected : nullptr};
   auto change = trace.variables.begin();

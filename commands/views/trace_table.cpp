@@ -8,6 +8,8 @@
 #include <deque>
 #include <utility>
 #include "commands/views/event_words.hpp"
+#include "commands/views/round_table.hpp"
+#include "properties/rate/rounds.hpp"
 #include "properties/words.hpp"
 
 namespace cubicheck::commands {
@@ -43,16 +45,17 @@ class TraceTable {
   }
 
   report::Table table(std::size_t most_rows) {
-    table_ = {
-        "lrrlrrl",
-        {{},
-         {"event"},
-         {"time"},
-         {},
-         {"flight"},
-         {"window"},
-         {(trace_.features & (feature::recovery_start | feature::variables)) != 0 ? "what changes"
-                                                                                  : ""}}};
+    table_ = {"lrrlrrl",
+              {{},
+               {"event"},
+               {"time"},
+               {},
+               {"flight"},
+               {"window"},
+               {(trace_.features &
+                 (feature::recovery_start | feature::variables | feature::pacing_rate)) != 0
+                    ? "what changes"
+                    : ""}}};
     // The latest rounds wait here, until it is known whether there is room for them.
     std::deque<Round> latest;
     std::size_t lines = 0;
@@ -159,9 +162,15 @@ class TraceTable {
   }
 
   [[nodiscard]] std::string changes(const Row& row) const {
-    const std::string known = remark(row);
-    const std::string own = variables_at(trace_, row.first);
-    return known + (known.empty() || own.empty() ? "" : "; ") + own;
+    std::vector<std::string> all{remark(row), new_pace(row), variables_at(trace_, row.first)};
+    std::erase(all, "");
+    return fmt::format("{}", fmt::join(all, "; "));
+  }
+
+  [[nodiscard]] std::string new_pace(const Row& row) const {
+    const auto& [is_set, pace] = history_.seen(row.last).pacing_rate;
+    const bool is_new = row.first == 0 || history_.seen(row.first - 1).pacing_rate.value != pace;
+    return is_set && is_new ? "paces at " + rate::rate_text(static_cast<double>(pace)) : "";
   }
 
   [[nodiscard]] std::string remark(const Row& row) const {
@@ -251,7 +260,8 @@ class TraceTable {
 
 report::Table trace_table(const Trace& trace, std::optional<std::size_t> marked,
                           std::size_t most_rows) {
-  return TraceTable{trace, marked}.table(most_rows);
+  return trace.bottleneck.exists() ? round_table(trace, marked)
+                                   : TraceTable{trace, marked}.table(most_rows);
 }
 
 }  // namespace cubicheck::commands

@@ -22,6 +22,7 @@ QuicSender::QuicSender(const Scenario& scenario, std::uint32_t seed, Controller&
       listener_(listener),
       stream_(scenario),
       rtt_(scenario.path.rtt, scenario.receiver.max_ack_delay) {
+  has_run_out_ = stream_.ready_at() > Time{};
   Connection<> connection = scenario.connection();
   seen_ = &controller_.start(connection);
   features_ = controller_.features();
@@ -202,8 +203,11 @@ void QuicSender::emit(Event event) {
   }
   seen_ = &controller_.on(event);
   if (!event.precedes_its_ack()) {
-    has_run_out_ =
-        stream_.ready_at() > event.now && room_in(*seen_, flight_.bytes()) >= options_.mss;
+    // A write that waits for the pacer, or comes at the very time of an ACK, still found none.
+    const bool is_first_write =
+        has_run_out_ && !brings_packet(event.kind) && !stream_.must_resend();
+    has_run_out_ = (stream_.ready_at() > event.now || is_first_write) &&
+                   room_in(*seen_, flight_.bytes()) >= options_.mss;
   }
   is_running_ &= listener_.on_event(event, *seen_);
 }

@@ -25,9 +25,11 @@ class Stream {
     write_at(application_.starts);
   }
 
+  [[nodiscard]] bool must_resend() const { return resend_.bytes > Bytes{}; }
+
   // From when there is something to send.
   [[nodiscard]] Time ready_at() const {
-    if (resend_.bytes > Bytes{}) {
+    if (must_resend()) {
       return {};
     }
     return written_ > Bytes{} ? written_at_ : max_time;

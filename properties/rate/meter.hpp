@@ -1,26 +1,128 @@
 #pragma once
 
-#include "model/bottleneck.hpp"
-#include "model/controller.hpp"
+#include <array>
+#include <optional>
+
 #include "properties/parameters.hpp"
+#include "properties/rate/path.hpp"
+#include "properties/rate/rounds.hpp"
 
 namespace cubicheck::rate {
 
-// Follows a run through a bottleneck.
-class Meter {
+// What a controller has had to come back from, in the order of how long that may take.
+enum class Setback : std::uint8_t { none, pause, birth, new_rate, loss, longer_rtt };
+
+// Rounds in a row in which a controller has owed something.
+class Debt {
  public:
-  void start(const Parameters& /*design*/, const Bottleneck& path,
-             const Connection<>& /*connection*/, const Observation<>& /*seen*/) {
-    clock_ = StageClock{path.stages};
-  }
-  void observe(const Event& event, const Observation<>& /*seen*/) {
-    while (clock_.advance(event.now)) {
-    }
-  }
-  [[nodiscard]] bool is_waiting() const { return !clock_.is_last(); }
+  void pay() { *this = {}; }
+  // It falls due after `rounds_allowed`, and is late once `grace` has passed too.
+  void add(Time now, const Rounds& round, double weight, double rounds_allowed, Time grace);
+
+  [[nodiscard]] const Rounds& rounds() const { return rounds_; }
+  [[nodiscard]] double rounds_allowed() const { return rounds_allowed_; }
+  [[nodiscard]] bool is_paid() const { return rounds_.count == 0; }
+  [[nodiscard]] bool is_late() const { return is_late_; }
+  [[nodiscard]] bool is_pending() const { return !is_paid() && !is_late_; }
 
  private:
+  Rounds rounds_;
+  double counted_ = 0;
+  double rounds_allowed_ = 0;
+  std::optional<Time> due_since_;
+  bool is_late_ = false;
+};
+
+// Follows a run through a bottleneck: the stage that it is in, its rounds, and what the controller
+// owes. It reads events, windows and rates. A phase only ever adds to what is owed.
+class Meter {
+ public:
+  // `design` and `bottleneck` must outlive the run.
+  void start(const Parameters& design, const Bottleneck& bottleneck, const Connection<>& connection,
+             const Observation<>& seen);
+  void observe(const Event& event, const Observation<>& seen);
+  // Whether more rounds of this stage would show something.
+  [[nodiscard]] bool is_waiting() const;
+
+  [[nodiscard]] const Path& path() const { return path_; }
+  // The event is the first of its stage, or ends a round.
+  [[nodiscard]] bool begins_stage() const { return begins_stage_; }
+  [[nodiscard]] bool ends_round() const { return ends_round_; }
+  // The same, on a path that lets a sound controller show what it can do.
+  [[nodiscard]] bool ends_calm_round() const { return ends_round_ && is_calm_; }
+  [[nodiscard]] bool is_calm() const { return is_calm_; }
+  [[nodiscard]] std::int64_t rounds_in_stage() const { return rounds_in_stage_; }
+  // The latest three of this stage, the newest first.
+  [[nodiscard]] const std::array<Rounds, 3>& recent() const { return recent_; }
+  // Up to this event, or up to the end of the stage before if the event begins one.
+  [[nodiscard]] bool is_settled() const { return is_settled_; }
+  [[nodiscard]] Setback setback() const { return setback_; }
+  // At some time the link has slowed, or the application has or may seem to have.
+  [[nodiscard]] bool has_slowed() const { return has_slowed_; }
+  [[nodiscard]] bool has_paused() const { return has_paused_; }
+  // The link has slowed or the RTT fallen. The queue that this leaves may be taken for the RTT.
+  [[nodiscard]] bool has_shrunk() const { return has_shrunk_; }
+  // Of the fastest link and the longest RTT so far.
+  [[nodiscard]] const Path& widest() const { return widest_; }
+
+  // The path is calm, and neither its queue nor its ACKs keep this design from measuring it. The
+  // next three debts are left paid otherwise.
+  [[nodiscard]] bool can_measure() const { return can_measure_; }
+  // Under three quarters of a roomy link is used. Under two fifths of any is, with no progress.
+  [[nodiscard]] const Debt& shortfall() const { return shortfall_; }
+  [[nodiscard]] const Debt& collapse() const { return collapse_; }
+
+  [[nodiscard]] bool has_filled() const { return rounds_since_full_ > 0; }
+  // Pacing is far above the link.
+  [[nodiscard]] const Debt& overshoot() const { return overshoot_; }
+  // The phase has not changed. It is left paid in one that may last.
+  [[nodiscard]] const Debt& same_phase() const { return same_phase_; }
+  // The rounds since it settled in this stage, once there are enough to judge. Otherwise null.
+  [[nodiscard]] const Rounds* steady() const;
+  // How much of `time` is left if ProbeRTT comes as often as any version has it.
+  [[nodiscard]] Time without_probe_rtt(Time time) const;
+
+ private:
+  void enter_stage();
+  void end_round();
+  void count_throughput();
+  void count_overshoot();
+  void count_phase();
+  [[nodiscard]] double weight_of_round() const;
+  [[nodiscard]] Time grace() const;
+  [[nodiscard]] bool may_hold_old_rtt() const;
+
+  const Parameters* design_ = nullptr;
   StageClock clock_;
+  Path path_;
+  Path widest_;
+  Time now_;
+  RoundCounter counter_;
+  std::array<Rounds, 3> recent_;
+  std::int64_t rounds_in_stage_ = 0;
+  bool begins_stage_ = false;
+  bool ends_round_ = false;
+  bool is_calm_ = false;
+  bool can_measure_ = false;
+
+  Setback setback_ = Setback::birth;
+  bool has_lost_since_setback_ = false;
+  bool is_settled_ = false;
+  bool has_slowed_ = false;
+  bool has_paused_ = false;
+  bool has_shrunk_ = false;
+  std::optional<Time> rtt_rose_at_;
+  std::int64_t rounds_since_full_ = 0;
+  double lowest_share_ = 1;
+  double collapsed_to_ = 0;
+  std::int64_t rounds_near_link_ = 0;
+  Phase phase_ = Phase::unnamed;
+
+  Debt shortfall_;
+  Debt collapse_;
+  Debt overshoot_;
+  Debt same_phase_;
+  Rounds steady_;
 };
 
 }  // namespace cubicheck::rate

@@ -10,6 +10,7 @@
 #include "properties/envelopes/declared_properties.hpp"
 #include "properties/envelopes/event_properties.hpp"
 #include "properties/envelopes/idle_properties.hpp"
+#include "properties/rate/rate_properties.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/story.hpp"
 
@@ -135,8 +136,9 @@ TEST(Zoo, NoBugAndNoPropertyIsLeftOutOfThose) {
   for (const auto& [specimen, property] : zoo_warnings) {
     named.insert({specimen, property});
   }
-  // These have tests of their own, on the model and on the controller of version 2.
-  for (const auto group : {idle_properties, declared_properties, event_properties}) {
+  // These have tests of their own, on the model, the controller of version 2, the pacer and BBR.
+  for (const auto group : {idle_properties, declared_properties, event_properties,
+                           rate::output_properties, rate::response_properties}) {
     for (const Property& property : group()) {
       named.insert(property.name);
     }

@@ -1,5 +1,5 @@
 /* Stands in for every kernel header that a congestion control module includes. It has only what
- * tcp_cubic.c and the helpers of tcp_cong.c use, under the kernel's names. */
+ * tcp_cubic.c and the helpers of tcp_cong.c use, and the socket, under the kernel's names. */
 #ifndef CUBICHECK_LINUX_KERNEL_H
 #define CUBICHECK_LINUX_KERNEL_H
 
@@ -42,6 +42,8 @@ typedef int64_t s64;
 #define __bpf_kfunc
 #define BTF_SET8_START(name) static int name;
 #define BTF_SET8_END(...)
+#define BTF_KFUNCS_START BTF_SET8_START
+#define BTF_KFUNCS_END(...)
 #define BTF_ID_FLAGS(...)
 #define register_btf_kfunc_id_set(...) 0
 #define pr_debug(...)
@@ -73,8 +75,9 @@ struct btf_kfunc_id_set {
 
 #define TCP_INFINITE_SSTHRESH 0x7fffffff
 #define ICSK_CA_PRIV_SIZE (13 * sizeof(u64))
-enum { SK_PACING_NONE };
+enum { SK_PACING_NONE, SK_PACING_NEEDED };
 enum { TCP_CA_Open, TCP_CA_Disorder, TCP_CA_CWR, TCP_CA_Recovery, TCP_CA_Loss };
+static const char* const ca_state_names[] = {"Open", "Disorder", "CWR", "Recovery", "Loss"};
 enum tcp_ca_event {
   CA_EVENT_TX_START,
   CA_EVENT_CWND_RESTART,
@@ -85,6 +88,10 @@ enum tcp_ca_event {
 struct sock {
   unsigned long sk_pacing_rate;
   u32 sk_pacing_status, sk_gso_max_size;
+#ifdef CUBICHECK_LINUX_RATE_KERNEL_H
+  unsigned long sk_max_pacing_rate;
+  u8 sk_pacing_shift;
+#endif
 };
 
 struct tcp_sock {
@@ -93,6 +100,12 @@ struct tcp_sock {
   u32 snd_una, snd_nxt, lsndtime;
   u64 tcp_mstamp;
   bool is_cwnd_limited;
+#ifdef CUBICHECK_LINUX_RATE_KERNEL_H
+  u32 mss_cache, srtt_us, min_rtt_us, write_seq, packets_out, lost_out, retrans_out;
+  u32 delivered, delivered_ce, lost, app_limited, rate_delivered, rate_interval_us;
+  u64 first_tx_mstamp, delivered_mstamp, tcp_clock_cache, tcp_wstamp_ns;
+  u8 icsk_ca_state, rate_app_limited;
+#endif
   u64 ca_priv[ICSK_CA_PRIV_SIZE / sizeof(u64)];
 };
 
@@ -102,6 +115,9 @@ struct ack_sample {
   u32 in_flight;
 };
 
+struct rate_sample;
+union tcp_cc_info;
+
 struct tcp_congestion_ops {
   void (*init)(struct sock*);
   u32 (*ssthresh)(struct sock*);
@@ -110,6 +126,11 @@ struct tcp_congestion_ops {
   void (*cwnd_event)(struct sock*, enum tcp_ca_event);
   void (*pkts_acked)(struct sock*, const struct ack_sample*);
   u32 (*undo_cwnd)(struct sock*);
+  void (*cong_control)(struct sock*, const struct rate_sample*);
+  u32 (*sndbuf_expand)(struct sock*);
+  u32 (*min_tso_segs)(struct sock*);
+  size_t (*get_info)(struct sock*, u32 ext, int* attr, union tcp_cc_info*);
+  u32 flags;
   void* owner;
   const char* name;
 };
@@ -121,6 +142,9 @@ struct tcp_congestion_ops {
 #define tcp_in_slow_start(tp) ((tp)->snd_cwnd < (tp)->snd_ssthresh)
 #define tcp_is_cwnd_limited(sk) (tcp_sk(sk)->is_cwnd_limited)
 #define tcp_unregister_congestion_control(ops)
+
+/* As in the kernel, the count starts five minutes before it wraps. */
+static inline u32 jiffies_at(int64_t now) { return (u32)(now / USEC_PER_JIFFY - 300 * HZ); }
 
 /* Set before each call into the module, for the connection that it is about. */
 static _Thread_local u32 tcp_jiffies32;

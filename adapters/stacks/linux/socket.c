@@ -13,7 +13,7 @@
 /* A packet's number serves as its sequence number. */
 typedef struct {
   struct tcp_sock tcp;
-  int64_t mss, now;
+  int64_t mss, now, next_number;
   /* The socket counts whole segments, and carries the rest over. */
   int64_t uncounted_bytes;
   u8 state;
@@ -21,9 +21,6 @@ typedef struct {
   int64_t high_seq, undo_from, losses_to_undo;
   u32 prior_ssthresh;
 } Socket;
-
-/* As in the kernel, the count starts five minutes before it wraps. */
-static u32 jiffies_at(int64_t now) { return (u32)(now / USEC_PER_JIFFY - 300 * HZ); }
 
 static void set_clock(Socket* s, int64_t now) {
   s->now = now;
@@ -58,7 +55,7 @@ static void on_congestion(Socket* s, const cubicheck_packet* packets, size_t cou
     lower_threshold(s, packets[0].number);
     s->tcp.snd_cwnd = s->tcp.snd_ssthresh;
     s->tcp.snd_cwnd_cnt = 0;
-    s->high_seq = s->tcp.snd_nxt;
+    s->high_seq = s->next_number;
     enter(s, state);
   }
   if (state == TCP_CA_CWR) {
@@ -77,7 +74,7 @@ static void on_timeout(Socket* s, const cubicheck_event* event) {
   s->losses_to_undo += (int64_t)event->packet_count;
   s->tcp.snd_cwnd = 1;
   s->tcp.snd_cwnd_cnt = 0;
-  s->high_seq = s->tcp.snd_nxt;
+  s->high_seq = s->next_number;
   enter(s, TCP_CA_Loss);
 }
 
@@ -135,7 +132,8 @@ static void on_event(void* self, const cubicheck_event* event) {
         notify(s, CA_EVENT_TX_START);
       }
       s->tcp.lsndtime = tcp_jiffies32;
-      s->tcp.snd_nxt = (u32)event->packets[0].number + 1;
+      s->next_number = event->packets[0].number + 1;
+      s->tcp.snd_nxt = (u32)s->next_number;
       break;
     case CUBICHECK_FRAME:
       on_frame(s, event);
@@ -168,13 +166,12 @@ static void* create(const cubicheck_connection* connection) {
 }
 
 static void observe(const void* self, cubicheck_state* state) {
-  static const char* const states[] = {"Open", "Disorder", "CWR", "Recovery", "Loss"};
   const Socket* s = self;
   state->cwnd = s->tcp.snd_cwnd * s->mss;
   if (s->tcp.snd_ssthresh < TCP_INFINITE_SSTHRESH) {
     state->ssthresh = s->tcp.snd_ssthresh * s->mss;
   }
-  cubicheck_show(state, "ca_state", states[s->state], 0);
+  cubicheck_show(state, "ca_state", ca_state_names[s->state], 0);
 #ifdef BICTCP_HZ
   const struct bictcp* ca = inet_csk_ca(s);
   const int64_t jiffy = s->now / USEC_PER_JIFFY + (s32)(ca->epoch_start - jiffies_at(s->now));

@@ -1,17 +1,23 @@
-//! quinn's CUBIC, for `--controller-lib`. It makes the calls of quinn's `Connection`, in its order.
+//! A controller of quinn's, for `--controller-lib`. It makes the calls of quinn's `Connection`, in its order.
 
 #[path = "../../../../examples/controllers/cubicheck_controller.rs"]
-mod cubicheck_controller;
+pub mod cubicheck_controller;
 mod rtt;
 
 use cubicheck_controller::*;
-use quinn_proto::congestion::{Controller as _, Cubic, CubicConfig};
+use quinn_proto::congestion::{self, Controller as _};
 use quinn_proto::RttEstimator;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-struct Quinn {
-    cubic: Cubic,
+pub trait Algorithm {
+    type Controller: congestion::Controller;
+    /// Whether to show the rate at which quinn's connection paces it.
+    const IS_PACED: bool;
+    fn open(connection: &Connection, now: Instant) -> Self::Controller;
+}
+
+pub struct Quinn<A: Algorithm> {
+    inner: A::Controller,
     /// quinn takes a frame's RTT sample after its packets, so they see the estimate before.
     rtt: RttEstimator,
     /// Only differences from it matter.
@@ -22,7 +28,7 @@ fn micros(time: i64) -> Duration {
     Duration::from_micros(time as u64)
 }
 
-impl Quinn {
+impl<A: Algorithm> Quinn<A> {
     fn at(&self, time: i64) -> Instant {
         self.origin + micros(time)
     }
@@ -31,7 +37,7 @@ impl Quinn {
         if let Some(newest) = lost.last() {
             let bytes = lost.iter().map(|packet| packet.bytes as u64).sum();
             let sent = self.at(newest.sent_at);
-            self.cubic
+            self.inner
                 .on_congestion_event(now, sent, is_persistent, bytes);
         }
     }
@@ -40,11 +46,11 @@ impl Quinn {
         let app_limited = frame.app_limited != 0;
         for packet in frame.packets() {
             let (sent, bytes) = (self.at(packet.sent_at), packet.bytes as u64);
-            self.cubic.on_ack(now, sent, bytes, app_limited, &self.rtt);
+            self.inner.on_ack(now, sent, bytes, app_limited, &self.rtt);
         }
         let newest = frame.newest();
         let (in_flight, largest) = (frame.bytes_in_flight as u64, newest.number as u64);
-        self.cubic
+        self.inner
             .on_end_acks(now, in_flight, app_limited, Some(largest));
         self.rtt = rtt::estimator(
             [
@@ -58,23 +64,23 @@ impl Quinn {
         self.on_lost(now, frame.lost(), frame.persistent_congestion != 0);
         if frame.marked != 0 {
             let sent = self.at(newest.sent_at);
-            self.cubic.on_congestion_event(now, sent, false, 0);
+            self.inner.on_congestion_event(now, sent, false, 0);
         }
     }
 }
 
-impl Controller for Quinn {
-    const FEATURES: u32 = TAKES_FRAMES | TAKES_ECN | TAKES_PERSISTENT_CONGESTION | TAKES_CLOCK;
+impl<A: Algorithm> Controller for Quinn<A> {
+    const FEATURES: u32 = TAKES_FRAMES
+        | TAKES_ECN
+        | TAKES_PERSISTENT_CONGESTION
+        | TAKES_CLOCK
+        | if A::IS_PACED { SHOWS_PACING_RATE } else { 0 };
 
     fn new(connection: &Connection) -> Self {
-        let mut config = CubicConfig::default();
-        config
-            .max_datagram_size(connection.mss as u64)
-            .initial_window(connection.initial_window as u64)
-            .minimum_window(2 * connection.mss as u64);
-        let origin = Instant::now();
+        // BBR reads the real clock once. Every event lies before it, so that it makes no difference.
+        let origin = Instant::now() - micros(1 << 54);
         Self {
-            cubic: Cubic::new(Arc::new(config), origin + micros(connection.now)),
+            inner: A::open(connection, origin + micros(connection.now)),
             rtt: rtt::initial(),
             origin,
         }
@@ -84,7 +90,7 @@ impl Controller for Quinn {
         let (now, newest) = (self.at(event.now), event.newest());
         match event.kind {
             SEND => self
-                .cubic
+                .inner
                 .on_sent(now, newest.bytes as u64, newest.number as u64),
             FRAME => self.on_frame(now, event),
             LOSS => self.on_lost(now, event.packets(), false),
@@ -93,11 +99,8 @@ impl Controller for Quinn {
     }
 
     fn observe(&self, state: &mut State) {
-        state.cwnd = self.cubic.window() as i64;
+        state.cwnd = self.inner.window() as i64;
+        // The connection's pacer goes by the window, whatever rate the controller has worked out.
+        state.pacing_rate = (1.25 * state.cwnd as f64 / self.rtt.get().as_secs_f64()).ceil() as i64;
     }
-}
-
-#[no_mangle]
-pub extern "C" fn cubicheck_get_controller() -> &'static Table {
-    &Quinn::TABLE
 }

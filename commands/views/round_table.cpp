@@ -1,0 +1,208 @@
+#include "commands/views/round_table.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "properties/rate/rounds.hpp"
+#include "properties/words.hpp"
+
+namespace cubicheck::commands {
+namespace {
+
+constexpr std::size_t most_round_rows = 24;
+
+// In the order in which they first came.
+using Phases = std::vector<Phase>;
+
+void add(Phases& phases, Phase phase) {
+  if (phase != Phase::unnamed && std::find(phases.begin(), phases.end(), phase) == phases.end()) {
+    phases.push_back(phase);
+  }
+}
+
+Phases without_parts(const Phases& phases) {
+  Phases wholes;
+  for (const Phase phase : phases) {
+    add(wholes, is_part_of_probe_bw(phase) ? Phase::probe_bw : phase);
+  }
+  return wholes;
+}
+
+std::string phases_text(const Phases& phases) {
+  std::vector<std::string_view> names;
+  for (const Phase phase : phases.size() > 1 ? without_parts(phases) : phases) {
+    names.push_back(name_of(phase));
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+// Rounded to the second digit of `scale`.
+std::string rough(Time time, Time scale) {
+  std::int64_t unit = 1;
+  while (scale.value / unit >= 100) {
+    unit *= 10;
+  }
+  return to_string((time + Time{unit / 2}) / unit * unit);
+}
+
+std::string stage_text(const PathStage& stage) {
+  std::string text = fmt::format(
+      "link {}, RTT {}", rate::rate_text(static_cast<double>(stage.rate)), to_string(stage.rtt));
+  if (stage.loss > 0) {
+    text += fmt::format(", {:g}% loss", static_cast<double>(stage.loss) / 10);
+  }
+  if (stage.policer > 0) {
+    text += ", policed to " + rate::rate_text(static_cast<double>(stage.policer));
+  }
+  if (stage.pause > Time{}) {
+    text += stage.burst > Bytes{} ? fmt::format(", the application writes {} bytes every {}",
+                                                stage.burst.value, to_string(stage.pause))
+                                  : ", the application pauses";
+  }
+  return text;
+}
+
+std::string path_text(const Trace& trace) {
+  const Bottleneck& path = trace.bottleneck;
+  return fmt::format("packets of {} bytes, a queue of {}, {}{}", trace.connection.mss.value,
+                     path.queue.value / trace.connection.mss.value,
+                     path.ack_hold > Time{} ? "ACKs held for " + to_string(path.ack_hold)
+                                            : "an ACK for " + counted(path.ack_every, "packet"),
+                     path.jitter > Time{} ? ", jitter of " + to_string(path.jitter) : "");
+}
+
+// Rounds of one stage, or the line that opens a stage.
+struct RoundRow {
+  std::string opens;
+  std::int64_t first = 0;
+  Time began;
+  rate::Rounds rounds;
+  Phases phases;
+  // At its end.
+  Bytes window;
+};
+
+std::vector<RoundRow> every_round(const Trace& trace, std::size_t events) {
+  StageClock clock{trace.bottleneck.stages};
+  rate::RoundCounter counter;
+  std::vector<RoundRow> rows{{stage_text(clock.stage())}};
+  RoundRow open{.first = 1};
+  const auto close = [&](const rate::Rounds& round, std::size_t last) {
+    const Time now = trace.history.event(last).now;
+    open.rounds = round;
+    open.began = now - round.time;
+    open.window = trace.history.seen(last).cwnd;
+    rows.push_back(std::exchange(open, {.first = open.first + 1}));
+  };
+  for (std::size_t i = 0; i < events; ++i) {
+    const Event event = trace.history.event(i);
+    while (clock.advance(event.now)) {
+      rows.push_back({.opens = stage_text(clock.stage()), .began = clock.began()});
+      counter.restart(event.now);
+    }
+    add(open.phases, phase_in(trace.history.seen(i)));
+    if (counter.observe(event, trace.history.seen(i))) {
+      close(counter.latest(), i);
+    } else if (i + 1 == events) {
+      close(counter.so_far(event.now), i);
+    }
+  }
+  return rows;
+}
+
+// Up to `most` rounds of one phase make a row. The last round keeps its own.
+std::vector<RoundRow> merged(const std::vector<RoundRow>& rounds, std::int64_t most) {
+  std::vector<RoundRow> rows;
+  for (const RoundRow& round : rounds) {
+    if (rows.empty() || !round.opens.empty() || !rows.back().opens.empty() ||
+        &round == &rounds.back() || rows.back().rounds.count >= most ||
+        without_parts(rows.back().phases) != without_parts(round.phases)) {
+      rows.push_back(round);
+    } else {
+      rows.back().rounds += round.rounds;
+      for (const Phase phase : round.phases) {
+        add(rows.back().phases, phase);
+      }
+      rows.back().window = round.window;
+    }
+  }
+  return rows;
+}
+
+report::Table::Row cells_of(const RoundRow& row) {
+  if (!row.opens.empty()) {
+    return {{"="}, {fmt::format("from {}: {}", to_string(row.began), row.opens)}};
+  }
+  const rate::Rounds& rounds = row.rounds;
+  return {
+      {},
+      {rounds.count > 1 ? fmt::format("{}-{}", row.first, row.first + rounds.count - 1)
+                        : fmt::to_string(row.first)},
+      {rough(row.began, rounds.time / rounds.count * 10)},
+      {phases_text(row.phases)},
+      {rounds.least_pacing <= rounds.most_pacing
+           ? rate::rate_text(static_cast<double>(rounds.most_pacing))
+           : ""},
+      {rate::rate_text(rounds.delivery_rate())},
+      {fmt::to_string(row.window.value)},
+      {rounds.delivered > Bytes{} ? rough(rounds.mean_rtt(), rounds.mean_rtt()) : ""},
+      {rounds.lost > Bytes{} ? fmt::format("{:.0f}%", std::ceil(100 * rounds.lost_share())) : ""}};
+}
+
+std::string variables_after(const Trace& trace, std::size_t events) {
+  std::map<std::string, std::string> latest;
+  for (const auto& [event, variable] : trace.variables) {
+    if (event < events) {
+      latest[variable.name] = fmt::format("{} = {}", variable.name, variable.text);
+    }
+  }
+  std::string text;
+  for (const auto& [name, value] : latest) {
+    text += (text.empty() ? "" : ", ") + value;
+  }
+  return text;
+}
+
+}  // namespace
+
+report::Table round_table(const Trace& trace, std::optional<std::size_t> marked) {
+  const std::size_t events = std::min(trace.history.size(), marked.value_or(SIZE_MAX - 1) + 1);
+  const std::vector<RoundRow> rounds = every_round(trace, events);
+  std::vector<RoundRow> rows = rounds;
+  for (std::int64_t most = 2; rows.size() > most_round_rows && most < 2 * std::ssize(rounds);
+       most += most / 2) {
+    rows = merged(rounds, most);
+  }
+
+  report::Table table{"lrrlrrrrr",
+                      {{},
+                       {"rounds"},
+                       {"from"},
+                       {"phase"},
+                       {"top pacing"},
+                       {"delivered"},
+                       {"window"},
+                       {"RTT"},
+                       {"lost"}},
+                      {{{"="}, {path_text(trace)}}}};
+  // If that is not enough, the middle goes, but for the changes of path.
+  const std::size_t gap_from = most_round_rows / 3;
+  const std::size_t gap_to = gap_from + rows.size() - std::min(rows.size(), most_round_rows);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i < gap_from || i >= gap_to || !rows[i].opens.empty()) {
+      table.rows.push_back(cells_of(rows[i]));
+    } else if (table.rows.back()[0].text != ":") {
+      table.rows.push_back({{":"}, {"rounds are left out here"}});
+    }
+  }
+  if (marked) {
+    table.rows.back()[0].text = ">";
+  }
+  if (const std::string variables = variables_after(trace, events); !variables.empty()) {
+    table.rows.push_back({{}, {"then " + variables}});
+  }
+  return table;
+}
+
+}  // namespace cubicheck::commands

@@ -1,0 +1,358 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "properties/rate/meter.hpp"
+#include "properties/rate/rate_properties.hpp"
+#include "properties/words.hpp"
+
+namespace cubicheck::rate {
+namespace {
+
+constexpr Occasions every_event = occasion::any | occasion::other;
+// 72 Pbit/s. An adapter reports anything larger as this.
+constexpr std::int64_t absurd_rate = std::int64_t{1} << 53;
+
+constexpr Ground clean_restart{"error if restarts_cleanly: the draft's own code breaks it",
+                               [](const Parameters& design) { return design.restarts_cleanly; }};
+
+const Maybe<Concrete, std::int64_t>& pacing_in(const Scene& scene) {
+  return scene.transition.after.seen.pacing_rate;
+}
+
+double pacing_of(const Scene& scene) { return static_cast<double>(pacing_in(scene).value); }
+
+std::string at_event(const Scene& scene) {
+  return fmt::format("the {} at {}", name_of(scene.kind), to_string(scene.now()));
+}
+
+struct PacingRateIsSane {
+  static constexpr Occasions occasions = every_event;
+
+  static Outcome<> observe(const Scene& scene) {
+    // A schedule can starve a rate-based controller's estimate down to nothing, as no link does.
+    const bool may_be_zero = scene.parameters.is_rate_based() && scene.meter == nullptr;
+    const auto& [is_set, rate] = pacing_in(scene);
+    return {is_set, rate >= (may_be_zero ? 0 : 1) && rate < absurd_rate};
+  }
+
+  static std::string cause(const Scene& scene) {
+    const std::int64_t rate = pacing_in(scene).value;
+    return fmt::format("After {} the pacing rate is {} bytes a second{}.", at_event(scene), rate,
+                       rate == 0             ? ", so nothing more can be sent"
+                       : rate >= absurd_rate ? " or more: it has overflowed"
+                                             : "");
+  }
+};
+
+// RFC 9002 §7.7 has 1.25 windows a smoothed RTT.
+struct PacingKeepsUp {
+  static constexpr Occasions occasions = every_event;
+  // A rate that is set once a round lags slow start by half, and one from an RTT and four times its
+  // variation is lower by as much again.
+  static constexpr double least_share = 0.2;
+  // A stack may cap its rate at that of an interface.
+  static constexpr double lowest_cap = 125e6;
+
+  Outcome<> observe(const Scene& scene) {
+    if (scene.transition.is_ack) {
+      rtt = std::max(scene.event->latest_rtt, rtt + (scene.event->latest_rtt - rtt) / 16);
+    } else if (scene.kind == EventKind::path) {
+      rtt = std::max(rtt, PacingKeepsUp{}.rtt);
+    }
+    if (!scene.transition.is_send) {
+      earlier_window = scene.before();
+    }
+    window = std::min(scene.after(), earlier_window);
+    return {pacing_in(scene).is_set && pacing_of(scene) > 0,
+            pacing_of(scene) >= std::min(lowest_cap, least_share * rate_of(window, rtt))};
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    return fmt::format(
+        "After {} the pacing rate is {}. To send the window of {} bytes within {}, which is no "
+        "less than the smoothed RTT, takes {}.",
+        at_event(scene), rate_text(pacing_of(scene)), window.value, to_string(rtt),
+        rate_text(rate_of(window, rtt)));
+  }
+
+  // It falls more slowly than any smoothed RTT, from TCP's first timeout (RFC 6298 §2).
+  Time rtt = 1_s;
+  // The rate may be one event behind the window.
+  Bytes earlier_window;
+  Bytes window;
+};
+
+struct OutputFloor {
+  static constexpr Occasions occasions = every_ack;
+
+  static Outcome<> observe(const Scene& scene) {
+    const Meter* meter = scene.meter;
+    if (meter == nullptr || !meter->ends_calm_round()) {
+      return {};
+    }
+    const auto is_clean = [](const Rounds& round) {
+      return round.count > 0 && round.lost == Bytes{};
+    };
+    return {std::all_of(meter->recent().begin(), meter->recent().end(), is_clean) &&
+                meter->rounds_in_stage() > 8,
+            scene.after() >= floor_of(scene)};
+  }
+
+  // A floor in bytes may be meant for the smallest packets that QUIC has.
+  static Bytes floor_of(const Scene& scene) {
+    return std::min(scene.mss(), 1'200_bytes) * pipe_packets;
+  }
+
+  static std::string cause(const Scene& scene) {
+    return fmt::format(
+        "After three rounds without loss, {} leaves the window at {} bytes. Under {} packets, a "
+        "delayed ACK stalls it.",
+        at_event(scene), scene.after().value, pipe_packets);
+  }
+};
+
+template <bool has_paused>
+struct OutputCeiling {
+  static constexpr Occasions occasions = every_ack;
+  // Startup's gain of 2.9 is on the rate and on the quanta, and what ACKs bunch comes on top.
+  static constexpr double most_pipes = 8;
+
+  // §5.5.8.1 and §5.6.3: three quanta of the largest size.
+  static constexpr double offload_budget = 3 * 65'536;
+
+  static double ceiling_of(const Path& widest) {
+    return offload_budget +
+           most_pipes * (widest.pipe() + static_cast<double>(widest.initial_window.value));
+  }
+
+  static Outcome<> observe(const Scene& scene) {
+    const Meter* meter = scene.meter;
+    if (meter == nullptr || !meter->ends_round() || meter->has_slowed() ||
+        meter->has_paused() != has_paused || !meter->path().is_brisk()) {
+      return {};
+    }
+    return {true, static_cast<double>(scene.after().value) <= ceiling_of(meter->widest())};
+  }
+
+  static std::string cause(const Scene& scene) {
+    return fmt::format(
+        "After {} the window is {} bytes, though {:.0f} would fill the path at its fastest and "
+        "longest.",
+        at_event(scene), scene.after().value, scene.meter->widest().pipe());
+  }
+};
+
+struct PacingCeiling {
+  static constexpr Occasions occasions = every_ack;
+  // Startup's gain of 2.9, on a window that the first ACK may have doubled, and half as much again.
+  static constexpr double most_gain = 10;
+
+  Outcome<> observe(const Scene& scene) {
+    if (scene.meter == nullptr || !scene.transition.is_ack) {
+      return {};
+    }
+    const Path& widest = scene.meter->widest();
+    least_rtt = std::min(least_rtt, scene.meter->path().stage.rtt);
+    known = std::max(widest.link(), rate_of(widest.initial_window, least_rtt));
+    return {
+        scene.meter->ends_round() && scene.meter->rounds_in_stage() > 1 && pacing_in(scene).is_set,
+        pacing_of(scene) <= most_gain * known};
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    return fmt::format(
+        "After {} the pacing rate is {}. Neither the link nor an initial window each RTT comes to "
+        "more than {}.",
+        at_event(scene), rate_text(pacing_of(scene)), rate_text(known));
+  }
+
+  Time least_rtt = max_time;
+  double known = 0;
+};
+
+// However much is lost, the estimate falls no lower than what still arrives.
+struct NoSuddenSlowdown {
+  static constexpr Occasions occasions = every_ack;
+  // The lowest gain of any version is Drain's 0.35, and a round's rate is out by a fifth or so.
+  static constexpr double least_share = 0.25;
+
+  Outcome<> observe(const Scene& scene) {
+    const Meter* meter = scene.meter;
+    if (meter == nullptr || !scene.transition.is_ack) {
+      return {};
+    }
+    delivered = meter->path().link();
+    for (const Rounds& round : meter->recent()) {
+      delivered = std::min(delivered, round.delivery_rate());
+    }
+    // A round in which little arrives is over only after a timeout, so the last three may be old.
+    const bool is_flowing = scene.transition.elapsed() < meter->path().pipe_time();
+    was_stalled = !is_flowing || (was_stalled && !meter->ends_round());
+    return {meter->rounds_in_stage() > std::ssize(meter->recent()) && !was_stalled &&
+                meter->path().stage.policer == 0 && pacing_in(scene).is_set,
+            pacing_of(scene) >= least_share * delivered};
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    return fmt::format(
+        "After {} the pacing rate is {}, though each of the last three rounds delivered {} or "
+        "more.",
+        at_event(scene), rate_text(pacing_of(scene)), rate_text(delivered));
+  }
+
+  double delivered = 0;
+  bool was_stalled = false;
+};
+
+// An application's silence says nothing about the path.
+struct PauseKeepsRate {
+  static constexpr Occasions occasions = every_event;
+
+  Outcome<> observe(const Scene& scene) {
+    const Meter* meter = scene.meter;
+    if (meter == nullptr) {
+      return {};
+    }
+    const PathStage& stage = meter->path().stage;
+    if (meter->setback() > Setback::birth || scene.transition.is_loss ||
+        !meter->path().is_brisk()) {
+      *this = {};
+      return {};
+    }
+    if (stage.pause > Time{}) {
+      follow_pause(*meter, pacing_of(scene));
+    }
+    if (stage.pause > Time{} || held == 0 || !meter->ends_round()) {
+      return {};
+    }
+    const Rounds& first = meter->recent()[0];
+    const bool keeps = static_cast<double>(first.most_pacing) >= least_share * held;
+    held = keeps ? 0 : held;
+    return {first.least_pacing <= first.most_pacing, keeps};
+  }
+
+  void follow_pause(const Meter& meter, double pacing) {
+    // From birth, the rate means something only once there has been an RTT to set it by.
+    if (held == 0 && (meter.begins_stage() || meter.rounds_in_stage() == 2)) {
+      const bool is_newborn = !meter.begins_stage();
+      held = std::min(meter.path().link(), pacing);
+      least_share = meter.is_settled() || is_newborn ? 0.6 : share_after_startup;
+    }
+    if (meter.ends_round() && meter.recent()[0].delivery_rate() > meter.path().link() / 2) {
+      least_share = meter.setback() == Setback::birth ? share_after_startup : least_share;
+    }
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    return fmt::format(
+        "It paced at {} or more when the application slowed, and nothing has been lost since. In "
+        "the first round with data again, it paces at {} at most.",
+        rate_text(held), rate_text(static_cast<double>(scene.meter->recent()[0].most_pacing)));
+  }
+
+  // Startup paces at 2.9 times its estimate, and may be about to end.
+  static constexpr double share_after_startup = 0.25;
+  // The rate before the pause, up to the link's, or 0.
+  double held = 0;
+  double least_share = 0;
+};
+
+struct PauseSkipsProbeRtt {
+  static constexpr Occasions occasions = every_event;
+
+  Outcome<> observe(const Scene& scene) {
+    if (scene.meter == nullptr) {
+      return {};
+    }
+    const Transition<>& event = scene.transition;
+    if (event.ends_idleness() && event.before.now > Time{}) {
+      pause = phase_in(event.after.seen) != Phase::probe_rtt ? event.idle_time() : Time{};
+    }
+    if (!event.is_ack) {
+      return {};
+    }
+    // By then the least RTT has expired, and the pause has done what ProbeRTT is for.
+    const bool was_long = pause > min_rtt_lifetime && scene.meter->path().is_brisk() &&
+                          scene.meter->setback() <= Setback::birth;
+    ended = std::exchange(pause, {});
+    return {was_long, phase_in(event.after.seen) != Phase::probe_rtt};
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    return fmt::format(
+        "Nothing was in flight for {}, which drained any queue. Yet the first ACK after that, at "
+        "{}, starts ProbeRTT.",
+        to_string(ended), to_string(scene.now()));
+  }
+
+  Time pause;
+  Time ended;
+};
+
+}  // namespace
+
+std::vector<Property> output_properties() {
+  return {
+      watched_by<PacingRateIsSane>(
+          {.name = "pacing-rate-is-sane",
+           .statement = "The pacing rate is never zero, negative or overflowed.",
+           .source = "A stall; RFC 9002 §7.7",
+           .needs = feature::pacing_rate,
+           .ground = &ground::unintended,
+           .topic = "pacing",
+           .holds_of_any_family = true}),
+      watched_by<PacingKeepsUp>(
+          {.name = "pacing-keeps-up",
+           .statement = "The pacing rate sends a fifth of the window each RTT, or more.",
+           .source = "A stall; RFC 9002 §7.7",
+           .needs = feature::pacing_rate,
+           .ground = &ground::unintended,
+           .topic = "pacing"}),
+      about_rates<OutputFloor>({.name = "output-floor",
+                                .statement = "Without loss, the window is four packets or more.",
+                                .source = "BBR §5.6.4.3",
+                                .ground = &ground::declared}),
+      about_rates<OutputCeiling<false>>(
+          {.name = "output-ceiling",
+           .statement = "The window is at most eight pipes and initial windows, and 192 KiB.",
+           .source = "BBR §5.6.4.2",
+           .ground = &ground::unintended,
+           .topic = "excess"}),
+      about_rates<OutputCeiling<true>>(
+          {.name = "pause-keeps-window",
+           .statement = "The window keeps to that ceiling after a pause or a trickle too.",
+           .source = "BBR §5.4.1",
+           .ground = &clean_restart,
+           .topic = "excess"}),
+      about_rates<PacingCeiling>(
+          {.name = "pacing-ceiling",
+           .statement = "Pacing is at most ten links, or ten initial windows an RTT.",
+           .source = "BBR §5.6.2",
+           .needs = feature::pacing_rate,
+           .ground = &ground::declared,
+           .topic = "excess"}),
+      about_rates<NoSuddenSlowdown>(
+          {.name = "no-sudden-slowdown",
+           .statement = "Pacing is at least a quarter of what is being delivered.",
+           .source = "BBR §5.5.10.3",
+           .needs = feature::pacing_rate,
+           .ground = &ground::declared,
+           .topic = "throughput"}),
+      about_rates<PauseKeepsRate>(
+          {.name = "pause-keeps-rate",
+           .statement = "A pause or a trickle leaves the pacing rate much as it was.",
+           .source = "BBR §5.4.1, §5.5.4",
+           .needs = feature::pacing_rate | feature::sender_state,
+           .ground = &ground::declared,
+           .topic = "throughput"}),
+      about_rates<PauseSkipsProbeRtt>(
+          {.name = "pause-skips-probe-rtt",
+           .statement = "The first ACK after a pause of over 10 s starts no ProbeRTT.",
+           .source = "BBR §5.3.4.2",
+           .needs = feature::phase,
+           .ground = &ground::declared}),
+  };
+}
+
+}  // namespace cubicheck::rate

@@ -1,0 +1,156 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "formats/trace_file.hpp"
+#include "properties/property.hpp"
+#include "tests/support/program.hpp"
+
+namespace cubicheck::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Bbr : public testing::Test {
+ protected:
+  static std::string profile(const std::string& name) {
+    return source_path("corpus/profiles/" + name + ".toml");
+  }
+
+  // Our BBRv3 with one edit, as `edited.so`.
+  void build_edited(const std::string& old_text, const std::string& new_text) const {
+    std::string source = read_text(source_path("examples/controllers/bbr3.c"));
+    scratch_.write("edited.c", source.replace(source.find(old_text), old_text.size(), new_text));
+    const Output built = scratch_.shell(fmt::format(
+        "clang-16 -shared -fPIC -I '{}' edited.c -o edited.so", source_path("adapters").string()));
+    ASSERT_EQ(built.status, 0) << built.err;
+  }
+
+  [[nodiscard]] Output run(const std::string& words) const {
+    return scratch_.shell("cubicheck " + words);
+  }
+
+  Scratch scratch_;
+  std::string bbr3_ = build_path("examples/bbr3.so");
+};
+
+TEST_F(Bbr, TheProbesRecogniseItByItsWindowAlone) {
+  build_edited("CUBICHECK_SHOWS_PACING_RATE | CUBICHECK_SHOWS_PHASE", "0");
+  for (const std::string& library : {bbr3_, std::string{"./edited.so"}}) {
+    const Output written = run("profile --controller-lib " + library);
+    EXPECT_EQ(written.status, 0) << written.err;
+    EXPECT_THAT(written.out, AllOf(HasSubstr("family = \"rate\""), HasSubstr("most_queue"),
+                                   Not(HasSubstr("beta"))));
+  }
+}
+
+TEST_F(Bbr, WithNoProfileItIsJudgedByNoLossBasedProperty) {
+  const Output output = run("fuzz --engine rapidcheck --runs 60 --json --controller-lib " + bbr3_);
+  EXPECT_NE(output.status, 1) << output.out;
+  EXPECT_EQ(output.result("loss-cuts-window")["status"], "not-applicable");
+  EXPECT_EQ(output.result("startup-ends")["status"], "nothing-found");
+}
+
+TEST_F(Bbr, AWedgedPhaseIsShownOnAScreenInAPlainWorldAndItsCurePasses) {
+  build_edited("b->probe_rtt_round_done |= b->round_start;", "");
+  const std::string search =
+      "fuzz --engine rapidcheck --property probe-rtt-ends --controller-lib ./edited.so";
+  const Output found = run(search);
+  EXPECT_EQ(found.status, 1);
+  EXPECT_THAT(found.out, AllOf(HasSubstr("top pacing"), HasSubstr("it has been in ProbeRTT")));
+  EXPECT_LT(std::count(found.out.begin(), found.out.end(), '\n'), 50) << found.out;
+
+  const std::string path = run(search + " --json").result("probe-rtt-ends")["counterexample"];
+  const Bottleneck world = formats::read_trace_file(scratch_.path(path)).bottleneck;
+  EXPECT_LE(world.stages.size(), 2U);
+  EXPECT_EQ(world.jitter + world.ack_hold, Time{});
+  EXPECT_EQ(run("replay " + path + " --controller-lib ./edited.so").status, 1);
+  EXPECT_EQ(run("replay " + path + " --controller-lib " + bbr3_).status, 0);
+}
+
+TEST_F(Bbr, DiffFindsAChangeOfPacingThatLeavesTheWindowAlone) {
+  build_edited("state->pacing_rate = b->pacing_rate;",
+               "state->pacing_rate = b->pacing_rate + b->pacing_rate / 20;");
+  const std::string both =
+      "diff --runs 20 --controller-lib ./edited.so --against-controller-lib " + bbr3_;
+  const Output exact = run(both + " --json");
+  EXPECT_EQ(exact.status, 1);
+  EXPECT_GT(exact.json()["pacing_rate"], exact.json()["against_pacing_rate"]);
+  EXPECT_EQ(exact.json()["cwnd"], exact.json()["against_cwnd"]);
+  EXPECT_EQ(run(both + " --tolerance 6%").status, 0);
+}
+
+TEST_F(Bbr, ASimulatedRunReplaysWithItsSeedRatesAndPhases) {
+  const std::string subject = " --controller-lib " + bbr3_ + " --profile " + profile("bbr3");
+  ASSERT_EQ(run("simulate --runs 2 --trace run.jsonl" + subject).status, 0);
+  const Trace trace = formats::read_trace_file(scratch_.path("run.jsonl"));
+  EXPECT_NE(trace.connection.seed, 0);
+  const Output replayed = run("replay run.jsonl --json" + subject);
+  EXPECT_EQ(replayed.status, 0);
+  EXPECT_EQ(replayed.json()["values_checked"], 4 * trace.history.size());
+
+  build_edited("state->phase = b->state;", "state->phase = CUBICHECK_DRAIN;");
+  EXPECT_THAT(run("replay run.jsonl --controller-lib ./edited.so").out,
+              HasSubstr("phase is Drain, but the trace expects Startup"));
+}
+
+TEST_F(Bbr, BesideCubicEachIsJudgedByItsOwnDesign) {
+  const Output output = run("simulate --runs 2 --against cubic --html page.html --controller-lib " +
+                            bbr3_ + " --profile " + profile("bbr3"));
+  EXPECT_EQ(output.status, 0) << output.out;
+  EXPECT_THAT(output.out, HasSubstr("last-activity"));
+  EXPECT_THAT(read_text(scratch_.path("page.html")), HasSubstr("ProbeBW_CRUISE"));
+}
+
+TEST_F(Bbr, AnUnknownPhaseIsABadAnswer) {
+  build_edited("state->phase = b->state;", "state->phase = b->delivered > 0 ? 99 : b->state;");
+  const Output output = run("check --controller-lib ./edited.so");
+  EXPECT_EQ(output.status, 2);
+  EXPECT_THAT(output.err, AllOf(HasSubstr("set phase to 99"), HasSubstr("It is saved as")));
+}
+
+class LongBbr : public Bbr {
+ protected:
+  void SetUp() override {
+    if (!exists(build_path("linux-bbr.so"))) {
+      GTEST_SKIP() << "linux-bbr.so is absent; see adapters/stacks/README.md";
+    }
+  }
+};
+
+TEST_F(LongBbr, BothSoundDesignsHoldUnderTheirProfilesAndFinishTheIncident) {
+  for (const auto& [library, name] :
+       {std::pair{bbr3_, "bbr3"}, {build_path("linux-bbr.so").string(), "linux-bbr"}}) {
+    const std::string subject = " --controller-lib " + library + " --profile " + profile(name);
+    const Output checked = run("fuzz --engine rapidcheck --strict" + subject);
+    EXPECT_EQ(checked.status, 0) << checked.out;
+    const Output simulated = run("simulate --runs 20" + subject);
+    EXPECT_EQ(simulated.status, 0) << simulated.out;
+  }
+}
+
+TEST_F(LongBbr, ThePackagedStacksAreRecognisedWithoutAProfile) {
+  for (const std::string name : {"linux-bbr", "quinn-bbr", "ngtcp2-bbr", "ngtcp2-bbr2"}) {
+    if (const std::filesystem::path library = build_path(name + ".so"); exists(library)) {
+      EXPECT_THAT(run("profile --controller-lib " + library.string()).out,
+                  HasSubstr("family = \"rate\""))
+          << name;
+    }
+  }
+}
+
+TEST_F(LongBbr, EachPropertyOfRatesFailsOnABugOfTheZoo) {
+  const Output scored = scratch_.shell(fmt::format(
+      "'{}' '{}' --quick", source_path("bench/bbr/score.py").string(), build_path("").string()));
+  EXPECT_EQ(scored.status, 0) << scored.out << scored.err;
+  for (const Property& property : catalogue()) {
+    if (property.is_about_rates) {
+      EXPECT_THAT(scored.out, HasSubstr(fmt::format("  {}\n", property.name)));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cubicheck::test
