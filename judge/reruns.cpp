@@ -142,9 +142,11 @@ void Reruns::try_shift(Time shift) {
   // both runs alike only if they are a whole number of its ticks apart, as 16 s is of most.
   const std::int64_t period = std::lcm(monitors_.criteria().parameters.tick_us, (16_s).value);
   const std::vector<Bytes> control = windows_at({shift.value % period}, true);
-  if (first_parting(windows_at(shift, true), [&](std::size_t i) { return control[i]; })) {
+  if (const auto again =
+          first_parting(windows_at(shift, true), [&](std::size_t i) { return control[i]; })) {
     shift_ = shift;
-    report(clocks_, *parting,
+    // A counterexample ends at its violation, and must still show both partings.
+    report(clocks_, std::max(*parting, *again),
            fmt::format("If every event comes {} later, the {} at {} leaves the window at {} bytes "
                        "instead of {}.",
                        to_string(shift), name_of(history_.event(*parting).kind),
