@@ -82,10 +82,13 @@ class Grouping {
   }
 
   // An error is not put down to a mere warning about something else, which its trace may not need,
-  // and nothing to a warning about what is wrong before any event.
+  // and nothing to a warning about what is wrong before any event. Where two runs part, though, a
+  // small departure at that very event says which of them is wrong.
   static bool may_explain(const Result& root, std::size_t event, const Result& later) {
+    const bool is_parting = later.property.rerun != Rerun::none && later.counterexample &&
+                            later.counterexample->event == event;
     return may_share_a_cause(root, later) &&
-           (is_error(root) ||
+           (is_error(root) || is_parting ||
             (event > 0 && (!is_error(later) || are_views_of_one_thing(root, later))));
   }
 

@@ -62,6 +62,17 @@ TEST(Findings, AViewThatFollowsAnotherErrorDoesNotTakeItsTopicAlong) {
               ElementsAre("cut+low", "high"));
 }
 
+TEST(Findings, TwoRunsThatPartWhereOneLeavesTheCurveAreThatCurvesFault) {
+  Result clock = violation_of({.name = "clock", .rerun = Rerun::shifted_clock}, {{"clock", 9}});
+  clock.counterexample->kinship.violations = {{"near", 9}};
+
+  EXPECT_THAT(
+      grouped({violation_of({.name = "far", .topic = "curve"}, {{"far", 5}}), clock,
+               violation_of({.name = "near", .severity = Severity::warning, .topic = "curve"},
+                            {{"near", 4}})}),
+      ElementsAre("far+clock+near"));
+}
+
 TEST(Findings, WhatIsExcusedOrOldAbsorbsNothing) {
   const Result later = violation_of({"new"}, {{"first", 3}, {"new", 8}});
   Result old = violation_of({"first"}, {{"first", 3}});
