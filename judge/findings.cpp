@@ -128,6 +128,10 @@ class Grouping {
       if (is_error(at(i)) || !is_of_an_error(i) || !is_of_an_error(root)) {
         join(i, root);
       }
+      // A warning that explains an error stands for its topic.
+      if (is_error(at(i)) && !is_error(at(root)) && !are_views_of_one_thing(at(i), at(root))) {
+        join_its_topic(root, [](std::size_t) { return true; });
+      }
     }
   }
 
