@@ -32,14 +32,9 @@ std::optional<std::size_t> length_of(const RunResult& finding, const History& hi
   return lead_in * lead_in_weight + *finding.violation;
 }
 
-// One bug often breaks half a dozen properties, and a process may answer only 20,000 events a
-// second. A stall needs the most, because every try must sit through its rounds.
-std::size_t events_to_spend(const Property& property, const RunResult& finding) {
-  if (finding.rounds_needed > 0) {
-    return 60'000;
-  }
-  return property.severity == Severity::error ? 15'000 : 10'000;
-}
+// The events that a slow subject may be asked about for one counterexample, which is about a minute
+// of Python. Most need a hundredth of them. Those that the frugal controller answers are free.
+constexpr std::size_t events_to_spend = 2'000'000;
 
 // Nothing if `schedule` does not fail. A budget that runs out leaves the best so far, and a note.
 std::optional<Schedule> shrunk_schedule(const judge::Subject& subject, const Criteria& criteria,
@@ -48,17 +43,10 @@ std::optional<Schedule> shrunk_schedule(const judge::Subject& subject, const Cri
   const std::unique_ptr<Controller> controller = subject.make();
   FrugalController frugal{*controller};
   Examiner examiner{subject.is_slow ? frugal : *controller, criteria};
-  std::size_t budget = std::numeric_limits<std::size_t>::max();
-  std::size_t spent = 0;
-  bool has_failed = false;
   const auto fails_after = [&](const Schedule& tried) -> std::optional<std::size_t> {
     try {
-      if (spent <= budget) {
+      if (!has_budget || frugal.events_passed_on() <= events_to_spend) {
         const RunResult& result = examiner.run(tried)[0];
-        spent += examiner.history().size();
-        if (result.violation && !std::exchange(has_failed, true) && has_budget) {
-          budget = spent + events_to_spend(criteria.properties[0], result);
-        }
         const bool counts = result.violation && (!condition || condition(tried));
         return counts ? length_of(result, examiner.history()) : std::nullopt;
       }
