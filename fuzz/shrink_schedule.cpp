@@ -142,11 +142,15 @@ class Shrinker {
   // A reader knows the usual initial window, so it is worth the trouble that it takes to come down.
   void start_from_usual_window() {
     const Bytes usual = best_.connection.mss * plain_packets;
-    for (std::size_t copies = 0; copies <= 4 && best_.connection.initial_window < usual; ++copies) {
+    for (int tries = 0; tries < 12 && best_.connection.initial_window < usual; ++tries) {
+      // Its own steps again, or else a loss, lead up to it more and more times.
+      const std::vector<Step> loss{{.delay = 1_ms, .lost = 1, .rtt = best_.calm.rtt}};
+      const std::vector<Step>& lead_up = tries % 2 == 0 ? best_.steps : loss;
       Schedule candidate = best_;
       candidate.connection.initial_window = usual;
-      candidate.steps.insert(candidate.steps.begin(), copies,
-                             {.delay = 1_ms, .lost = 1, .rtt = best_.calm.rtt});
+      for (int copy = 0; copy < (tries + 1) / 2; ++copy) {
+        candidate.steps.insert(candidate.steps.begin(), lead_up.begin(), lead_up.end());
+      }
       if (const std::optional<std::size_t> events = length(candidate)) {
         best_ = std::move(candidate);
         events_ = *events;
