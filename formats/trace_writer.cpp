@@ -9,23 +9,31 @@
 namespace cubicheck::formats {
 namespace {
 
+// A process is sent a line for each packet, and a format string would cost as much as its answer.
+void add_number(std::string& line, std::string_view before, std::int64_t number) {
+  const fmt::format_int digits{number};
+  line.append(before).append(digits.data(), digits.size());
+}
+
 // The line without its closing brace.
 void open_event(std::string& line, const Event& event) {
   const auto out = std::back_inserter(line);
-  fmt::format_to(out, R"({{"t":{},"ev":"{}")", event.now.value, name_of(event.kind));
+  add_number(line, R"({"t":)", event.now.value);
+  line.append(R"(,"ev":")").append(name_of(event.kind)) += '"';
   if (brings_packet(event.kind)) {
-    fmt::format_to(out, R"(,"pn":{},"bytes":{})", event.packets[0].number, event.bytes().value);
+    add_number(line, R"(,"pn":)", event.packets[0].number);
+    add_number(line, R"(,"bytes":)", event.bytes().value);
   } else if (about(event.kind).carries == Carries::packet_in_flight) {
-    fmt::format_to(out, R"(,"pn":{})", event.packets[0].number);
+    add_number(line, R"(,"pn":)", event.packets[0].number);
   } else if (names_packets(event.kind)) {
-    for (const char* separator = R"(,"pns":[)"; const Packet& packet : event.packets) {
-      fmt::format_to(out, "{}{}", std::exchange(separator, ","), packet.number);
+    for (std::string_view separator = R"(,"pns":[)"; const Packet& packet : event.packets) {
+      add_number(line, std::exchange(separator, ","), packet.number);
     }
     line += ']';
   }
   if (event.kind == EventKind::ack) {
-    fmt::format_to(out, R"(,"latest_rtt":{},"min_rtt":{})", event.latest_rtt.value,
-                   event.min_rtt.value);
+    add_number(line, R"(,"latest_rtt":)", event.latest_rtt.value);
+    add_number(line, R"(,"min_rtt":)", event.min_rtt.value);
   }
   Particulars::for_each_number([&](const char* key, auto member) {
     if (const std::int64_t number = magnitude(event.more.*member); number != 0) {
@@ -69,8 +77,10 @@ void add_expect(std::string& line, const Event& event, const Observation<>& seen
 
 std::string event_line(const Event& event) {
   std::string line;
+  line.reserve(100);
   open_event(line, event);
-  return line + '}';
+  line += '}';
+  return line;
 }
 
 std::string to_jsonl(const Trace& trace) {
