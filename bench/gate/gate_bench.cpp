@@ -13,21 +13,13 @@
 #include "adapters/external.hpp"
 #include "commands/diff/side_by_side.hpp"
 #include "formats/profile_file.hpp"
-#include "fuzz/loop.hpp"
+#include "fuzz/property_search.hpp"
 #include "judge/criteria.hpp"
 #include "judge/examiner.hpp"
 #include "zoo/rfc_controller.hpp"
 
 namespace cubicheck {
 namespace {
-
-// Calls `try_one` until it returns false.
-void draw(std::uint64_t seed, int runs, const auto& try_one) {
-  const History any;
-  fuzz::search_with_rapidcheck(
-      {.seed = seed, .seconds = HUGE_VAL, .max_runs = runs},
-      [&](const Schedule& schedule) { return try_one(schedule) ? &any : nullptr; });
-}
 
 struct Score {
   std::string error;
@@ -37,25 +29,22 @@ struct Score {
 
 Score score(const judge::Subject& subject, const Profile& profile, std::uint64_t seed, int runs) {
   const Criteria criteria = judge::criteria_for(subject, {.profile = profile});
-  const std::unique_ptr<Controller> controller = subject.make();
-  Examiner examiner{*controller, criteria};
+  fuzz::PropertySearch search{subject.make(), criteria};
   Score score;
-  draw(seed, runs, [&](const Schedule& schedule) {
-    ++score.runs;
-    const std::vector<RunResult>& results = examiner.run(schedule);
-    for (std::size_t i = 0; i < results.size(); ++i) {
+  const auto until_error = [&](const Schedule& schedule) {
+    const History* history = search(schedule);
+    for (std::size_t i = 0; i < criteria.properties.size(); ++i) {
       const Property& property = criteria.properties[i];
-      if (results[i].violation && property.severity == Severity::error) {
+      if (search.results()[i].violation && property.severity == Severity::error) {
         score.error = property.name;
-        return false;
-      }
-      if (results[i].violation) {
+      } else if (search.results()[i].violation) {
         score.warnings.insert(property.name);
-        examiner.retire(i);
       }
     }
-    return true;
-  });
+    return score.error.empty() ? history : nullptr;
+  };
+  score.runs = static_cast<int>(fuzz::search_with_rapidcheck(
+      {.seed = seed, .max_runs = runs}, until_error, search.repertoire(), search.results()));
   return score;
 }
 
@@ -102,9 +91,9 @@ bool differs(const judge::Subject& subject, const judge::Subject& other, int run
   const std::unique_ptr<Controller> second = other.make();
   commands::SideBySide pair{*first, *second, {25, true}};
   bool has_parted = false;
-  draw(1, runs, [&](const Schedule& schedule) {
+  fuzz::search_with_rapidcheck({.max_runs = runs}, [&](const Schedule& schedule) {
     has_parted = pair.run(schedule).has_value();
-    return !has_parted;
+    return has_parted ? nullptr : &pair.history();
   });
   return has_parted;
 }
