@@ -140,8 +140,13 @@ bool Examiner::on_event(const Event& event, const Observation<>& seen) {
   judge_.observe(
       event, seen,
       criteria().parameters.names_times ? controller_.variables() : std::span<const Variable>{});
-  pauses_.observe(event);
-  history_.append(event, seen);
+  if (judge_.was_quiet()) {
+    pauses_.note_circumstances();
+    history_.append_quiet_send(event);
+  } else {
+    pauses_.observe(event);
+    history_.append(event, seen);
+  }
   return !may_end_early_ || judge_.is_watching() || pauses_.is_watching() ||
          reruns_.is_watching() || event.precedes_its_ack();
 }

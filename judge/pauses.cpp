@@ -51,10 +51,7 @@ void PauseTrials::start() {
 
 void PauseTrials::observe(const Event& event) {
   const Transition<>& transition = monitors_.transition();
-  if (const Circumstances now = monitors_.tracker().circumstances();
-      now != circumstances_.back().second) {
-    circumstances_.emplace_back(history_.size(), now);
-  }
+  note_circumstances();
   // To the controller, a pause under a tick may be none at all.
   const Parameters& design = monitors_.criteria().parameters;
   const Time wait = transition.longest_wait + Time{2 * design.clock_error_us()};

@@ -21,6 +21,13 @@ class PauseTrials {
   // These follow the first run, each after `monitors` and before `history`.
   void start();
   void observe(const Event& event);
+  // All that `observe` does for an event that ends no pause.
+  void note_circumstances() {
+    if (const Circumstances now = monitors_.tracker().circumstances();
+        now != circumstances_.back().second) {
+      circumstances_.emplace_back(history_.size(), now);
+    }
+  }
   [[nodiscard]] bool is_watching() const { return !open_.empty(); }
 
   // Changes the pauses by `by`, or with none, makes each as short as still counts. That may take

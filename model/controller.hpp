@@ -46,6 +46,20 @@ struct Observation {
   }
 };
 
+[[nodiscard]] constexpr bool is_same_observation(const Observation<>& a, const Observation<>& b) {
+  bool is_same = true;
+  Observation<>::fields(
+      [&](const char*, const auto& x, const auto& y) {
+        if constexpr (requires { x.is_set; }) {
+          is_same = is_same && x.is_set == y.is_set && x.value == y.value;
+        } else {
+          is_same = is_same && x == y;
+        }
+      },
+      a, b);
+  return is_same;
+}
+
 // What a sender may add to `flight`.
 [[nodiscard]] constexpr Bytes room_in(const Observation<>& seen, Bytes flight) {
   return seen.can_send.is_set ? seen.can_send.value : seen.cwnd - flight;

@@ -22,7 +22,7 @@ void Flight::clear() {
   probe_timeouts_ = retransmission_timeouts_ = 0;
 }
 
-Event Flight::send(Time now, PacketNumber number, Bytes bytes) {
+[[gnu::flatten]] Event Flight::send(Time now, PacketNumber number, Bytes bytes) {
   // Reuse the space at the front rather than grow.
   if (packets_.size() == packets_.capacity() && head_ > packets_.size() / 2) {
     packets_.erase(packets_.begin(), packets_.begin() + static_cast<std::ptrdiff_t>(head_));

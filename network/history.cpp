@@ -4,20 +4,6 @@
 
 namespace cubicheck {
 
-bool History::SameAnswer::operator()(const Observation<>& a, const Observation<>& b) const {
-  bool is_same = true;
-  Observation<>::fields(
-      [&](const char*, const auto& x, const auto& y) {
-        if constexpr (requires { x.is_set; }) {
-          is_same &= x.is_set == y.is_set && x.value == y.value;
-        } else {
-          is_same &= x == y;
-        }
-      },
-      a, b);
-  return is_same;
-}
-
 void History::truncate(std::size_t size) {
   if (size >= entries_.size()) {
     return;

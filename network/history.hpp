@@ -17,6 +17,27 @@ class History {
   void truncate(std::size_t size);
   void append(const Event& event, const Observation<>& seen = {});
 
+  // The same, and quicker, for a `send` after which the controller shows what it did before.
+  void append_quiet_send(const Event& event) {
+    if (event.more != Particulars{}) {
+      return append(event, answers_.back());
+    }
+    entries_.push_back_made_by([&](Entry& entry) {
+      entry.now = event.now;
+      entry.bytes_in_flight = event.bytes_in_flight;
+      entry.oldest_sent_at = event.oldest_sent_at;
+      entry.first_packet = static_cast<std::uint32_t>(sent_.size());
+      entry.packet_count = 1;
+      entry.details_end = 0;
+      entry.kind = EventKind::send;
+      entry.by_timer = false;
+      entry.blocked = event.blocked;
+      entry.is_run_of_sent = true;
+    });
+    sent_.push_back(event.packets[0]);
+    answer_of_.push_back(static_cast<std::uint32_t>(answers_.size() - 1));
+  }
+
   // For a recording, which shows only by the next line whether an ACK declared a loss.
   void attribute_losses_to_ack_at(Time now);
 
@@ -75,7 +96,9 @@ class History {
   };
 
   struct SameAnswer {
-    bool operator()(const Observation<>& a, const Observation<>& b) const;
+    bool operator()(const Observation<>& a, const Observation<>& b) const {
+      return is_same_observation(a, b);
+    }
   };
 
   [[nodiscard]] std::uint32_t add_details(const Event& event);

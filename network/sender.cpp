@@ -125,7 +125,8 @@ bool Sender::go_dark(const Step& step) {
   return true;
 }
 
-void Sender::send(const Step& step) {
+// Most of a search is spent in this loop.
+[[gnu::flatten]] void Sender::send(const Step& step) {
   const Bytes size = step.size > Bytes{} ? std::min(step.size, mss_) : mss_;
   has_run_out_ = std::exchange(was_dry_, false);
   for (std::int64_t i = 0; i < step.packets && room() > Bytes{} && is_running(); ++i) {

@@ -9,12 +9,18 @@
 namespace cubicheck {
 namespace {
 
-// Of any event but a plain send.
 Occasions occasion_of(const Transition<>& transition) {
-  return transition.is_send   ? occasion::notable_send
-         : transition.is_ack  ? occasion::ack
-         : transition.is_loss ? occasion::congestion
-                              : occasion::other;
+  if (!transition.is_send) {
+    return transition.is_ack    ? occasion::ack
+           : transition.is_loss ? occasion::congestion
+                                : occasion::other;
+  }
+  const Observation<>& before = transition.before.seen;
+  const Observation<>& after = transition.after.seen;
+  const bool is_plain = !transition.before.is_idle() && after.cwnd == before.cwnd &&
+                        after.recovery_start.value == before.recovery_start.value &&
+                        after.origin.value == before.origin.value;
+  return is_plain ? occasion::plain_send : occasion::notable_send;
 }
 
 constexpr std::size_t bit_of(Occasions one) {
@@ -89,7 +95,7 @@ void MonitorSet::start(const Connection<>& connection, const Observation<>& seen
       .mss = connection.mss,
       .after = {.now = connection.start, .oldest_sent_at = connection.start, .seen = seen}};
   connection_ = connection;
-  is_upset_ = false;
+  is_upset_ = was_quiet_ = false;
   tracker_.start(criteria_.parameters, connection, seen.cwnd);
   events_ = 0;
   for (Watch& watch : watches_) {
@@ -151,28 +157,18 @@ void MonitorSet::list_watches() {
   }
 }
 
-bool MonitorSet::is_plain_send(const Event& event, const Observation<>& seen) const {
-  const Observation<>& before = transition_.after.seen;
-  return about(event.kind).carries == Carries::new_packet && !transition_.after.is_idle() &&
-         seen.cwnd == before.cwnd && seen.recovery_start.value == before.recovery_start.value &&
-         seen.origin.value == before.origin.value;
-}
-
+// All but what the controller shows. Member by member: reading fresh members back in wider words
+// stalls the processor.
 inline void MonitorSet::move_on(const Event& event, const Observation<>& seen) {
-  transition_.by_timer = event.by_timer;
-  transition_.before = transition_.after;
-  // Member by member: reading a fresh temporary back in wider words stalls the processor.
+  Moment<>& before = transition_.before;
   Moment<>& after = transition_.after;
-  after.now = event.now;
-  after.bytes_in_flight = event.bytes_in_flight;
-  after.oldest_sent_at = event.oldest_sent_at;
-  after.blocked = event.blocked || (seen.can_send.is_set && seen.can_send.value == Bytes{});
-  after.seen = seen;
+  before.now = std::exchange(after.now, event.now);
+  before.bytes_in_flight = std::exchange(after.bytes_in_flight, event.bytes_in_flight);
+  before.oldest_sent_at = std::exchange(after.oldest_sent_at, event.oldest_sent_at);
+  before.blocked = std::exchange(
+      after.blocked, event.blocked || (seen.can_send.is_set && seen.can_send.value == Bytes{}));
   transition_.note_wait();
   transition_.sent_at = event.packets.empty() ? event.now : event.packets.back().sent_at;
-  kind_ = event.kind;
-  packets_ = std::ssize(event.packets);
-  transition_.full_bytes = transition_.mss * packets_;
 }
 
 void MonitorSet::describe(const Event& event, const Observation<>& seen) {
@@ -206,6 +202,12 @@ void MonitorSet::describe(const Event& event, const Observation<>& seen) {
     case EventKind::mtu_probe_loss:
       break;
   }
+  transition_.by_timer = event.by_timer;
+  transition_.before.seen = transition_.after.seen;
+  transition_.after.seen = seen;
+  kind_ = event.kind;
+  packets_ = std::ssize(event.packets);
+  transition_.full_bytes = transition_.mss * packets_;
   move_on(event, seen);
   transition_.is_mark = event.kind == EventKind::ecn;
   transition_.is_collapse = event.kind == EventKind::persistent_congestion ||
@@ -302,7 +304,8 @@ void MonitorSet::note_progress(const Watch& watch) {
 void MonitorSet::observe(const Event& event, const Observation<>& seen,
                          std::span<const Variable> variables) {
   ++events_;
-  if (!takes(features_, event.kind)) {
+  const bool follows_quiet = std::exchange(was_quiet_, false);
+  if (event.kind != EventKind::send && !takes(features_, event.kind)) {
     return;
   }
   if (!variables.empty() || !times_.empty()) {
@@ -311,19 +314,20 @@ void MonitorSet::observe(const Event& event, const Observation<>& seen,
   if (meter_) {
     meter_->observe(event, seen);
   }
-  // Seven events in eight.
-  if (is_plain_send(event, seen)) {
-    transition_.is_send = true;
-    transition_.is_ack = transition_.is_loss = false;
-    transition_.is_mark = transition_.is_collapse = false;
+  was_quiet_ = event.kind == EventKind::send && !transition_.after.is_idle() &&
+               is_same_observation(seen, transition_.after.seen);
+  // Most events are like the one before, but for their times and flights.
+  if (was_quiet_ && follows_quiet) {
     move_on(event, seen);
-    tracker_.observe(event, transition_);
+    tracker_.observe_quiet_send(event, transition_);
     return show(occasion::plain_send, event);
   }
   describe(event, seen);
   const Occasions occasion = occasion_of(transition_);
   if (occasion != occasion::other) {
-    transition_.recovery = transition_.recovery.after(criteria_.parameters, transition_);
+    if (occasion != occasion::plain_send) {
+      transition_.recovery = transition_.recovery.after(criteria_.parameters, transition_);
+    }
     tracker_.observe(event, transition_);
   }
   show(occasion, event);

@@ -46,6 +46,9 @@ class MonitorSet {
   void observe(const Event& event, const Observation<>& seen,
                std::span<const Variable> variables = {});
 
+  // Whether the latest event was a send, into a flight that was not empty, that changed nothing.
+  [[nodiscard]] bool was_quiet() const { return was_quiet_; }
+
   // Leaves a property out from the next run on.
   void retire(std::size_t index) {
     left_out_[index] = true;
@@ -101,8 +104,8 @@ class MonitorSet {
   void show(Occasions occasion, const Event& event);
   [[nodiscard]] bool note_violation(Watch& watch, const Scene& scene);
   void note_progress(const Watch& watch);
-  [[nodiscard]] bool is_plain_send(const Event& event, const Observation<>& seen) const;
   void move_on(const Event& event, const Observation<>& seen);
+
   void describe(const Event& event, const Observation<>& seen);
   [[nodiscard]] bool amounts_to_collapse(const Event& loss) const;
   [[nodiscard]] Scene scene(const Event* event = nullptr) const;
@@ -130,6 +133,7 @@ class MonitorSet {
   Transition<> transition_;
   Features features_ = 0;
   bool is_supported_ = true;
+  bool was_quiet_ = false;
   // The tracker has lost the thread, so only monitors of `occasion::other` go on.
   bool is_upset_ = false;
   Connection<> connection_;

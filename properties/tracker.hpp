@@ -38,6 +38,10 @@ class Tracker {
  public:
   void start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd);
   void observe(const Event& event, const Transition<>& transition);
+  // The same, for a send that changes nothing and follows another such.
+  void observe_quiet_send(const Event& event, const Transition<>& transition) {
+    usage_.on_send(event, transition);
+  }
 
   [[nodiscard]] const Connection<>& connection() const { return connection_; }
   [[nodiscard]] const Reading& reading() const { return reading_; }

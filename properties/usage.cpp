@@ -4,22 +4,6 @@
 
 namespace cubicheck {
 
-void Usage::pass_time(const Transition<>& transition) {
-  next_.elapsed += transition.elapsed();
-  next_.idle += transition.idle_time();
-  if (!transition.before.is_idle() && transition.before.window_is_full()) {
-    next_.full += transition.elapsed();
-  }
-}
-
-void Usage::on_send(const Event& event, const Transition<>& transition) {
-  pass_time(transition);
-  next_number_ = event.packets.back().number + 1;
-  last_send_filled_ = transition.after.window_is_full();
-  peak_flight_ = std::max(peak_flight_, event.bytes_in_flight);
-  next_.follows_pause |= transition.idle_time() >= min_rtt_;
-}
-
 void Usage::on_congestion(const Transition<>& transition) {
   pass_time(transition);
   next_.is_interrupted |= transition.by_timer;

@@ -71,4 +71,21 @@ class Usage {
   Time max_rtt_;
 };
 
+// These are on the way of every send.
+inline void Usage::pass_time(const Transition<>& transition) {
+  next_.elapsed += transition.elapsed();
+  next_.idle += transition.idle_time();
+  if (!transition.before.is_idle() && transition.before.window_is_full()) {
+    next_.full += transition.elapsed();
+  }
+}
+
+inline void Usage::on_send(const Event& event, const Transition<>& transition) {
+  pass_time(transition);
+  next_number_ = event.packets.back().number + 1;
+  last_send_filled_ = transition.after.window_is_full();
+  peak_flight_ = std::max(peak_flight_, event.bytes_in_flight);
+  next_.follows_pause |= transition.idle_time() >= min_rtt_;
+}
+
 }  // namespace cubicheck
