@@ -56,10 +56,11 @@ class Loop {
 
 }  // namespace
 
-SearchOptions with_default_budget(SearchOptions options, bool is_slow) {
-  // A few seconds of a library, and a few times that of a Python program.
+SearchOptions with_default_budget(SearchOptions options, bool is_slow, const Parameters& design) {
+  // A few seconds of a library, and a few times that of a Python program. A run through a
+  // bottleneck is long, and a pass takes ten that met each premise.
   if (options.max_events == 0 && !std::isfinite(options.seconds)) {
-    options.max_events = is_slow ? 600'000 : 8'000'000;
+    options.max_events = !is_slow ? 8'000'000 : design.is_rate_based() ? 3'000'000 : 600'000;
   }
   return options;
 }

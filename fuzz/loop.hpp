@@ -17,7 +17,8 @@ namespace cubicheck::fuzz {
 using Trial = std::function<const History*(const Schedule&)>;
 
 // `options`, with a budget of work unless they set their own limit on work or time.
-[[nodiscard]] SearchOptions with_default_budget(SearchOptions options, bool is_slow);
+[[nodiscard]] SearchOptions with_default_budget(SearchOptions options, bool is_slow,
+                                                const Parameters& design = {});
 
 // Where a trial keeps the results of its latest run, if it judges properties. They guide the
 // search.

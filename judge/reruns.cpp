@@ -126,10 +126,6 @@ void Reruns::try_shift(Time shift) {
       (controller_.features() & feature::clock) == 0 && later[0] < history_.seen(0).cwnd) {
     return;
   }
-  // It has also been idle for that long, and may restart from a smaller window (RFC 5681 §4.1).
-  if (later[0] < history_.seen(0).cwnd && (controller_.features() & feature::clock) == 0) {
-    return;
-  }
   for (const std::size_t property : clocks_) {
     findings_[property].premise_met = true;
   }

@@ -88,7 +88,8 @@ class ShardedSearch {
  public:
   ShardedSearch(const Case& judged, const CheckOptions& options)
       : judged_(judged), options_(options) {
-    const SearchOptions whole = fuzz::with_default_budget(options.search, judged.subject.is_slow);
+    const SearchOptions whole = fuzz::with_default_budget(options.search, judged.subject.is_slow,
+                                                          judged.criteria.parameters);
     for (const auto& [is_on, engine] : {std::pair{options.rapidcheck, engine::rapidcheck},
                                         {options.libfuzzer, engine::libfuzzer}}) {
       const bool has_work = is_on && !judged.criteria.properties.empty();
