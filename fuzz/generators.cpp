@@ -192,11 +192,9 @@ rc::Gen<Steps> queues() {
 // A lull in congestion avoidance, with a window small enough to be cheap.
 rc::Gen<Steps> interludes() {
   const auto rounds = step_with(gen::set(&Step::repeat, between(2, 5)));
-  return gen::apply(
-      [](const Step& upset, const Step& before, const Step& lull, const Step& after) {
-        return Steps{upset, before, lull, after};
-      },
-      congestion(), rounds, lulls(), rounds);
+  return gen::apply([](const auto&... steps) { return Steps{steps...}; },
+                    step_with(gen::set(&Step::repeat, any_of(0, 0, 1, 2))), congestion(), rounds,
+                    lulls(), rounds);
 }
 
 // Loss that does not let up, which takes any window to its minimum.

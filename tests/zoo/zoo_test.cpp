@@ -122,7 +122,7 @@ TEST(Zoo, EveryBugFailsTheGateForTheExpectedReason) {
 
 TEST(Zoo, ASmallOrChosenDepartureIsAWarning) {
   for (const auto& [specimen, name] : zoo_warnings) {
-    const ZooResult result = zoo_results(specimen, Declared::no, 8'000, {std::string{name}}).at(0);
+    const ZooResult result = zoo_results(specimen, Declared::no, 30'000, {std::string{name}}).at(0);
     EXPECT_GT(result.tally.violated, 0) << specimen;
     EXPECT_EQ(result.property.severity, Severity::warning) << specimen;
   }
