@@ -141,7 +141,8 @@ class WorldDrawer {
   void add(PathStage stage, Time lasts) {
     double packets_a_second = packets_in(1_s);
     if (stage.pause > Time{}) {
-      const double offered = static_cast<double>(stage.burst.value / mss().value) * 1e6 /
+      const double offered = static_cast<double>(stage.burst.value) /
+                             static_cast<double>(mss().value) * 1e6 /
                              static_cast<double>(stage.pause.value);
       packets_a_second = std::min(packets_a_second, offered);
     }
