@@ -11,12 +11,12 @@ target_compile_definitions(cubicheck_tests PRIVATE CUBICHECK_SOURCE_DIR="${PROJE
 # The work is done in the libraries; unoptimized tests build several times faster.
 target_compile_options(cubicheck_tests PRIVATE -O0)
 
-# A suite whose name starts with Long runs only under `scripts/test --all`.
+# A suite whose name starts with Long runs only under `scripts/test --all`, and starts first.
 set(long_suites "Long*:*/Long*.*")
 gtest_discover_tests(cubicheck_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-${long_suites}"
                      PROPERTIES TIMEOUT 600)
 gtest_discover_tests(cubicheck_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "${long_suites}"
-                     PROPERTIES TIMEOUT 3600 LABELS long)
+                     PROPERTIES TIMEOUT 3600 LABELS long COST 100)
 
 # Tests that need more than GoogleTest add themselves here.
 file(GLOB extras CONFIGURE_DEPENDS */tests.cmake)
