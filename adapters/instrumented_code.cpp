@@ -92,9 +92,10 @@ Layout layout_of(const link_map& library) {
 
 // Of C++ and of Rust, in either of its manglings.
 bool is_of_standard_library(const std::string& symbol) {
-  static const std::regex theirs{R"(^_ZZ?N?K?(St|S[absiod]|9__gnu_cxx)|^__(clang|cxx|rust)|^_GLOBAL_)"
-                                 R"(|^_ZN(4core|5alloc|3std|\d+_\$LT\$[^.]*(core|alloc|std)\.\.))"
-                                 R"(|^_R\w*?C(s\w+?_)?(4core|5alloc|3std))"};
+  static const std::regex theirs{
+      R"(^_ZZ?N?K?(St|S[absiod]|9__gnu_cxx)|^__(clang|cxx|rust)|^_GLOBAL_)"
+      R"(|^_ZN(4core|5alloc|3std|\d+_\$LT\$[^.]*(core|alloc|std)\.\.))"
+      R"(|^_R\w*?C(s\w+?_)?(4core|5alloc|3std))"};
   return std::regex_search(symbol, theirs);
 }
 
@@ -128,9 +129,8 @@ judge::InstrumentedCode instrumented_code_at(const void* address) {
       const std::string& symbol = layout.symbols[start];
       is_users = !is_of_standard_library(symbol);
       if (is_users) {
-        code.functions.push_back({symbol.empty()
-                                      ? fmt::format("at {:#x}", start - library.l_addr)
-                                      : readable_name(symbol),
+        code.functions.push_back({symbol.empty() ? fmt::format("at {:#x}", start - library.l_addr)
+                                                 : readable_name(symbol),
                                   i});
       }
     }

@@ -18,7 +18,7 @@ from statistics import geometric_mean
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "bench/gate"))
-import mutants  # noqa: E402
+import mutants
 
 ENGINES = ["rapidcheck", "libfuzzer"]
 ONE_MUTANT_IN = 6
