@@ -34,7 +34,17 @@ std::string save(const Failure& failure) {
                            formats::to_jsonl(failure.trace));
 }
 
-// Whether it could be made shorter or rounder.
+std::string account_of(const Failure& failure) {
+  std::string text = fmt::format("the controller `{}` {}.\n", failure.origin.name, failure.cause);
+  if (!failure.last_words.empty()) {
+    text += fmt::format("Its standard error:\n{}\n", os::quoted_output(failure.last_words));
+  }
+  return text + fmt::format("The trace that led there:\n{}\n",
+                            os::quoted_output(last_lines_of(failure.trace)));
+}
+
+}  // namespace
+
 bool minimize(Failure& failure, const Rerun& rerun) {
   // Each try starts a process.
   constexpr int most_tries = 150;
@@ -67,17 +77,6 @@ bool minimize(Failure& failure, const Rerun& rerun) {
   }
   return confirmed.has_value();
 }
-
-std::string account_of(const Failure& failure) {
-  std::string text = fmt::format("the controller `{}` {}.\n", failure.origin.name, failure.cause);
-  if (!failure.last_words.empty()) {
-    text += fmt::format("Its standard error:\n{}\n", os::quoted_output(failure.last_words));
-  }
-  return text + fmt::format("The trace that led there:\n{}\n",
-                            os::quoted_output(last_lines_of(failure.trace)));
-}
-
-}  // namespace
 
 Failure failure_in(std::string_view notes, std::string cause) {
   Journal::Contents contents = Journal::read(notes, formats::max_trace_events + 1);

@@ -27,6 +27,9 @@ struct Failure {
 // Gives a trace to a fresh controller of the same origin. Returns how it broke, if it did.
 using Rerun = std::function<std::optional<Failure>(const Trace&)>;
 
+// Whether it could be made shorter or rounder.
+bool minimize(Failure& failure, const Rerun& rerun);
+
 // Saves the trace, minimizes it if the failure recurs, and returns the whole message for the user.
 [[nodiscard]] std::string report(Failure failure, const Rerun& rerun);
 

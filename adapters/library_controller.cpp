@@ -103,17 +103,6 @@ Observation<> observation_of(const cubicheck_state& state, Features features) {
   return seen;
 }
 
-// Gives a trace to the library in a new process. Returns how that process died, if it did.
-std::optional<Failure> rerun_in_child(const Failure& like, const Trace& trace) {
-  const std::optional<os::Mishap> mishap = os::try_in_child(max_answer_time, [&] {
-    LibraryController{like.origin, load_controller_library(like.origin)}.try_events(trace);
-  });
-  if (!mishap || mishap->notes.empty()) {
-    return {};
-  }
-  return failure_in(mishap->notes.front(), mishap->cause);
-}
-
 std::string report_mishap(const os::Mishap& mishap) {
   if (mishap.notes.empty()) {
     return fmt::format("a controller library {}", mishap.cause);
@@ -123,19 +112,33 @@ std::string report_mishap(const os::Mishap& mishap) {
   if (mishap.notes.size() > 1) {
     guilty = std::find_if(mishap.notes.begin(), mishap.notes.end() - 1, [&](const auto& notes) {
       const Failure suspect = failure_in(notes, mishap.cause);
-      return rerun_in_child(suspect, suspect.trace).has_value();
+      return failure_on(suspect.origin, suspect.trace).has_value();
     });
   }
   if (const Journal::Contents start = Journal::read(*guilty, 1); !start.is_open) {
     return fmt::format("{}: while being loaded, it {}", start.origin.name, mishap.cause);
   }
   const Failure failure = failure_in(*guilty, mishap.cause);
-  return report(failure, [&](const Trace& trace) { return rerun_in_child(failure, trace); });
+  return report(failure, [&](const Trace& trace) { return failure_on(failure.origin, trace); });
 }
 
 os::Shelf* supervised_shelf() { return os::supervise(max_answer_time, report_mishap); }
 
 }  // namespace
+
+std::optional<Failure> failure_during(const std::function<void()>& work) {
+  const std::optional<os::Mishap> mishap = os::try_in_child(max_answer_time, work);
+  if (!mishap || mishap->notes.empty()) {
+    return {};
+  }
+  return failure_in(mishap->notes.front(), mishap->cause);
+}
+
+std::optional<Failure> failure_on(const Origin& origin, const Trace& trace) {
+  return failure_during([&] {
+    LibraryController{origin, load_controller_library(origin)}.try_events(trace);
+  });
+}
 
 const cubicheck_controller& load_controller_library(const Origin& origin) {
   Journal journal{origin, supervised_shelf()};

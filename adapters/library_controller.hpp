@@ -13,6 +13,10 @@ namespace cubicheck::adapters {
 // the process is supervised, so the first call must come before any thread is started.
 [[nodiscard]] const cubicheck_controller& load_controller_library(const Origin& origin);
 
+// These use a library in a new process, and return how that process died, if it did.
+[[nodiscard]] std::optional<Failure> failure_during(const std::function<void()>& work);
+[[nodiscard]] std::optional<Failure> failure_on(const Origin& origin, const Trace& trace);
+
 // The C interface of `--controller-lib`.
 class LibraryController final : public SupervisedController {
  public:

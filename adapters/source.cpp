@@ -61,6 +61,7 @@ class Compiler {
                 "-fno-strict-aliasing",
                 "-ffp-contract=off",
                 "-fstrict-flex-arrays=1",
+                "-ftrivial-auto-var-init=pattern",
                 "-fsanitize=array-bounds,integer-divide-by-zero",
                 "-fsanitize-trap=array-bounds,integer-divide-by-zero",
                 "-idirafter",

@@ -7,3 +7,6 @@ target_link_options(cubicheck PRIVATE "LINKER:--export-dynamic-symbol=__sanitize
 # Parsing arguments needs no speed, and optimizing CLI11 is slow.
 set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0
                             COMPILE_DEFINITIONS CUBICHECK_VERSION="${PROJECT_VERSION}")
+if(TARGET cubicheck-ir)
+  add_dependencies(cubicheck cubicheck-ir)
+endif()

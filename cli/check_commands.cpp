@@ -28,6 +28,13 @@ void add_search_options(const Command& command, CheckRequest& given) {
                  "Workers (default: one a core). Without --time, the result is the same for any");
 }
 
+void add_proof_options(const Command& command, CheckOptions& options) {
+  command.option("--invariant", "FILE", options.invariant,
+                 "For a proof of your code: try this invariant first, and save the one used");
+  command.option("--emit-smt2", "DIR", options.emit_smt2,
+                 "Write each proof's obligations as SMT-LIB, for another solver to check");
+}
+
 void define_check(const Command& program) {
   const auto given = std::make_shared<CheckRequest>();
   const Command command =
@@ -38,6 +45,7 @@ void define_check(const Command& program) {
                  "First replay the counterexamples saved in this folder");
   command.option("--accept", "FILE", given->accept,
                  "Add today's errors to this profile, as known findings");
+  add_proof_options(command, given->options);
   add_options(command, given->against);
   add_check_options(command, given);
   command.examples({"cubicheck check --idle-rule last-sent",
@@ -73,17 +81,17 @@ void define_fuzz(const Command& program) {
 void define_prove(const Command& program) {
   const auto given = std::make_shared<CheckRequest>();
   given->options.rapidcheck = given->options.libfuzzer = false;
-  const Command command =
-      program.subcommand("prove", "Prove properties of the built-in model with Z3");
+  const Command command = program.subcommand(
+      "prove", "Prove properties of your code or of the built-in model, with Z3");
   add_options(command, given->subject);
   command.duration("--time", given->budget.seconds,
                    "The solver's budget for all proofs (default: a fixed amount of work)");
   command.number("--seed", given->budget.seed, 0, std::numeric_limits<std::int64_t>::max(),
                  "Has no effect: proofs are not random");
-  command.option("--emit-smt2", "DIR", given->options.emit_smt2,
-                 "Write each proof's obligations as SMT-LIB, for another solver to check");
+  add_proof_options(command, given->options);
   add_check_options(command, given);
-  command.examples({"cubicheck prove --idle-rule last-event --shift-all-origins --strict"});
+  command.examples({"cubicheck prove --controller-src cubic.c --invariant cubic.invariant",
+                    "cubicheck prove --idle-rule last-event --shift-all-origins --strict"});
 }
 
 const Registration check_command{10, "check", define_check};

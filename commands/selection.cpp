@@ -14,6 +14,7 @@
 #include "formats/text_file.hpp"
 #include "fuzz/libfuzzer/driver.hpp"
 #include "judge/criteria.hpp"
+#include "properties/never_crashes.hpp"
 
 namespace cubicheck::commands {
 namespace {
@@ -35,10 +36,15 @@ std::vector<std::string> near_misses(const ModelOptions& model) {
 }
 
 Case with_criteria(Case opened, const Selection& selection, double seconds = HUGE_VAL) {
-  const CriteriaFlags& flags = selection.flags;
+  CriteriaFlags flags = selection.flags;
+  const bool is_all_of_crashes =
+      std::erase_if(flags.properties, names_never_crashes) > 0 && flags.properties.empty();
   opened.criteria = judge::criteria_for(
       opened.subject,
       {flags.properties, flags.rounds, profile_of(selection), selection.recorded, seconds});
+  if (is_all_of_crashes) {
+    opened.criteria.properties.clear();
+  }
   opened.selection = selection;
   opened.selection->recorded = to_named(opened.criteria.parameters);
   return opened;

@@ -21,9 +21,10 @@ Effect effect_of(const Report& report, const Result& result) {
   }
   // Another engine may have decided it. Finding nothing does not make up for an unfinished proof.
   const Status best = strongest(report.results_for(result.property)).status;
-  const bool is_open = result.engine == engine::z3
-                           ? best != Status::violated && !result.property.is_waived
-                           : best == Status::inconclusive && report.is_gating(result.property);
+  const bool is_open =
+      result.engine == engine::z3
+          ? result.is_required && best != Status::violated && !result.property.is_waived
+          : best == Status::inconclusive && report.is_gating(result.property);
   return is_open ? Effect::leaves_open : Effect::none;
 }
 

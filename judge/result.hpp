@@ -85,6 +85,8 @@ struct Result {
   std::int64_t rounds = 0;
   std::optional<Counterexample> counterexample;
   std::optional<Change> change;
+  // Unless it is, a proof that is not reached leaves the verdict to search.
+  bool is_required = true;
 };
 
 // What a command judges besides properties, such as that every download finishes.

@@ -1,4 +1,7 @@
 install(TARGETS cubicheck EXPORT model)
+if(TARGET cubicheck-ir)
+  install(TARGETS cubicheck-ir COMPONENT ir)
+endif()
 
 # Both come from the commands' own definitions.
 set(man_page "${CMAKE_CURRENT_BINARY_DIR}/cubicheck.1")

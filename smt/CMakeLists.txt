@@ -1,1 +1,2 @@
-cubicheck_library(smt PUBLIC cubicheck::judge PkgConfig::Z3)
+cubicheck_library(smt PUBLIC cubicheck::judge cubicheck::controller PkgConfig::Z3
+                  PRIVATE nlohmann_json::nlohmann_json)

@@ -31,12 +31,12 @@ constexpr void for_each_assumption(const Connection<N>& connection, const Path<N
 
   visit(
       "The events are sends, losses and ACKs of any number of packets, in any order. A send may "
-      "be short or go past the window; proportional rate reduction is not modelled.",
+      "be short or go past the window.",
       !(move.is_send && move.is_loss) && implies<N>(move.by_timer, move.is_loss) &&
           implies<N>(move.ack_goes_on, move.is_ack() && !empties_flight && !move.blocked) &&
           implies<N>(path.within_ack || path.ack_is_due, move.is_ack() && move.now == path.now) &&
-          move.bytes > Bytes{} && move.packets >= 1 &&
-          implies<N>(!move.is_loss, move.bytes <= connection.mss));
+          move.bytes > Bytes{} && move.packets >= 1 && move.more_bytes >= Bytes{} &&
+          implies<N>(!move.is_loss, move.bytes <= connection.mss + move.more_bytes));
 
   const auto oldest_is_right = N::select(
       move.is_send, move.oldest_sent_at == N::select(flight == Bytes{}, move.now, oldest),
@@ -55,7 +55,7 @@ constexpr void for_each_assumption(const Connection<N>& connection, const Path<N
                        N::select(empties_flight, path.last_sent, move.sent_at) < path.last_ack));
 }
 
-// What a profile narrows. The RTT is left free, as a packet that is held back waits longer.
+// What a profile narrows. The RTT has no upper bound, as a packet that is held back waits longer.
 template <Numbers N>
 constexpr void for_each_assumption(const Narrowing& world, const Connection<N>& connection,
                                    const Move<N>& move, auto&& visit) {
@@ -68,6 +68,10 @@ constexpr void for_each_assumption(const Narrowing& world, const Connection<N>& 
     visit("The initial window is one that the profile's [world] allows.",
           connection.initial_window >= connection.mss * range->least &&
               connection.initial_window <= connection.mss * range->most);
+  }
+  if (const auto& range = world.rtt_us) {
+    visit("No packet is acknowledged sooner than the profile's [world] allows.",
+          implies<N>(move.is_ack(), move.now - move.sent_at >= typename N::Time{range->least}));
   }
   if (const auto& range = world.duration_us) {
     visit("A connection lasts no longer than the profile's [world] allows.",

@@ -26,7 +26,7 @@ std::vector<Claim> definitions(const Relation& relation, const World<Symbolic>& 
   return claims;
 }
 
-std::vector<LemmaGroup> all_lemmas(const Subject& subject, const World<Symbolic>& world,
+std::vector<LemmaGroup> all_lemmas(const ModelledSubject& subject, const World<Symbolic>& world,
                                    const Memory& memory) {
   std::vector<LemmaGroup> groups = subject.candidate_lemmas(world, memory);
   groups.insert(groups.begin(), world_lemmas(world));
@@ -60,9 +60,14 @@ Obligation weaken(std::vector<std::size_t>& kept, const std::vector<Claim>& lemm
 
 }  // namespace
 
+std::unique_ptr<Invariant> ModelledSubject::invariant(const Criteria& criteria, Meter& meter,
+                                                      Survey& /*survey*/) {
+  return std::make_unique<Induction>(*this, criteria.parameters, meter, criteria.world);
+}
+
 Relation::Relation(const Subject& subject, const Parameters& parameters)
     : memory_before(subject.any_memory("before")), memory_after(subject.any_memory("after")) {
-  const Answer answer = subject.step(before.connection, memory_before, move);
+  const Answer answer = subject.step(before, memory_before, move, {});
   computed = successor(parameters, before, move, answer.seen);
   facts = TermScope::take_facts();
   updates = definitions(*this, computed.world, answer.memory);
@@ -72,14 +77,15 @@ Relation::Relation(const Subject& subject, const Parameters& parameters)
                       });
 }
 
-Induction::Induction(const Subject& subject, const Parameters& parameters, Meter& meter,
+Induction::Induction(const ModelledSubject& subject, const Parameters& parameters, Meter& meter,
                      const Narrowing& world)
-    : relation_(subject, parameters) {
+    : meter_(meter), relation_(subject, parameters) {
   for_each_assumption(world, relation_.before.connection, relation_.move,
                       [&](const char* words, const Bool& holds) {
                         relation_.assumptions.push_back({words, holds.expr()});
                       });
-  const auto connection = unknown<Connection<Symbolic>>("connection");
+  auto connection = unknown<Connection<Symbolic>>("connection");
+  connection.start = {};
   const Answer first = subject.start(connection);
   std::vector<Obligation::Section> start{
       {"The assumptions", TermScope::take_facts()},
@@ -103,7 +109,8 @@ Induction::Induction(const Subject& subject, const Parameters& parameters, Meter
     met_.push_back(weaken(kept, goals, meter, [&] {
       return Obligation{"invariant-" + name,
                         fmt::format("Every move preserves the invariant's lemmas on {}.", name),
-                        one_move(pick(before[group].lemmas, kept, invariant_)), pick(goals, kept)};
+                        one_move(pick(before[group].lemmas, kept, invariant_), pick(goals, kept)),
+                        pick(goals, kept)};
     }));
     invariant_ = pick(before[group].lemmas, kept, invariant_);
     base.goals = pick(goals, kept, base.goals);
@@ -116,23 +123,39 @@ Obligation Induction::never_violated(std::string_view property,
   const Bool violation = relation_.computed.outcome(property, parameters).is_violation();
   return {std::string{property},
           fmt::format("No move from a state of the invariant violates {}.", property),
-          one_move(invariant_),
+          one_move(invariant_, {}),
           {{"The property's monitor accepts the move.", (!violation).expr()}}};
 }
 
-Obligation Induction::never_applies(std::string_view property, const Parameters& parameters) const {
-  Obligation obligation = never_violated(property, parameters);
-  const Claim goal{"The premise is not met.",
-                   (!relation_.computed.outcome(property, parameters).premise).expr()};
-  obligation.goals = {goal};
-  return obligation;
+std::optional<std::string> Induction::gap(std::string_view property, const Parameters& parameters) {
+  return refute(never_violated(property, parameters), meter_)
+             ? std::optional{"no invariant was found that implies it"}
+             : std::nullopt;
 }
 
-std::vector<Obligation::Section> Induction::one_move(const std::vector<Claim>& lemmas) const {
+bool Induction::rules_out_premise(std::string_view property, const Parameters& parameters) {
+  const Claim goal{"The premise is not met.",
+                   (!relation_.computed.outcome(property, parameters).premise).expr()};
+  return !refute({{}, {}, one_move(invariant_, {}), {goal}}, meter_);
+}
+
+void Induction::claim(std::string_view property, const Parameters& parameters) {
+  met_.push_back(never_violated(property, parameters));
+}
+
+std::vector<Obligation::Section> Induction::one_move(const std::vector<Claim>& lemmas,
+                                                     const std::vector<Claim>& goals) const {
+  Variables read;
+  for (const Claim& goal : goals) {
+    read.collect(goal.formula);
+  }
+  std::vector<Claim> updates;
+  std::ranges::copy_if(relation_.updates, std::back_inserter(updates),
+                       [&](const Claim& update) { return read.has(update.formula.arg(0)); });
   return {{"The inductive invariant, before the move", lemmas},
           {"The assumptions", relation_.assumptions},
           {"The facts that stand in for floating-point arithmetic", relation_.facts},
-          {"The model and the monitors", relation_.updates}};
+          {"The model and the monitors", updates}};
 }
 
 }  // namespace cubicheck::smt

@@ -9,12 +9,24 @@
 
 namespace cubicheck::smt {
 
+// A subject that is written over `Numbers`, and comes with guesses at its invariant.
+class ModelledSubject : public Subject {
+ public:
+  [[nodiscard]] virtual Answer start(const Connection<Symbolic>& connection) const = 0;
+  [[nodiscard]] virtual std::vector<LemmaGroup> candidate_lemmas(const World<Symbolic>& world,
+                                                                 const Memory& memory) const = 0;
+
+  [[nodiscard]] std::unique_ptr<Invariant> invariant(const Criteria& criteria, Meter& meter,
+                                                     Survey& survey) final;
+  [[nodiscard]] bool is_users_code() const final { return false; }
+};
+
 // Any one move from any state: the transition relation of a subject in its world.
 struct Relation {
   Relation(const Subject& subject, const Parameters& parameters);
 
   World<Symbolic> before = unknown<World<Symbolic>>("before");
-  Move<Symbolic> move = unknown<Move<Symbolic>>("move");
+  Move<Symbolic> move = plain_move("move");
   World<Symbolic> after = unknown<World<Symbolic>>("after");
   Memory memory_before;
   Memory memory_after;
@@ -26,25 +38,28 @@ struct Relation {
 };
 
 // Proof by induction over the moves, for executions of any length.
-class Induction {
+class Induction final : public Invariant {
  public:
   // Finds the invariant: the largest set of candidate lemmas that hold at the start and that every
   // move preserves (the Houdini algorithm). Throws Undecided.
-  Induction(const Subject& subject, const Parameters& parameters, Meter& meter,
+  Induction(const ModelledSubject& subject, const Parameters& parameters, Meter& meter,
             const Narrowing& world = {});
 
-  // These have been met, and together show that the invariant holds in every reachable state.
-  [[nodiscard]] const std::vector<Obligation>& invariant_obligations() const { return met_; }
-
-  // That no move from a state of the invariant violates the property, or meets its premise.
-  [[nodiscard]] Obligation never_violated(std::string_view property,
-                                          const Parameters& parameters) const;
-  [[nodiscard]] Obligation never_applies(std::string_view property,
-                                         const Parameters& parameters) const;
+  [[nodiscard]] std::optional<std::string> gap(std::string_view property,
+                                               const Parameters& parameters) override;
+  [[nodiscard]] bool rules_out_premise(std::string_view property,
+                                       const Parameters& parameters) override;
+  void claim(std::string_view property, const Parameters& parameters) override;
+  [[nodiscard]] std::vector<Obligation> obligations() override { return met_; }
 
  private:
-  [[nodiscard]] std::vector<Obligation::Section> one_move(const std::vector<Claim>& lemmas) const;
+  [[nodiscard]] Obligation never_violated(std::string_view property,
+                                          const Parameters& parameters) const;
+  // With only those updates that the goals read.
+  [[nodiscard]] std::vector<Obligation::Section> one_move(const std::vector<Claim>& lemmas,
+                                                          const std::vector<Claim>& goals) const;
 
+  Meter& meter_;
   Relation relation_;
   std::vector<Claim> invariant_;
   std::vector<Obligation> met_;

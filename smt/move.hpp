@@ -5,7 +5,7 @@
 
 namespace cubicheck::smt {
 
-// A send, a loss, or one packet of an ACK, which is how ACKs of any size are covered.
+// A send, congestion, an ACK, or one packet of an ACK.
 template <Numbers N>
 struct Move {
   typename N::Bool is_send{};
@@ -22,6 +22,13 @@ struct Move {
   typename N::Time min_rtt{};
   // Once the event is over.
   typename N::Time oldest_sent_at{};
+  // The loss is an ECN mark or persistent congestion, and takes nothing from the flight.
+  typename N::Bool is_mark{};
+  typename N::Bool is_collapse{};
+  // The loss spans enough time for a controller that is not told to take it for a collapse.
+  typename N::Bool is_long{};
+  // Of a whole ACK: the bytes of all its packets but one, if each were full.
+  typename N::Bytes more_bytes{};
 
   [[nodiscard]] constexpr typename N::Bool is_ack() const { return !is_send && !is_loss; }
 
@@ -39,11 +46,16 @@ struct Move {
     visit("latest_rtt", move.latest_rtt...);
     visit("min_rtt", move.min_rtt...);
     visit("oldest_sent_at", move.oldest_sent_at...);
+    visit("is_mark", move.is_mark...);
+    visit("is_collapse", move.is_collapse...);
+    visit("is_long", move.is_long...);
+    visit("more_bytes", move.more_bytes...);
   }
 };
 
-// Calls `visit` with each move that makes up `event`. The proofs leave some kinds of event out.
-void for_each_move(const Event& event, auto&& visit) {
+// Calls `visit` with each move that makes up `event`, an ACK a packet at a time. The proofs leave
+// the events of version 2 out, and those of the model leave out marks and collapses too.
+void for_each_move(const Event& event, auto&& visit, bool with_signals = false) {
   const auto move_of = [&](const Packet& packet) {
     return Move<Concrete>{.blocked = event.blocked,
                           .now = event.now,
@@ -80,7 +92,18 @@ void for_each_move(const Event& event, auto&& visit) {
       }
       break;
     case EventKind::ecn:
-    case EventKind::persistent_congestion:
+    case EventKind::persistent_congestion: {
+      Move<Concrete> signal = move_of(event.packets.back());
+      signal.is_loss = true;
+      signal.by_timer = event.by_timer;
+      signal.is_mark = event.kind == EventKind::ecn;
+      signal.is_collapse = !signal.is_mark;
+      signal.bytes = {};
+      if (with_signals) {
+        visit(signal);
+      }
+      break;
+    }
     case EventKind::late_ack:
     case EventKind::probe_timeout:
     case EventKind::retransmission_timeout:

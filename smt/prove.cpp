@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "smt/assumptions.hpp"
-#include "smt/induction.hpp"
+
 #include "smt/quiche/subject.hpp"
 #include "smt/smtlib.hpp"
 #include "smt/witness.hpp"
@@ -37,18 +37,22 @@ std::vector<std::string> assumptions_of(const Subject& subject, const Property& 
 class Prover {
  public:
   Prover(Subject& subject, const Criteria& criteria, const Budget& budget)
-      : subject_(subject), criteria_(criteria), meter_(budget) {}
+      : subject_(subject), criteria_(criteria), budget_(budget), meter_(budget) {}
 
   Proof decide(const Property& property) {
     const Stopwatch clock;
     const std::int64_t work_before = meter_.work_done();
     Proof proof{property};
     try {
-      if (!prove(proof)) {
-        refute_by_trace(proof);
+      if (!is_refuted_by_sample(proof)) {
+        prove_or_refute(proof);
       }
     } catch (const Undecided& undecided) {
       proof = {.property = property, .reason = undecided.what()};
+      is_refuted_by_sample(proof);
+    }
+    if (proof.counterexample && property.name == crash_property) {
+      proof.reason = crash_on(*proof.counterexample);
     }
     proof.seconds = clock.seconds();
     proof.work = meter_.work_done() - work_before;
@@ -57,30 +61,93 @@ class Prover {
 
   [[nodiscard]] std::map<std::string, std::string> scripts() const {
     std::map<std::string, std::string> scripts;
-    if (induction_ && !met_.empty()) {
-      for (const auto* obligations : {&induction_->invariant_obligations(), &met_}) {
-        for (const Obligation& obligation : *obligations) {
-          scripts[obligation.name] = to_smtlib(obligation, subject_.name());
-        }
+    if (has_claimed_) {
+      for (const Obligation& obligation : invariant_->obligations()) {
+        scripts[obligation.name] = to_smtlib(obligation, subject_.name());
       }
     }
     return scripts;
   }
 
- private:
-  const Induction& induction() {
-    return induction_ ? *induction_
-                      : induction_.emplace(subject_, parameters_, meter_, criteria_.world);
-  }
-  WitnessSearch& witnesses() {
-    return witnesses_ ? *witnesses_ : witnesses_.emplace(subject_, criteria_, meter_);
+  [[nodiscard]] std::vector<std::string> lemmas() const {
+    return invariant_ ? invariant_->lines() : std::vector<std::string>{};
   }
 
-  bool is_met(const Obligation& obligation) { return !refute(obligation, meter_); }
+ private:
+  // No one property of a user's code may starve the others.
+  void ration(std::int64_t parts) {
+    if (subject_.is_users_code()) {
+      meter_.ration(budget_.work / parts);
+    }
+  }
+
+  Invariant& invariant() {
+    if (!invariant_) {
+      invariant_ = subject_.invariant(criteria_, meter_, survey_);
+    }
+    return *invariant_;
+  }
+
+  std::string crash_on(const Trace& trace) {
+    try {
+      Controller& controller = subject_.controller();
+      controller.start(trace.connection);
+      for (std::size_t i = 0; i < trace.history.size(); ++i) {
+        controller.on(trace.history.event(i));
+      }
+      // Which destroys this connection.
+      controller.start(trace.connection);
+    } catch (const Breakdown& breakdown) {
+      return breakdown.what();
+    }
+    return "a crash";
+  }
+
+  // The solver's traces of the model are shorter than a sample's, and come as quickly.
+  bool is_refuted_by_sample(Proof& proof) {
+    if (subject_.is_users_code()) {
+      proof.counterexample = survey_.violation(proof.property);
+      proof.outcome = proof.counterexample ? Proof::Outcome::refuted : proof.outcome;
+    }
+    return proof.counterexample.has_value();
+  }
+
+  void prove_or_refute(Proof& proof) {
+    ration(3);
+    const std::optional<std::string> gap = invariant().gap(proof.property.name, parameters_);
+    if (!gap) {
+      return conclude(proof);
+    }
+    if (is_refuted_by_sample(proof)) {
+      return;
+    }
+    if (!proof.property.known_elsewhere.empty()) {
+      throw Undecided{"a proof cannot leave out the circumstances of a known finding"};
+    }
+    ration(25);
+    const int spurious_before = witnesses_.spurious();
+    try {
+      proof.counterexample = witnesses_.violation(proof.property);
+    } catch (const Undecided&) {
+      if (!subject_.is_users_code()) {
+        throw;
+      }
+    }
+    if (proof.counterexample) {
+      proof.outcome = Proof::Outcome::refuted;
+    } else if (subject_.is_users_code()) {
+      throw Undecided{*gap};
+    } else {
+      throw Undecided{
+          witnesses_.spurious() > spurious_before
+              ? "the solver's counterexample is spurious: it does not replay on the model"
+              : *gap + ", and no short counterexample"};
+    }
+  }
 
   // A vacuous property passes, so that outcome must hide nothing that search could find.
   void require_harmless_vacuity(const Property& property) {
-    if (witnesses().premise_was_seen(property)) {
+    if (survey_.meets_premise(property)) {
       throw Undecided{"the solver finds its premise impossible, but a real run meets it"};
     }
     if (is_bound_in_rounds(property)) {
@@ -88,70 +155,79 @@ class Prover {
     }
   }
 
-  // Whether the invariant implies the property.
-  bool prove(Proof& proof) {
+  // The invariant implies the property.
+  void conclude(Proof& proof) {
+    ration(10);
     const Property& property = proof.property;
-    Parameters tightest = parameters_;
-    if (!is_met(induction().never_violated(property.name, tightest))) {
-      return false;
-    }
-    if (is_met(induction().never_applies(property.name, parameters_))) {
+    const bool is_surely_met = subject_.is_users_code() && survey_.meets_premise(property);
+    if (!is_surely_met && invariant().rules_out_premise(property.name, parameters_)) {
       require_harmless_vacuity(property);
       proof.outcome = Proof::Outcome::vacuous;
       proof.reason = "no execution meets its premise";
-      return true;
+      return;
     }
-    if (!witnesses().premise_is_reachable(property)) {
+    if (!witnesses_.premise_is_reachable(property)) {
       throw Undecided{"it cannot be violated, but no execution was found that meets its premise"};
     }
+    if (is_refuted_by_sample(proof)) {
+      return;
+    }
+    Parameters tightest = parameters_;
     if (is_bound_in_rounds(property)) {
-      for (tightest.rounds = 1; tightest.rounds < parameters_.rounds &&
-                                !is_met(induction().never_violated(property.name, tightest));) {
+      for (tightest.rounds = subject_.is_users_code() ? parameters_.rounds : 1;
+           tightest.rounds < parameters_.rounds && invariant().gap(property.name, tightest);) {
         ++tightest.rounds;
       }
       proof.rounds = tightest.rounds;
     }
-    met_.push_back(induction().never_violated(property.name, tightest));
+    invariant().claim(property.name, tightest);
+    has_claimed_ = true;
     proof.outcome = Proof::Outcome::proved;
     proof.assumptions = assumptions_of(subject_, property, criteria_.world);
-    return true;
   }
 
-  void refute_by_trace(Proof& proof) {
-    const int spurious_before = witnesses().spurious();
-    proof.counterexample = witnesses().violation(proof.property);
-    if (!proof.counterexample) {
-      throw Undecided{
-          witnesses().spurious() > spurious_before
-              ? "the solver's counterexample is spurious: it does not replay on the model"
-              : "no invariant was found that implies it, and no short counterexample"};
-    }
-    proof.outcome = Proof::Outcome::refuted;
-  }
-
-  TermScope scope_;
   Subject& subject_;
   const Criteria& criteria_;
   const Parameters& parameters_ = criteria_.parameters;
+  Budget budget_;
   Meter meter_;
-  std::optional<Induction> induction_;
-  std::optional<WitnessSearch> witnesses_;
-  std::vector<Obligation> met_;
+  Survey survey_{subject_, criteria_};
+  WitnessSearch witnesses_{subject_, criteria_, meter_, survey_};
+  std::unique_ptr<Invariant> invariant_;
+  bool has_claimed_ = false;
 };
 
-}  // namespace
-
-bool is_provable(const Property& property) {
+bool has_statement(const Property& property) {
   bool found = false;
   Monitors<Concrete>{}.for_each(
       [&](const auto& monitor) { found |= monitor.name == property.name; });
   return found;
 }
 
+}  // namespace
+
+bool is_provable(const Property& property) {
+  // The model's rollback breaks the statements about a cut, or would need lemmas of its own.
+  return has_statement(property) && property.topic != "reduction" && property.topic != "recovery";
+}
+
+bool is_provable_of_code(const Property& property) {
+  // The statements about a curve are about quiche's, whose origin is the recovery start.
+  const bool is_about_curve =
+      property.is_about_cubic || (property.needs & feature::curve_origin) != 0;
+  return (has_statement(property) && !is_about_curve) || property.name == crash_property ||
+         property.name == time_property;
+}
+
 Proofs prove(const ModelOptions& model, const Criteria& criteria, const Budget& budget,
              bool with_obligations) {
-  const std::unique_ptr<Subject> subject = quiche::subject_of(model);
-  Prover prover{*subject, criteria, budget};
+  const TermScope scope;
+  return prove(*quiche::subject_of(model), criteria, budget, with_obligations);
+}
+
+Proofs prove(Subject& subject, const Criteria& criteria, const Budget& budget,
+             bool with_obligations) {
+  Prover prover{subject, criteria, budget};
   Proofs result;
   result.proofs.resize(criteria.properties.size());
   // The search for a stall can use any budget, so it gets what the others leave.
@@ -162,6 +238,7 @@ Proofs prove(const ModelOptions& model, const Criteria& criteria, const Budget& 
       }
     }
   }
+  result.invariant = prover.lemmas();
   if (with_obligations) {
     result.obligations = prover.scripts();
   }

@@ -25,7 +25,7 @@ struct Proof {
   std::vector<std::string> assumptions;
   // For a bound in rounds: the least that is proved.
   std::int64_t rounds = 0;
-  // Confirmed on the concrete model.
+  // Confirmed on the real controller. A crash is confirmed only on its IR, and `reason` names it.
   std::optional<Trace> counterexample;
 };
 
@@ -33,12 +33,22 @@ struct Proofs {
   std::vector<Proof> proofs;
   // If asked for: SMT-LIB scripts, by name, that together establish all that was proved.
   std::map<std::string, std::string> obligations;
+  // Of a user's code: the lemmas that were established, in words.
+  std::vector<std::string> invariant;
 };
 
+class Subject;
+
+// Of the built-in model, and of a user's code.
 [[nodiscard]] bool is_provable(const Property& property);
+[[nodiscard]] bool is_provable_of_code(const Property& property);
 
 // Decides the properties of `criteria`, which must all be provable.
 [[nodiscard]] Proofs prove(const ModelOptions& model, const Criteria& criteria,
                            const Budget& budget, bool with_obligations);
+
+// The same for any subject, within a `TermScope` that outlives it.
+[[nodiscard]] Proofs prove(Subject& subject, const Criteria& criteria, const Budget& budget,
+                           bool with_obligations);
 
 }  // namespace cubicheck::smt

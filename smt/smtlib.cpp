@@ -4,37 +4,21 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 namespace cubicheck::smt {
 namespace {
 
-class Declarations {
- public:
-  void collect(const z3::expr& expr) {
-    if (!visited_.insert(expr.id()).second) {
-      return;
-    }
-    if (expr.is_const() && expr.decl().decl_kind() == Z3_OP_UNINTERPRETED) {
-      sorts_[expr.to_string()] = expr.get_sort().to_string();
-    }
-    for (unsigned i = 0; i < expr.num_args(); ++i) {
-      collect(expr.arg(i));
-    }
+std::string declarations_of(const Variables& variables) {
+  std::map<std::string, std::string> sorts;
+  for (const z3::expr& variable : variables.all()) {
+    sorts[variable.to_string()] = variable.get_sort().to_string();
   }
-
-  [[nodiscard]] std::string text() const {
-    std::string text;
-    for (const auto& [name, sort] : sorts_) {
-      text += fmt::format("(declare-const {} {})\n", name, sort);
-    }
-    return text;
+  std::string text;
+  for (const auto& [name, sort] : sorts) {
+    text += fmt::format("(declare-const {} {})\n", name, sort);
   }
-
- private:
-  std::set<unsigned> visited_;
-  std::map<std::string, std::string> sorts_;
-};
+  return text;
+}
 
 // A line break in a user's rule must not end the comment.
 std::string comment(std::string text) {
@@ -46,7 +30,7 @@ std::string comment(std::string text) {
 }  // namespace
 
 std::string to_smtlib(const Obligation& obligation, const std::string& subject) {
-  Declarations declarations;
+  Variables declarations;
   std::string body;
   for (const Obligation::Section& section : obligation.hypotheses) {
     body += "\n;;" + comment(section.title);
@@ -69,7 +53,7 @@ std::string to_smtlib(const Obligation& obligation, const std::string& subject) 
       "(set-info :smt-lib-version 2.6)\n(set-logic ALL)\n(set-info :status unsat)\n\n{}{}\n"
       "; Could any goal fail?\n(assert (not (and true {})))\n(check-sat)\n",
       comment("cubicheck obligation, version 1, for " + subject), comment(obligation.summary),
-      declarations.text(), body, goals);
+      declarations_of(declarations), body, goals);
 }
 
 }  // namespace cubicheck::smt

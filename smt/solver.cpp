@@ -12,12 +12,15 @@ constexpr std::int64_t first_effort = 400'000;
 
 // Z3's older arithmetic is several times faster on these formulas, but now and then its search for
 // integers never ends. So attempts alternate between the two, with new seeds and growing effort.
-z3::solver solver_for(unsigned attempt) {
+z3::solver solver_for(unsigned attempt, Solver::Temper temper) {
   z3::solver solver{TermScope::context(), z3::solver::simple{}};
   // Z3 would catch Ctrl-C and carry on with the next query.
   solver.set("ctrl_c", false);
   solver.set("arith.solver", attempt % 2 == 0 ? 2U : 6U);
   solver.set("random_seed", attempt);
+  if (temper == Solver::Temper::hasty) {
+    solver.set("arith.branch_cut_ratio", 1'000'000U);
+  }
   return solver;
 }
 
@@ -38,10 +41,10 @@ std::uint32_t work_of(const z3::solver& solver) {
 
 z3::check_result Meter::check(z3::solver& solver, const z3::expr_vector& guards,
                               std::int64_t effort) {
-  if (work_done_ >= budget_.work) {
+  if (work_done_ >= limit_) {
     throw Undecided{"the solver used up its budget of work"};
   }
-  solver.set("rlimit", static_cast<unsigned>(std::min(effort, budget_.work - work_done_)));
+  solver.set("rlimit", static_cast<unsigned>(std::min(effort, limit_ - work_done_)));
   if (budget_.seconds) {
     const double milliseconds = std::ceil((*budget_.seconds - clock_.seconds()) * 1e3);
     if (milliseconds <= 0) {
@@ -54,7 +57,8 @@ z3::check_result Meter::check(z3::solver& solver, const z3::expr_vector& guards,
   return result;
 }
 
-Solver::Solver(Meter& meter) : solver_(solver_for(0)), meter_(meter) {}
+Solver::Solver(Meter& meter, Temper temper)
+    : temper_(temper), solver_(solver_for(0, temper)), meter_(meter) {}
 
 void Solver::add(const std::vector<Claim>& claims) {
   for (const Claim& claim : claims) {
@@ -63,22 +67,33 @@ void Solver::add(const std::vector<Claim>& claims) {
 }
 
 std::optional<z3::model> Solver::find(const Bool& wanted) {
-  constexpr unsigned max_attempts = 16;
   z3::expr_vector guards{TermScope::context()};
   guards.push_back(Bool::variable(TermScope::fresh_name("wanted")).expr());
   solver_.add(z3::implies(guards[0], wanted.expr()));
+  return find_with(guards);
+}
+
+std::optional<z3::model> Solver::find_with(const z3::expr_vector& switches) {
+  const unsigned max_attempts = temper_ == Temper::hasty ? 3 : 16;
   for (unsigned attempt = 0; attempt < max_attempts; ++attempt) {
-    z3::solver solver = attempt == 0 ? solver_ : solver_for(attempt);
+    z3::solver solver = attempt == 0 ? solver_ : solver_for(attempt, temper_);
     if (attempt > 0) {
       solver.add(solver_.assertions());
     }
     const std::int64_t effort = first_effort << std::min(attempt, 12U);
-    if (const z3::check_result result = meter_.check(solver, guards, effort);
-        result != z3::unknown) {
-      return result == z3::sat ? std::optional{solver.get_model()} : std::nullopt;
+    const z3::check_result result = meter_.check(solver, switches, effort);
+    if (result == z3::sat) {
+      return solver.get_model();
+    }
+    if (result == z3::unsat) {
+      needed_ = {};
+      for (const z3::expr& one : solver.unsat_core()) {
+        needed_.collect(one);
+      }
+      return {};
     }
   }
-  throw Undecided{"the solver answered unknown"};
+  throw TooHard{"the solver answered unknown"};
 }
 
 bool is_true(const z3::model& model, const z3::expr& formula) {

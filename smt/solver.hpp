@@ -17,6 +17,12 @@ class Undecided : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// It gave up on this query, with budget left for others.
+class TooHard : public Undecided {
+ public:
+  using Undecided::Undecided;
+};
+
 // Holds the queries of one `TermScope` to a budget.
 class Meter {
  public:
@@ -26,16 +32,25 @@ class Meter {
   [[nodiscard]] z3::check_result check(z3::solver& solver, const z3::expr_vector& guards,
                                        std::int64_t effort);
   [[nodiscard]] std::int64_t work_done() const { return work_done_; }
+  // From now on, and until the next call, it also throws after so much more work.
+  void ration(std::int64_t work) {
+    limit_ = work_done_ + std::min(work, budget_.work - work_done_);
+  }
 
  private:
   Budget budget_;
   Stopwatch clock_;
   std::int64_t work_done_ = 0;
+  std::int64_t limit_ = budget_.work;
 };
 
 class Solver {
  public:
-  explicit Solver(Meter& meter);
+  // A hasty one gives up soon. It also makes no cutting planes, whose numbers grow without bound
+  // where a formula has a machine's 2^64 in it.
+  enum class Temper : std::uint8_t { patient, hasty };
+
+  explicit Solver(Meter& meter, Temper temper = Temper::patient);
 
   void add(const z3::expr& formula) { solver_.add(formula); }
   void add(const std::vector<Claim>& claims);
@@ -45,8 +60,14 @@ class Solver {
 
   // A model of all that was added and of `wanted`, or nothing if there is none. Throws Undecided.
   [[nodiscard]] std::optional<z3::model> find(const Bool& wanted);
+  // The same, with these Boolean variables true. If there is none, `needed` is then some of them
+  // that are enough to rule it out.
+  [[nodiscard]] std::optional<z3::model> find_with(const z3::expr_vector& switches);
+  [[nodiscard]] const Variables& needed() const { return needed_; }
 
  private:
+  Variables needed_;
+  Temper temper_;
   z3::solver solver_;
   Meter& meter_;
 };

@@ -3,7 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "judge/trace.hpp"
+#include "properties/property.hpp"
 #include "smt/lemmas.hpp"
+#include "smt/solver.hpp"
 
 namespace cubicheck::smt {
 
@@ -26,10 +29,52 @@ using Memory = std::vector<Cell>;
   return Bool{z3::mk_and(equalities)};
 }
 
+// Any send, loss or packet of an ACK.
+[[nodiscard]] inline Move<Symbolic> plain_move(const std::string& name) {
+  auto move = unknown<Move<Symbolic>>(name);
+  move.is_mark = move.is_collapse = false;
+  move.more_bytes = {};
+  return move;
+}
+
 struct Answer {
   Memory memory;
   Observation<Symbolic> seen;
+  // As in `Successor`.
+  MaybeTime<Symbolic> latest_time;
+  Bool crashes;
 };
+
+// What holds in every state that a subject can reach. All of these throw Undecided.
+class Invariant {
+ public:
+  Invariant() = default;
+  Invariant(const Invariant&) = delete;
+  Invariant& operator=(const Invariant&) = delete;
+  virtual ~Invariant() = default;
+
+  // Why it does not imply the property, as a clause. Nothing if it does.
+  [[nodiscard]] virtual std::optional<std::string> gap(std::string_view property,
+                                                       const Parameters& parameters) = 0;
+  [[nodiscard]] virtual bool rules_out_premise(std::string_view property,
+                                               const Parameters& parameters) = 0;
+  // The property, which has no gap, is now claimed.
+  virtual void claim(std::string_view property, const Parameters& parameters) = 0;
+  // Together they establish all that was claimed.
+  [[nodiscard]] virtual std::vector<Obligation> obligations() = 0;
+  // Its lemmas, if they are worth saving for the next proof.
+  [[nodiscard]] virtual std::vector<std::string> lines() const { return {}; }
+};
+
+// A user's code went wrong on real events.
+struct Breakdown : std::runtime_error {
+  Breakdown(const std::string& words, Trace events)
+      : std::runtime_error(words), trace(std::make_shared<Trace>(std::move(events))) {}
+
+  std::shared_ptr<const Trace> trace;
+};
+
+class Survey;
 
 // A controller as the proofs need it: once as formulas, and once for real. Each kind of subject has
 // a folder under smt/.
@@ -44,21 +89,27 @@ class Subject {
   // What the formulas take for granted, in the words that a verdict shows.
   [[nodiscard]] virtual std::vector<std::string> assumptions() const = 0;
 
-  // These two may leave facts with `TermScope::assume`.
-  [[nodiscard]] virtual Answer start(const Connection<Symbolic>& connection) const = 0;
-  [[nodiscard]] virtual Answer step(const Connection<Symbolic>& connection, const Memory& memory,
-                                    const Move<Symbolic>& move) const = 0;
+  // Throws Undecided. It may ask the survey for more runs.
+  [[nodiscard]] virtual std::unique_ptr<Invariant> invariant(const Criteria& criteria, Meter& meter,
+                                                             Survey& survey) = 0;
+
+  // May leave facts with `TermScope::assume`. `last` is the move before, if an ACK is due.
+  [[nodiscard]] virtual Answer step(const World<Symbolic>& world, const Memory& memory,
+                                    const Move<Symbolic>& move,
+                                    const Move<Symbolic>& last) const = 0;
   // Variables whose names start with `name`.
   [[nodiscard]] virtual Memory any_memory(const std::string& name) const = 0;
-  [[nodiscard]] virtual std::vector<LemmaGroup> candidate_lemmas(const World<Symbolic>& world,
-                                                                 const Memory& memory) const = 0;
+  // A user's code takes an ACK only as a whole, takes marks and collapses, and is slow to sample.
+  [[nodiscard]] virtual bool is_users_code() const = 0;
 
-  // The real controller, on which every trace is confirmed.
+  // The real controller, on which every trace is confirmed. It may throw Breakdown.
   [[nodiscard]] virtual Controller& controller() = 0;
   // Its state now, as constants.
   [[nodiscard]] virtual Memory controller_memory() const = 0;
   // Tells apart those of its states that show the same but will soon take different branches.
   [[nodiscard]] virtual int controller_mode() const = 0;
+  // A sampled run has come to this, with no ACK due.
+  virtual void note_sample(const World<Concrete>& /*world*/, const Event& /*event*/) {}
 };
 
 }  // namespace cubicheck::smt

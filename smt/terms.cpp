@@ -54,4 +54,21 @@ z3::expr choose(const Bool& condition, const z3::expr& yes, const z3::expr& no) 
   return condition.expr().is_false() ? no : z3::ite(condition.expr(), yes, no);
 }
 
+void Variables::collect(const z3::expr& formula) {
+  // A long chain of choices is too deep for recursion.
+  for (std::vector<z3::expr> rest{formula}; !rest.empty();) {
+    const z3::expr next = rest.back();
+    rest.pop_back();
+    if (!seen_.insert(next.id()).second) {
+      continue;
+    }
+    if (next.is_const() && next.decl().decl_kind() == Z3_OP_UNINTERPRETED) {
+      all_.push_back(next);
+    }
+    for (unsigned i = 0; i < next.num_args(); ++i) {
+      rest.push_back(next.arg(i));
+    }
+  }
+}
+
 }  // namespace cubicheck::smt

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -95,5 +96,17 @@ using Real = Term<double>;
 [[nodiscard]] Bool operator&&(const Bool& a, const Bool& b);
 [[nodiscard]] Bool operator||(const Bool& a, const Bool& b);
 [[nodiscard]] z3::expr choose(const Bool& condition, const z3::expr& yes, const z3::expr& no);
+
+// The variables of some formulas.
+class Variables {
+ public:
+  void collect(const z3::expr& formula);
+  [[nodiscard]] bool has(const z3::expr& variable) const { return seen_.contains(variable.id()); }
+  [[nodiscard]] const std::vector<z3::expr>& all() const { return all_; }
+
+ private:
+  std::unordered_set<unsigned> seen_;
+  std::vector<z3::expr> all_;
+};
 
 }  // namespace cubicheck::smt

@@ -30,9 +30,13 @@ Time min_rtt_of(const History& history) {
 
 }  // namespace
 
-Unrolling::Unrolling(const Subject& subject, const Parameters& parameters,
+Unrolling::Unrolling(const Subject& subject, const Criteria& criteria,
                      std::span<const Waypoint> starts, Meter& meter)
-    : subject_(subject), parameters_(parameters), starts_(starts), solver_(meter) {
+    : subject_(subject),
+      parameters_(criteria.parameters),
+      narrowing_(criteria.world),
+      starts_(starts),
+      solver_(meter, subject.is_users_code() ? Solver::Temper::hasty : Solver::Temper::patient) {
   const std::string name = TermScope::fresh_name("world");
   end_.world = unknown<World<Symbolic>>(name);
   memory_ = subject.any_memory(name);
@@ -46,19 +50,26 @@ Unrolling::Unrolling(const Subject& subject, const Parameters& parameters,
 }
 
 Move<Symbolic> Unrolling::extend(const std::function<void(Move<Symbolic>&)>& shape) {
-  auto move = unknown<Move<Symbolic>>(TermScope::fresh_name("move"));
-  move.blocked = false;
+  Move<Symbolic> move = plain_move(TermScope::fresh_name("move"));
+  move.blocked = move.is_long = false;
+  move.ack_goes_on = move.ack_goes_on && !subject_.is_users_code();
   move.packets = 1;
   if (shape) {
     shape(move);
   }
   for_each_assumption(end_.world.connection, end_.world.path, move,
                       [&](const char*, const Bool& holds) { require(holds); });
+  for_each_assumption(narrowing_, end_.world.connection, move,
+                      [&](const char*, const Bool& holds) { require(holds); });
+  require(!end_.crashes);
   require_real_sender(move);
   require_real_packet(move);
-  Answer answer = subject_.step(end_.world.connection, memory_, move);
+  Answer answer =
+      subject_.step(end_.world, memory_, move, moves_.empty() ? move : moves_.back().send);
   memory_ = std::move(answer.memory);
   end_ = successor(parameters_, end_.world, move, answer.seen);
+  end_.latest_time = answer.latest_time;
+  end_.crashes = answer.crashes;
   solver_.add(TermScope::take_facts());
   moves_.push_back({move, move.is_send});
   return move;
@@ -68,7 +79,9 @@ void Unrolling::require_real_sender(const Move<Symbolic>& move) {
   using N = Symbolic;
   const World<N>& world = end_.world;
   const N::Bytes room = world.settled.seen.cwnd - world.path.bytes_in_flight;
-  require(move.now <= world.settled.now + N::Time{longest_gap.value});
+  // A fault in a user's code may wait for any instant.
+  require(move.now <= (subject_.is_users_code() ? N::Time{max_time.value / 2}
+                                                : world.settled.now + N::Time{longest_gap.value}));
   require(implies<N>(move.is_send, move.packet_number == next_number_ &&
                                        move.bytes == N::min(room, world.connection.mss)));
   require(implies<N>(move.by_timer, move.packet_number < largest_acked_ &&

@@ -7,8 +7,8 @@
 
 #include "judge/trace.hpp"
 #include "smt/solver.hpp"
+#include "smt/survey.hpp"
 #include "smt/symbolic.hpp"
-#include "smt/waypoints.hpp"
 
 namespace cubicheck::smt {
 
@@ -16,7 +16,7 @@ namespace cubicheck::smt {
 // packet and holds the sender to its window and its timers, so that a model of it is a real trace.
 class Unrolling {
  public:
-  Unrolling(const Subject& subject, const Parameters& parameters, std::span<const Waypoint> starts,
+  Unrolling(const Subject& subject, const Criteria& criteria, std::span<const Waypoint> starts,
             Meter& meter);
 
   // Adds a move, of which the parts that `shape` sets are known.
@@ -40,6 +40,7 @@ class Unrolling {
 
   const Subject& subject_;
   const Parameters& parameters_;
+  const Narrowing& narrowing_;
   std::span<const Waypoint> starts_;
   Solver solver_;
   Int start_ = Int::variable(TermScope::fresh_name("start"));

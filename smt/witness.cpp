@@ -16,23 +16,23 @@ constexpr std::int64_t max_rounds_of_grace = 250;
 // Judges a run and keeps it, up to its first violation.
 class Confirmation final : public Listener {
  public:
-  explicit Confirmation(const Criteria& criteria, Features features)
-      : judge(criteria), features_(features) {}
+  Confirmation(const Criteria& criteria, Controller& controller)
+      : judge(criteria), controller_(controller) {}
 
   void on_start(const Connection<>& connection, const Observation<>& seen) override {
-    judge.start(connection, seen, features_);
+    judge.start(connection, seen, controller_.features());
   }
   bool on_event(const Event& event, const Observation<>& seen) override {
-    judge.observe(event, seen);
+    judge.observe(event, seen, controller_.variables());
     history.append(event, seen);
-    return judge.is_watching() || event.precedes_its_ack();
+    return !judge.findings()[0].violation || event.precedes_its_ack();
   }
 
   MonitorSet judge;
   History history;
 
  private:
-  Features features_;
+  Controller& controller_;
 };
 
 // The times of a round at the minimum window: two sends, and one ACK of both.
@@ -80,29 +80,29 @@ Bool repeats(const Memory& before, const Memory& after, const Symbolic::Time& pe
 
 }  // namespace
 
-WitnessSearch::WitnessSearch(Subject& subject, const Criteria& criteria, Meter& meter)
-    : subject_(subject),
-      parameters_(criteria.parameters),
-      meter_(meter),
-      survey_(survey(subject, criteria)),
-      initial_states_{first_waypoint(subject)} {}
-
 std::optional<Trace> WitnessSearch::violation(const Property& property) {
+  if (!is_bound_in_rounds(property)) {
+    return within_few_moves(property, Target::violation);
+  }
   // A response that never comes is too long to unroll move by move.
-  return is_bound_in_rounds(property) ? by_repeating_a_round(property)
-                                      : within_few_moves(property, Target::violation);
+  return subject_.is_users_code() ? std::nullopt : by_repeating_a_round(property);
 }
 
 bool WitnessSearch::premise_is_reachable(const Property& property) {
-  return premise_was_seen(property) || within_few_moves(property, Target::premise).has_value();
+  return survey_.meets_premise(property) || within_few_moves(property, Target::premise).has_value();
 }
 
 std::optional<Trace> WitnessSearch::within_few_moves(const Property& property, Target target) {
   for (std::size_t i = 0; i < max_moves_from_start + max_moves_from_waypoint; ++i) {
     if (i == unrollings_.size()) {
       const bool is_from_start = i < max_moves_from_start;
+      if (i == 0) {
+        initial_states_ = {first_waypoint(subject_, criteria_.world)};
+      } else if (i == max_moves_from_start) {
+        waypoints_ = survey_.waypoints();
+      }
       Unrolling& run = unrollings_.emplace_back(
-          subject_, parameters_, is_from_start ? initial_states_ : survey_.waypoints, meter_);
+          subject_, criteria_, is_from_start ? initial_states_ : waypoints_, meter_);
       for (std::size_t move = is_from_start ? 0 : max_moves_from_start; move <= i; ++move) {
         run.extend();
       }
@@ -119,12 +119,12 @@ std::optional<Trace> WitnessSearch::within_few_moves(const Property& property, T
 // First a lasso: a round after which the state repeats. Failing that, a long but finite stall.
 std::optional<Trace> WitnessSearch::by_repeating_a_round(const Property& property) {
   using Time = Symbolic::Time;
-  std::vector<Waypoint> starts = survey_.waypoints;
+  std::vector<Waypoint> starts = survey_.waypoints();
   std::erase_if(starts, [](const Waypoint& start) {
     return start.world.settled.seen.cwnd > start.world.connection.mss * 4;
   });
   for (const int stem_moves : {0, moves_of_a_lossy_round}) {
-    Unrolling run{subject_, parameters_, starts, meter_};
+    Unrolling run{subject_, criteria_, starts, meter_};
     for (int move = 0; move < stem_moves; ++move) {
       run.extend();
     }
@@ -166,13 +166,19 @@ std::optional<Trace> WitnessSearch::confirmed(const std::optional<Trace>& trace,
     return {};
   }
   Controller& controller = subject_.controller();
-  Confirmation run{{{property}, parameters_}, controller.features()};
+  Confirmation run{criteria_.only(property), controller};
   Sender sender{controller, run};
-  sender.replay(trace->connection, trace->history);
-  const Step round = last_turn(trace->history);
-  for (std::int64_t i = 0; i < parameters_.rounds + max_rounds_of_grace && run.judge.is_waiting();
-       ++i) {
-    sender.play(round);
+  try {
+    sender.replay(trace->connection, trace->history);
+    const Step round = last_turn(trace->history);
+    for (std::int64_t i = 0; i < parameters_.rounds + max_rounds_of_grace && run.judge.is_waiting();
+         ++i) {
+      sender.play(round);
+    }
+  } catch (const Breakdown& breakdown) {
+    if (property.name == crash_property) {
+      return *breakdown.trace;
+    }
   }
   const RunResult& finding = run.judge.findings()[0];
   if (target == Target::premise ? !finding.premise_met : !finding.violation) {

@@ -16,16 +16,12 @@ namespace cubicheck::smt {
 // formulas, whose arithmetic is looser.
 class WitnessSearch {
  public:
-  WitnessSearch(Subject& subject, const Criteria& criteria, Meter& meter);
+  WitnessSearch(Subject& subject, const Criteria& criteria, Meter& meter, Survey& survey)
+      : subject_(subject), criteria_(criteria), meter_(meter), survey_(survey) {}
 
   // The shortest violation if there is a short one. These throw Undecided.
   [[nodiscard]] std::optional<Trace> violation(const Property& property);
   [[nodiscard]] bool premise_is_reachable(const Property& property);
-
-  // Whether a sampled run met it, as search would judge that run.
-  [[nodiscard]] bool premise_was_seen(const Property& property) const {
-    return survey_.premises_met.contains(property.name);
-  }
 
   // Traces that the real controller did not bear out.
   [[nodiscard]] int spurious() const { return spurious_; }
@@ -39,9 +35,11 @@ class WitnessSearch {
                                                const Property& property, Target target);
 
   Subject& subject_;
-  const Parameters& parameters_;
+  const Criteria& criteria_;
+  const Parameters& parameters_ = criteria_.parameters;
   Meter& meter_;
-  Survey survey_;
+  Survey& survey_;
+  std::vector<Waypoint> waypoints_;
   std::vector<Waypoint> initial_states_;
   // One of each length, from the initial states and then from the waypoints, made when first
   // needed.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "properties/statements/boundary.hpp"
+#include "properties/statements/congestion.hpp"
 #include "properties/statements/curve_clock.hpp"
 #include "properties/statements/minimum.hpp"
 #include "smt/move.hpp"
@@ -9,13 +10,30 @@
 // packets in flight that has the same size however many there are.
 namespace cubicheck::smt {
 
+// Properties of a user's code that have no statement of their own.
+inline constexpr std::string_view crash_property = "never-crashes";
+inline constexpr std::string_view time_property = "no-future-time";
+
 template <Numbers N>
 struct Monitors {
   NoFutureBoundary<N> boundary;
   EscapesMinimum<N> escape;
   RollbackKeepsShift<N> rollback;
+  LossCutsWindow<N> loss_cut;
+  EcnCutsWindow<N> ecn_cut;
 
-  // Every property that can be proved, those with no memory too.
+  [[nodiscard]] constexpr Monitors after(const Parameters& parameters,
+                                         const Transition<N>& event) const {
+    Monitors next{boundary.after(parameters, event), escape.after(parameters, event),
+                  rollback.after(parameters, event), loss_cut.after(parameters, event),
+                  ecn_cut.after(parameters, event)};
+    // Search shows these two no send.
+    next.loss_cut.lowest = N::select(event.is_send, loss_cut.lowest, next.loss_cut.lowest);
+    next.ecn_cut.lowest = N::select(event.is_send, ecn_cut.lowest, next.ecn_cut.lowest);
+    return next;
+  }
+
+  // Every statement, those with no memory too.
   constexpr void for_each(auto&& visit) const {
     visit(boundary);
     visit(NoFutureBoundaryAnyLoss<N>{});
@@ -25,12 +43,19 @@ struct Monitors {
     visit(IdleShiftsExactly<N>{});
     visit(WaitingShiftsNothing<N>{});
     visit(rollback);
+    visit(GrowthOnlyOnAck<N>{});
+    visit(NoGrowthInRecovery<N>{});
+    visit(OneCutPerFlight<N>{});
+    visit(loss_cut);
+    visit(ecn_cut);
   }
 
   static constexpr void fields(auto&& visit, auto&... monitors) {
     visit("boundary", monitors.boundary...);
     visit("escape", monitors.escape...);
     visit("rollback", monitors.rollback...);
+    visit("loss_cut", monitors.loss_cut...);
+    visit("ecn_cut", monitors.ecn_cut...);
   }
 };
 
@@ -48,6 +73,8 @@ struct Path {
   typename N::Bool within_ack{};
   // The last event was a loss that an ACK declared, so that ACK is next.
   typename N::Bool ack_is_due{};
+  // Every packet so far has a lower one.
+  typename N::Int next_number{};
 
   [[nodiscard]] constexpr Path after(const Move<N>& move) const {
     return {move.now,
@@ -57,7 +84,8 @@ struct Path {
             N::select(move.is_send, bytes_in_flight + move.bytes, bytes_in_flight - move.bytes),
             N::select(move.ack_goes_on, oldest_sent_at, move.oldest_sent_at),
             move.ack_goes_on,
-            move.is_loss && !move.by_timer};
+            move.is_loss && !move.by_timer,
+            N::select(move.is_send, move.packet_number + 1, next_number)};
   }
 
   static constexpr void fields(auto&& visit, auto&... path) {
@@ -69,6 +97,7 @@ struct Path {
     visit("oldest_sent_at", path.oldest_sent_at...);
     visit("within_ack", path.within_ack...);
     visit("ack_is_due", path.ack_is_due...);
+    visit("next_number", path.next_number...);
   }
 };
 
@@ -80,6 +109,12 @@ struct World {
   Moment<N> settled;
   typename N::Time longest_wait{};
   Monitors<N> monitors;
+  Recovery<N> recovery;
+  // `next_number` when recovery last began, and when it last may have.
+  typename N::Int stale_below{};
+  typename N::Int fresh_number{};
+  // Of the latest ACK, so far.
+  typename N::Bytes full_bytes{};
 
   static constexpr void fields(auto&& visit, auto&... world) {
     visit("connection", world.connection...);
@@ -87,13 +122,20 @@ struct World {
     visit("settled", world.settled...);
     visit("longest_wait", world.longest_wait...);
     visit("monitors", world.monitors...);
+    visit("recovery", world.recovery...);
+    visit("stale_below", world.stale_below...);
+    visit("fresh_number", world.fresh_number...);
+    visit("full_bytes", world.full_bytes...);
   }
 };
 
 template <Numbers N>
 [[nodiscard]] constexpr World<N> initial_world(const Connection<N>& connection,
                                                const Observation<N>& seen) {
-  return {.connection = connection, .settled = {.seen = seen}};
+  const typename N::Time& start = connection.start;
+  return {.connection = connection,
+          .path = {start, start, start, start, {}, start},
+          .settled = {.now = start, .oldest_sent_at = start, .seen = seen}};
 }
 
 template <Numbers N>
@@ -101,9 +143,21 @@ struct Successor {
   World<N> world;
   // Means something only once the event is complete.
   Transition<N> transition;
+  // Of a user's code: the latest of the variables that may not pass the clock, and whether the
+  // move broke it.
+  MaybeTime<N> latest_time;
+  typename N::Bool crashes{};
 
   [[nodiscard]] constexpr Outcome<N> outcome(std::string_view property,
                                              const Parameters& parameters) const {
+    if (property == crash_property) {
+      return {true, !crashes};
+    }
+    if (property == time_property) {
+      Transition<N> as_boundary = transition;
+      as_boundary.after.seen.recovery_start = latest_time;
+      return NoFutureBoundaryAnyLoss<N>{}.judge(parameters, as_boundary);
+    }
     Outcome<N> outcome;
     world.monitors.for_each([&](const auto& monitor) {
       if (monitor.name == property) {
@@ -118,25 +172,39 @@ struct Successor {
 template <Numbers N>
 [[nodiscard]] constexpr Successor<N> successor(const Parameters& parameters, const World<N>& world,
                                                const Move<N>& move, const Observation<N>& seen) {
+  using Bytes = typename N::Bytes;
   World<N> next = world;
   next.path = world.path.after(move);
+  const Bytes& mss = world.connection.mss;
+  next.full_bytes =
+      N::select(world.path.within_ack, world.full_bytes, Bytes{}) + mss + move.more_bytes;
+  const auto is_blocked = move.blocked || (seen.can_send.is_set && seen.can_send.value == Bytes{});
 
   Transition<N> event{
       .is_send = move.is_send,
       .is_ack = move.is_ack(),
       .is_loss = move.is_loss,
       .by_timer = move.by_timer,
-      .mss = world.connection.mss,
+      .mss = mss,
       .longest_wait = world.longest_wait,
       .before = world.settled,
-      .after = {move.now, next.path.bytes_in_flight, move.oldest_sent_at, move.blocked, seen}};
+      .after = {move.now, next.path.bytes_in_flight, move.oldest_sent_at, is_blocked, seen},
+      .is_mark = move.is_mark,
+      .is_collapse = move.is_collapse || (move.is_loss && move.is_long &&
+                                          seen.cwnd <= mss * parameters.highest_floor_packets()),
+      .sent_at = move.sent_at,
+      .full_bytes = next.full_bytes};
   event.note_wait();
   N::branch(next, !move.ack_goes_on, [&] {
     next.settled = event.after;
     next.longest_wait = event.longest_wait;
-    next.monitors = {world.monitors.boundary.after(parameters, event),
-                     world.monitors.escape.after(parameters, event),
-                     world.monitors.rollback.after(parameters, event)};
+    next.recovery = event.recovery = world.recovery.after(parameters, event);
+    next.monitors = world.monitors.after(parameters, event);
+    const typename N::Int& number = world.path.next_number;
+    next.stale_below =
+        N::select(!move.is_send && next.recovery.has_begun, number, world.stale_below);
+    next.fresh_number =
+        N::select(!move.is_send && next.recovery.may_have_begun, number, world.fresh_number);
   });
   return {next, event};
 }

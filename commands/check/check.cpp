@@ -6,13 +6,14 @@
 
 #include "base/os/files.hpp"
 #include "base/threads.hpp"
-#include "commands/check/shards.hpp"
 #include "commands/check/proofs.hpp"
+#include "commands/check/shards.hpp"
 #include "commands/counterexamples.hpp"
 #include "commands/replay/replay.hpp"
 #include "formats/corpus.hpp"
 #include "formats/trace_file.hpp"
 #include "fuzz/minimize.hpp"
+#include "properties/never_crashes.hpp"
 
 namespace cubicheck::commands {
 namespace {
@@ -39,12 +40,17 @@ class Checker {
     leave_out_inapplicable();
     replay_saved_traces();
     std::vector<Result> proofs;
-    add_searches(search_in_shards(applicable_, options_, [&] {
-      if (options_.z3) {
+    const auto prove = [&](bool is_time) {
+      if (options_.z3 && is_time) {
         say("z3: proving");
-        proofs = prove_all(all_, options_);
+        proofs = prove_all(all_, options_, report_);
       }
-    }));
+    };
+    // The model's proofs run beside search. Those of a user's code are long, so they wait, and
+    // leave out what search has refuted.
+    const bool has_code = all_.selection && all_.selection->subject.has_code();
+    add_searches(search_in_shards(applicable_, options_, [&] { prove(!has_code); }));
+    prove(has_code);
     for (Result& result : proofs) {
       add(std::move(result));
     }
@@ -57,6 +63,9 @@ class Checker {
       if (results.empty() && !property.known_when) {
         report_.not_tried.push_back(property.name);
       }
+    }
+    for (const Result* result : report_.results_for(never_crashes)) {
+      ordered.push_back(*result);
     }
     report_.results = std::move(ordered);
     require_agreement(report_);

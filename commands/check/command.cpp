@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "commands/check/accept.hpp"
+#include "commands/check/proofs.hpp"
 #include "commands/check/two_builds.hpp"
 #include "commands/check/view.hpp"
 #include "commands/views/timeline.hpp"
@@ -100,6 +101,9 @@ report::Document run_check(const CheckRequest& request, const Progress& progress
   }
   if (!request.accept.empty()) {
     return accept_findings(selection, request.accept, options_of(request, progress));
+  }
+  if (const auto crashed = crash_while_measuring(selection, options_of(request, progress))) {
+    return view(*crashed);
   }
   const Case judged = open_case(selection, request.budget.seconds);
   const std::optional<Case> older = request.against.is_given()

@@ -25,6 +25,8 @@ struct CheckOptions {
   std::function<void(std::string_view)> progress;
   // How many things are done at once. 0: one for each core, and two at least.
   std::int64_t jobs = 0;
+  // A file with the invariant of a user's code, to try first and then to write.
+  std::string invariant;
 };
 
 }  // namespace cubicheck

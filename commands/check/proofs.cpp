@@ -6,9 +6,11 @@
 #include <filesystem>
 
 #include "base/os/files.hpp"
+#include "commands/check/code_proofs.hpp"
 #include "commands/counterexamples.hpp"
 #include "fuzz/minimize.hpp"
 #include "model/quiche/model_controller.hpp"
+#include "properties/never_crashes.hpp"
 #include "smt/prove.hpp"
 
 namespace cubicheck::commands {
@@ -37,65 +39,224 @@ Result result_of_proof(const Case& judged, const smt::Proof& proof) {
 // The files of several subjects can share a folder.
 void write_obligations(const std::string& folder, const judge::Subject& subject,
                        const smt::Proofs& proofs) {
-  std::string prefix = subject.name;
+  const std::string name =
+      subject.model ? subject.name : std::filesystem::path{subject.name}.filename().string();
+  std::string prefix = name;
   std::replace_if(
       prefix.begin(), prefix.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
-  const bool is_plain_name = prefix == subject.name && prefix.size() < 40;
+  const bool is_plain_name = (prefix == name || !subject.model) && prefix.size() < 40;
   if (!is_plain_name) {
     prefix = fmt::format("rule-{:08x}",
                          static_cast<std::uint32_t>(std::hash<std::string>{}(subject.name)));
   }
   std::filesystem::create_directories(folder);
-  for (const auto& [name, script] : proofs.obligations) {
-    os::write_file(std::filesystem::path{folder} / fmt::format("{}.{}.smt2", prefix, name), script);
+  for (const auto& [part, script] : proofs.obligations) {
+    os::write_file(std::filesystem::path{folder} / fmt::format("{}.{}.smt2", prefix, part), script);
   }
 }
 
-}  // namespace
+bool is_only_engine(const CheckOptions& options) {
+  return !options.rapidcheck && !options.libfuzzer;
+}
 
-std::vector<Result> prove_all(const Case& judged, const CheckOptions& options) {
-  const judge::Subject& subject = judged.subject;
-  const Criteria& criteria = judged.criteria;
-  const bool is_only_engine = !options.rapidcheck && !options.libfuzzer;
-  std::vector<Result> results;
-  Criteria provable{.parameters = criteria.parameters, .world = criteria.world};
-  for (const Property& property : criteria.properties) {
-    // A proof knows nothing of circumstances.
-    const bool is_provable =
-        smt::is_provable(property) && !property.known_when && property.known_elsewhere.empty();
-    const std::string missing =
-        subject.model
-            ? missing_for(property, features_of(variant_of(*subject.model)), criteria.parameters)
-            : "proofs cover the built-in model only";
-    if (is_provable && missing.empty()) {
-      provable.properties.push_back(property);
-    } else if (is_only_engine && is_provable) {
-      results.push_back({property, engine::z3,
-                         subject.model ? Status::not_applicable : Status::inconclusive, 0,
-                         missing});
-    } else if (is_only_engine && options.properties_were_named && !property.known_when) {
-      results.push_back(
-          {property, engine::z3, Status::inconclusive, 0, "only search can judge this property"});
+bool asks_about_crashes(const Selection& selection) {
+  const std::vector<std::string>& names = selection.flags.properties;
+  return names.empty() ? selection.subject.has_code()
+                       : std::ranges::any_of(names, names_never_crashes);
+}
+
+bool has_known_findings(const Property& property) { return !property.known_elsewhere.empty(); }
+
+// The proofs of one case.
+class Proving {
+ public:
+  Proving(const Case& judged, const CheckOptions& options) : judged_(judged), options_(options) {}
+
+  std::vector<Result> run(const Report& searched) {
+    if (judged_.selection && asks_about_crashes(*judged_.selection)) {
+      consider(never_crashes);
+    }
+    for (const Property& property : judged_.criteria.properties) {
+      // A trace of a user's code can have events that a proof leaves out.
+      const auto is_violated = [](const Result* result) {
+        return result->status == Status::violated;
+      };
+      if (!property.known_when &&
+          !(has_code_ && std::ranges::any_of(searched.results_for(property), is_violated))) {
+        consider(property);
+      }
+    }
+    if (provable_.properties.empty()) {
+      return results_;
+    }
+    for (const smt::Proof& proof : solve().proofs) {
+      Result result = proof.property.name == never_crashes.name ? result_on_crashes(proof)
+                                                                : result_of_proof(judged_, proof);
+      result.is_required = !has_code_ || is_only_engine(options_);
+      // A proof cannot leave out the circumstances of a known finding.
+      if (result.status != Status::inconclusive || !has_known_findings(proof.property) ||
+          is_named()) {
+        results_.push_back(std::move(result));
+      }
+    }
+    if (has_code_ && is_only_engine(options_)) {
+      search_for_the_rest();
+    }
+    return results_;
+  }
+
+ private:
+  [[nodiscard]] bool is_named() const {
+    return is_only_engine(options_) && options_.properties_were_named;
+  }
+
+  [[nodiscard]] Features features() const {
+    if (judged_.subject.model) {
+      return features_of(variant_of(*judged_.subject.model));
+    }
+    const std::unique_ptr<Controller> controller = judged_.subject.make();
+    controller->start({});
+    return controller->features();
+  }
+
+  void leave(const Property& property, Status status, std::string reason) {
+    if (is_only_engine(options_)) {
+      results_.push_back({property, engine::z3, status, 0, std::move(reason)});
     }
   }
-  if (!subject.model || provable.properties.empty()) {
-    return results;
+
+  void consider(const Property& property) {
+    const bool is_model = judged_.subject.model.has_value();
+    if (!(has_code_ ? smt::is_provable_of_code(property) : smt::is_provable(property))) {
+      if (is_named()) {
+        leave(property, Status::inconclusive,
+              property.name == never_crashes.name ? needs_code
+                                                  : "only search can judge this property");
+      }
+    } else if (!is_model && !has_code_) {
+      leave(property, Status::inconclusive, needs_code);
+    } else if (std::string missing = missing_for(property, features(), provable_.parameters);
+               !missing.empty()) {
+      leave(property, Status::not_applicable, std::move(missing));
+    } else {
+      provable_.properties.push_back(property);
+    }
   }
-  const bool emits = !options.emit_smt2.empty();
-  if (emits) {
-    os::require_writable_folder(options.emit_smt2);
+
+  [[nodiscard]] smt::Proofs solve() const {
+    const bool emits = !options_.emit_smt2.empty();
+    if (emits) {
+      os::require_writable_folder(options_.emit_smt2);
+    }
+    const smt::Budget budget = std::isfinite(options_.proof_seconds)
+                                   ? smt::Budget{INT64_MAX, options_.proof_seconds}
+                                   : smt::Budget{};
+    smt::Proofs proofs = has_code_
+                             ? prove_code(judged_, provable_, options_, budget)
+                             : smt::prove(judged_.subject.model.value(), provable_, budget, emits);
+    if (emits) {
+      write_obligations(options_.emit_smt2, judged_.subject, proofs);
+    }
+    return proofs;
   }
-  const smt::Budget budget = std::isfinite(options.proof_seconds)
-                                 ? smt::Budget{INT64_MAX, options.proof_seconds}
-                                 : smt::Budget{};
-  const smt::Proofs proofs = smt::prove(*subject.model, provable, budget, emits);
-  if (emits) {
-    write_obligations(options.emit_smt2, subject, proofs);
+
+  [[nodiscard]] Result result_on_crashes(smt::Proof proof) const {
+    if (const std::optional<Trace> trace = std::exchange(proof.counterexample, {})) {
+      if (std::optional<Result> crash = crash_on(judged_.selection.value().subject, *trace)) {
+        crash->counterexample.value().explanation.push_back(
+            fmt::format("The cause is {}.", proof.reason));
+        return *crash;
+      }
+      proof.reason =
+          fmt::format("a run of its IR reaches {}, though the library goes on", proof.reason);
+    }
+    return result_of_proof(judged_, proof);
   }
-  for (const smt::Proof& proof : proofs.proofs) {
-    results.push_back(result_of_proof(judged, proof));
+
+  // Most violations are easier to search for than to solve for, and only search has the events that
+  // a proof leaves out.
+  void search_for_the_rest() {
+    const bool takes_more =
+        std::ranges::any_of(event_kinds, [has = features()](const KindOfEvent& kind) {
+          return !is_of_version_1(kind.kind) && takes(has, kind.kind);
+        });
+    const auto is_open = [&](const Result& result) {
+      return result.status == Status::inconclusive ||
+             (takes_more && result.status == Status::proved);
+    };
+    Criteria open = provable_;
+    open.properties.clear();
+    std::vector<Result*> rows;
+    Result* on_crashes = nullptr;
+    for (Result& result : results_) {
+      if (result.property.name == never_crashes.name) {
+        on_crashes = &result;
+      } else if (is_open(result) && smt::is_provable_of_code(result.property)) {
+        open.properties.push_back(result.property);
+        rows.push_back(&result);
+      }
+    }
+    const auto search = [&] {
+      return fuzz::search_properties(judged_.subject, open,
+                                     {.seconds = options_.proof_seconds, .max_runs = 3'000});
+    };
+    if (on_crashes != nullptr && (on_crashes->status == Status::violated || is_open(*on_crashes))) {
+      // Some property must keep the runs going.
+      open.properties.push_back(*find_property("minimum-window"));
+      if (const std::optional<Result> crash = crash_in(search)) {
+        *on_crashes = on_crashes->status == Status::violated ? *on_crashes : *crash;
+        return;
+      }
+      open.properties.pop_back();
+    }
+    if (rows.empty()) {
+      return;
+    }
+    const std::vector<fuzz::Found> found = search().found;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (found[i].violation) {
+        *rows[i] = conclude_search(judged_, rows[i]->property, engine::rapidcheck, found[i]);
+      }
+    }
   }
-  return results;
+
+  static constexpr const char* needs_code =
+      "a proof needs the controller's code: give --controller-src, or --controller-ir with its "
+      "library";
+
+  const Case& judged_;
+  const CheckOptions& options_;
+  bool has_code_ = judged_.selection && judged_.selection->subject.has_code();
+  Criteria provable_{
+      {}, judged_.criteria.parameters, judged_.criteria.design, judged_.criteria.world};
+  std::vector<Result> results_;
+};
+
+}  // namespace
+
+std::vector<Result> prove_all(const Case& judged, const CheckOptions& options,
+                              const Report& searched) {
+  return Proving{judged, options}.run(searched);
+}
+
+std::optional<Report> crash_while_measuring(const Selection& selection,
+                                            const CheckOptions& options) {
+  if (!is_only_engine(options) || !selection.subject.has_code() || !asks_about_crashes(selection)) {
+    return {};
+  }
+  Case judged = open_subject(selection.subject, selection.crash_folder);
+  std::optional<Result> crash = crash_in([&] { static_cast<void>(open_case(selection)); });
+  if (!crash) {
+    return {};
+  }
+  // Its IR can tell the line.
+  judged.selection = selection;
+  judged.selection->flags.properties = {std::string{never_crashes.name}};
+  if (Result told = prove_all(judged, options, {}).at(0); told.counterexample) {
+    crash = std::move(told);
+  }
+  note_saved(judged, *crash, save_trace(options.out, crash->counterexample.value().trace));
+  return Report{.subject = judged.subject.name, .results = {*crash}};
 }
 
 }  // namespace cubicheck::commands

@@ -4,7 +4,14 @@
 
 namespace cubicheck::commands {
 
-// Z3's results, with counterexamples minimized and explained, but not saved.
-[[nodiscard]] std::vector<Result> prove_all(const Case& judged, const CheckOptions& options);
+// Z3's results, with counterexamples minimized and explained, but not saved. `searched` has what
+// search found before.
+[[nodiscard]] std::vector<Result> prove_all(const Case& judged, const CheckOptions& options,
+                                            const Report& searched);
+
+// A user's code may crash as soon as its design is measured. For `prove` that is a verdict, and
+// this is then its report.
+[[nodiscard]] std::optional<Report> crash_while_measuring(const Selection& selection,
+                                                          const CheckOptions& options);
 
 }  // namespace cubicheck::commands

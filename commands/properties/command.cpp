@@ -12,6 +12,7 @@
 #include "commands/views/results.hpp"
 #include "judge/criteria.hpp"
 #include "judge/profile.hpp"
+#include "properties/never_crashes.hpp"
 
 namespace cubicheck::commands {
 namespace {
@@ -112,6 +113,9 @@ report::Document run_properties(const PropertiesRequest& request) {
     } else {
       add_property(document, property);
     }
+  }
+  if (selection.flags.properties.empty()) {
+    add_property(document, never_crashes);
   }
   add_parameters(document, criteria.parameters);
   add_circumstances(document);

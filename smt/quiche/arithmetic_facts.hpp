@@ -36,8 +36,8 @@ struct Facts {
     constexpr std::int64_t above = thousandths / std::gcd(thousandths, 1000);
     constexpr std::int64_t below = 1000 / std::gcd(thousandths, 1000);
     const Bool is_near = result * below <= x * above && x * above <= result * below + Bytes{below};
-    return implies<N>(x >= Bytes{},
-                      result >= Bytes{} && implies<N>(x < Bytes{max_exact_bytes}, is_near));
+    return implies<N>(x >= Bytes{}, result >= Bytes{} && result <= x &&
+                                        implies<N>(x < Bytes{max_exact_bytes}, is_near));
   }
 
   // Below 15 packets, the count makes no difference to a rollback.

@@ -33,7 +33,7 @@ Answer answer_of(const State<Abstract>& state) {
   return {memory_of(state), observe<Abstract, Symbolic>(state)};
 }
 
-class ModelSubject final : public Subject {
+class ModelSubject final : public ModelledSubject {
  public:
   explicit ModelSubject(const ModelOptions& model)
       : name_(judge::model_subject(model).name), controller_(variant_of(model)) {}
@@ -42,6 +42,7 @@ class ModelSubject final : public Subject {
 
   [[nodiscard]] std::vector<std::string> assumptions() const override {
     return {
+        "Proportional rate reduction is not modelled.",
         "Floating-point arithmetic obeys a few tested facts, such as that the curve never falls."};
   }
 
@@ -49,10 +50,11 @@ class ModelSubject final : public Subject {
     return answer_of(initial_state(config_of(connection)));
   }
 
-  [[nodiscard]] Answer step(const Connection<Symbolic>& connection, const Memory& memory,
-                            const Move<Symbolic>& move) const override {
+  [[nodiscard]] Answer step(const World<Symbolic>& world, const Memory& memory,
+                            const Move<Symbolic>& move,
+                            const Move<Symbolic>& /*last*/) const override {
     using N = Abstract;
-    const Config<N> config = config_of(connection);
+    const Config<N> config = config_of(world.connection);
     State<N> state = state_of(memory);
     const auto send = [&] {
       advance(config, state, Send<N>{move.now, move.packet_number, move.bytes});
@@ -102,7 +104,7 @@ class ModelSubject final : public Subject {
 
 }  // namespace
 
-std::unique_ptr<Subject> subject_of(const ModelOptions& model) {
+std::unique_ptr<ModelledSubject> subject_of(const ModelOptions& model) {
   return std::make_unique<ModelSubject>(model);
 }
 

@@ -101,7 +101,7 @@ TEST_F(Packaging, TheDebDependsOnEveryLibraryThatTheProgramLoads) {
   succeed("cpack --config \"$BUILD/CPackConfig.cmake\" -B . && dpkg -x cubicheck_*.deb root");
   const std::string depends = succeed("dpkg -f cubicheck_*.deb Depends");
   EXPECT_THAT(depends, HasSubstr("libz3"));
-  EXPECT_THAT(depends, testing::Not(HasSubstr("-dev")));
+  EXPECT_THAT(depends, testing::Not(testing::AnyOf(HasSubstr("-dev"), HasSubstr("llvm"))));
   succeed(R"sh(dpkg -L $(dpkg -f cubicheck_*.deb Depends | sed 's/([^)]*)//g; s/,//g') >provided
   for library in $(objdump -p root/usr/bin/cubicheck | awk '/NEEDED/ { print $2 }'); do
     grep -q -F "/$library" provided || { echo "$library"; exit 1; }

@@ -24,11 +24,11 @@ std::string initials_of(const Output& output) {
 
 void expect_every_rule_is_decided(std::string_view NamedIdleRule::*given_by) {
   // no-future-boundary, -any-loss, escapes-minimum, minimum-window, idle-keeps-curve,
-  // idle-shifts-exactly, waiting-shifts-nothing, rollback-keeps-shift.
+  // idle-shifts-exactly, waiting-shifts-nothing, rollback-keeps-shift, growth-only-on-ack.
   const std::map<std::string_view, std::string> expected{
-      {"none", "pppppvpv"},          {"reset-epoch", "ppvpvvvv"},
-      {"last-sent", "vvvppvvv"},     {"last-sent-clamped", "ppvppvvv"},
-      {"last-activity", "pvpppvvv"}, {"last-event", "pppppvpv"}};
+      {"none", "pppppvpvp"},          {"reset-epoch", "ppvpvvvvp"},
+      {"last-sent", "vvvppvvvp"},     {"last-sent-clamped", "ppvppvvvp"},
+      {"last-activity", "pvpppvvvp"}, {"last-event", "pppppvpvp"}};
   const Scratch scratch;
   for (const NamedIdleRule& rule : named_idle_rules) {
     const Output output =
@@ -57,7 +57,7 @@ TEST(Prove, ProvesEverythingOnceAllOriginsShift) {
   const Output output = Scratch{}.cubicheck(
       {"prove", "--json", "--strict", "--idle-rule", "last-event", "--shift-all-origins"});
   EXPECT_EQ(output.status, 0);
-  EXPECT_EQ(initials_of(output), "pppppppp");
+  EXPECT_EQ(initials_of(output), "ppppppppp");
   EXPECT_EQ(output.result("escapes-minimum").at("rounds_proved"), 2);
   EXPECT_THAT(output.result("escapes-minimum").at("assumptions").dump(),
               ::testing::AllOf(HasSubstr("fills its window"), HasSubstr("only after a grace")));
@@ -65,7 +65,7 @@ TEST(Prove, ProvesEverythingOnceAllOriginsShift) {
 
 TEST(Prove, RenoHasNoCurveToJudge) {
   EXPECT_EQ(initials_of(Scratch{}.cubicheck({"prove", "--json", "--controller", "reno"})),
-            "ppppnnnn");
+            "ppppnnnnp");
 }
 
 TEST(Prove, TheTimerOvershootIsAWarningWithTheShortestTrace) {
@@ -105,7 +105,7 @@ TEST(Prove, ABoundTooTightIsNotProved) {
 TEST(Prove, ATimeoutIsInconclusive) {
   const Output output = Scratch{}.cubicheck({"prove", "--json", "--time", "0.001"});
   EXPECT_EQ(output.status, 3);
-  EXPECT_EQ(initials_of(output), "iiiiiiii");
+  EXPECT_EQ(initials_of(output), "iiiiiiiii");
   EXPECT_THAT(output.result("minimum-window").at("reason"), HasSubstr("timed out"));
 }
 

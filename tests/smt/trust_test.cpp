@@ -131,13 +131,17 @@ Judgement as_the_proofs_judge(const Criteria& criteria, const Connection<>& conn
   Judgement judgement;
   World<Concrete> world = initial_world(connection, first);
   for (std::size_t i = 0; i < history.size() && !judgement.second; ++i) {
-    for_each_move(history.event(i), [&](const Move<Concrete>& move) {
-      const Successor<Concrete> next = successor(criteria.parameters, world, move, history.seen(i));
-      const Outcome<> outcome = next.outcome(criteria.properties[0].name, criteria.parameters);
-      judgement = {judgement.first || outcome.premise,
-                   outcome.is_violation() ? std::optional{i} : std::nullopt};
-      world = next.world;
-    });
+    for_each_move(
+        history.event(i),
+        [&](const Move<Concrete>& move) {
+          const Successor<Concrete> next =
+              successor(criteria.parameters, world, move, history.seen(i));
+          const Outcome<> outcome = next.outcome(criteria.properties[0].name, criteria.parameters);
+          judgement = {judgement.first || outcome.premise,
+                       outcome.is_violation() ? std::optional{i} : std::nullopt};
+          world = next.world;
+        },
+        true);
   }
   return judgement;
 }
@@ -177,8 +181,12 @@ TEST(Trust, TheProofsMonitorsJudgeARunAsSearchDoes) {
       });
     }
   }
-  Monitors<Concrete>{}.for_each(
-      [&](const auto& monitor) { EXPECT_THAT(violated, testing::Contains(monitor.name)); });
+  Monitors<Concrete>{}.for_each([&](const auto& monitor) {
+    // The model never grows but on an ACK.
+    if (is_provable(*find_property(monitor.name)) && monitor.name != "growth-only-on-ack") {
+      EXPECT_THAT(violated, testing::Contains(monitor.name));
+    }
+  });
 }
 
 TEST(Trust, EveryGeneratedTraceSatisfiesTheAssumptions) {
@@ -231,17 +239,21 @@ TEST(Trust, NoProofIsVacuous) {
   Meter meter{{}};
   const Criteria criteria{catalogue(), {}};
   const auto subject = quiche::subject_of({.idle_rule = "last-event", .shift_all_origins = true});
-  const Induction induction{*subject, {}, meter};
-  WitnessSearch witnesses{*subject, criteria, meter};
-  for (Obligation obligation : induction.invariant_obligations()) {
+  Induction induction{*subject, {}, meter};
+  Survey survey{*subject, criteria};
+  WitnessSearch witnesses{*subject, criteria, meter, survey};
+  for (Obligation obligation : induction.obligations()) {
     const Claim never{"", constant(false)};
     obligation.goals = {never};
     EXPECT_TRUE(refute(obligation, meter)) << obligation.name << " assumes a contradiction";
   }
-  Monitors<Concrete>{}.for_each([&](const auto& monitor) {
-    EXPECT_TRUE(refute(induction.never_applies(monitor.name, {}), meter)) << monitor.name;
-    EXPECT_TRUE(witnesses.premise_is_reachable(*find_property(monitor.name))) << monitor.name;
-  });
+  for (const Property& property : catalogue()) {
+    if (!is_provable(property)) {
+      continue;
+    }
+    EXPECT_FALSE(induction.rules_out_premise(property.name, {})) << property.name;
+    EXPECT_TRUE(witnesses.premise_is_reachable(property)) << property.name;
+  }
 }
 
 TEST(Trust, APremiseThatCannotBeMetIsNoticedUnlessSearchMeetsIt) {

@@ -1,0 +1,173 @@
+#include "smt/code/candidates.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cubicheck::smt::code {
+namespace {
+
+constexpr std::string_view when = "  when  ";
+
+z3::expr as_real(const z3::expr& term) { return term.is_int() ? z3::to_real(term) : term; }
+
+}  // namespace
+
+long double number_in(const z3::model& model, const z3::expr& term) {
+  const z3::expr value = model.eval(term, true);
+  if (std::int64_t whole = 0; value.is_numeral_i64(whole)) {
+    return static_cast<long double>(whole);
+  }
+  std::string fraction;
+  if (!value.is_numeral(fraction)) {
+    return NAN;
+  }
+  char* end = nullptr;
+  const long double numerator = std::strtold(fraction.c_str(), &end);
+  return *end == '/' ? numerator / std::strtold(end + 1, nullptr) : numerator;
+}
+
+Sample sample_of(const View& view, const z3::model& model) {
+  Sample sample;
+  for (const Quantity& quantity : view.quantities) {
+    sample.quantities.push_back(number_in(model, quantity.value));
+  }
+  for (const Condition& condition : view.conditions) {
+    sample.conditions.emplace_back(is_true(model, condition.holds.expr()));
+  }
+  return sample;
+}
+
+Candidates::Candidates(const View& view) {
+  Premises usual;
+  Premises all;
+  for (std::size_t i = 0; const Condition& condition : view.conditions) {
+    if (i < most_premises) {
+      premises_.push_back(condition.name);
+      premise_ranks_.push_back(i == 0 ? 0 : 3 + 2 * condition.rank);
+      all[i] = condition.is_premise;
+      usual[i] = condition.is_premise && !condition.is_of_loop;
+    }
+    ++i;
+  }
+  for (std::size_t i = 0; i < view.conditions.size(); ++i) {
+    if (const Condition& condition = view.conditions[i]; condition.is_subject) {
+      conclusions_.push_back({Conclusion::Form::condition, i, i,
+                              condition.is_premise ? 3 + condition.rank : -1, condition.name});
+      alive_.push_back(all);
+    }
+  }
+  for (std::size_t left = 0; left < view.quantities.size(); ++left) {
+    for (std::size_t right = 0; right < view.quantities.size(); ++right) {
+      add_comparisons(view, left, right, usual, all);
+    }
+  }
+}
+
+void Candidates::add_comparisons(const View& view, std::size_t left, std::size_t right,
+                                 const Premises& usual, const Premises& all) {
+  const Quantity& a = view.quantities[left];
+  const Quantity& b = view.quantities[right];
+  if (left == right || a.is_only_a_ceiling || (a.kinds & b.kinds) == 0 ||
+      (!a.is_subject && !b.is_subject) || a.partner.value_or(right) != right ||
+      b.partner.value_or(left) != left) {
+    return;
+  }
+  // Under a condition, a bound on the turns would only say that the loop then never ends.
+  const bool is_of_counters = a.kinds == Quantity::count || b.kinds == Quantity::count;
+  // Two fields of a controller are often in one order by chance.
+  const int chance = a.is_subject && b.is_subject && a.rank + b.rank == 0 ? 2 : 0;
+  const int rank = a.partner ? a.rank : b.partner ? b.rank : a.rank + b.rank + chance;
+  conclusions_.push_back(
+      {Conclusion::Form::at_most, left, right, 2 * rank, a.name + " <= " + b.name});
+  if (!a.partner && !b.partner) {
+    conclusions_.push_back(
+        {Conclusion::Form::less, left, right, 2 * rank + 1, a.name + " < " + b.name});
+  }
+  alive_.resize(conclusions_.size(), is_of_counters                 ? Premises{1}
+                                     : a.is_of_loop || b.is_of_loop ? all
+                                                                    : usual);
+}
+
+bool Candidates::is_false(const Conclusion& conclusion, const Sample& sample) {
+  if (conclusion.form == Conclusion::Form::condition) {
+    return sample.conditions[conclusion.left] == false;
+  }
+  const long double a = sample.quantities[conclusion.left];
+  const long double b = sample.quantities[conclusion.right];
+  return conclusion.form == Conclusion::Form::less ? a >= b : a > b;
+}
+
+Candidates::Premises Candidates::premises_met(const Sample& sample) {
+  Premises met;
+  for (std::size_t i = 0; i < std::min(most_premises, sample.conditions.size()); ++i) {
+    met[i] = sample.conditions[i] == true;
+  }
+  return met;
+}
+
+void Candidates::strike(const Sample& sample) {
+  const Premises unmet = ~premises_met(sample);
+  for (std::size_t i = 0; i < conclusions_.size(); ++i) {
+    if (is_false(conclusions_[i], sample)) {
+      alive_[i] &= unmet;
+    }
+  }
+}
+
+std::vector<Lemma> Candidates::excluding(const Sample& sample, const Sample* allowed) const {
+  const Premises met = premises_met(sample);
+  const Premises met_only_there = allowed != nullptr ? met & ~premises_met(*allowed) : met;
+  std::vector<Lemma> found;
+  for (std::size_t i = 0; i < conclusions_.size(); ++i) {
+    const bool is_too_strict = allowed != nullptr && is_false(conclusions_[i], *allowed);
+    const Premises premises = alive_[i] & (is_too_strict ? met_only_there : met);
+    if (premises.any() && is_false(conclusions_[i], sample)) {
+      std::optional<std::size_t> best;
+      for (std::size_t premise = 0; premise < premise_ranks_.size(); ++premise) {
+        if (premises[premise] && (!best || premise_ranks_[premise] < premise_ranks_[*best])) {
+          best = premise;
+        }
+      }
+      found.push_back({best.value(), i});
+    }
+  }
+  std::ranges::stable_sort(found, {}, [&](const Lemma& lemma) {
+    return conclusions_[lemma.conclusion].rank + premise_ranks_[lemma.premise];
+  });
+  return found;
+}
+
+Bool Candidates::formula(const Lemma& lemma, const View& view) const {
+  const Conclusion& conclusion = conclusions_[lemma.conclusion];
+  const Bool is_excused = !view.conditions[lemma.premise].holds;
+  if (conclusion.form == Conclusion::Form::condition) {
+    return is_excused || view.conditions[conclusion.left].holds;
+  }
+  const z3::expr& left = view.quantities[conclusion.left].value;
+  const z3::expr& right = view.quantities[conclusion.right].value;
+  const bool are_whole = left.is_int() && right.is_int();
+  const z3::expr a = are_whole ? left : as_real(left);
+  const z3::expr b = are_whole ? right : as_real(right);
+  return is_excused || Bool{conclusion.form == Conclusion::Form::less ? a < b : a <= b};
+}
+
+std::string Candidates::words(const Lemma& lemma) const {
+  const std::string& conclusion = conclusions_[lemma.conclusion].words;
+  return lemma.premise == 0 ? conclusion
+                            : conclusion + std::string{when} + premises_[lemma.premise];
+}
+
+std::optional<Lemma> Candidates::named(std::string_view words) const {
+  const std::size_t split = words.find(when);
+  const auto premise = std::ranges::find(
+      premises_, split == words.npos ? "true" : words.substr(split + when.size()));
+  const auto conclusion =
+      std::ranges::find(conclusions_, words.substr(0, split), &Conclusion::words);
+  if (premise == premises_.end() || conclusion == conclusions_.end()) {
+    return {};
+  }
+  return Lemma{static_cast<std::size_t>(premise - premises_.begin()),
+               static_cast<std::size_t>(conclusion - conclusions_.begin())};
+}
+
+}  // namespace cubicheck::smt::code

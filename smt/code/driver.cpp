@@ -1,0 +1,225 @@
+#include "smt/code/driver.hpp"
+
+#include <fmt/core.h>
+
+namespace cubicheck::smt::code {
+namespace {
+
+using N = Symbolic;
+
+Integer size_within(const N::Bytes& bytes) { return Integer::within(bytes.value, 0, most_bytes); }
+
+// As the adapter reads them: a size that has wrapped is the largest, and so is an unset one.
+Observation<N> observation_of(const Shown& shown, const Setting& setting) {
+  const Integer most = Integer::of(max_time.value);
+  const auto size = [&](const Integer& bytes) {
+    return select(is_less(bytes, {}), most, lesser(bytes, most));
+  };
+  const auto is_set = [&](Features feature, const Integer& value) {
+    return Bool{setting.has(feature)} &&
+           negation(is_equal(value, Integer::of(CUBICHECK_UNSET))).truth();
+  };
+  const auto if_set = [](const Bool& condition, const Integer& value) {
+    return N::select(condition, value.value(), Int{0});
+  };
+  const Bool has_threshold =
+      Bool{setting.has(feature::ssthresh)} && is_less(size(shown.ssthresh), most).truth();
+  const Bool has_start = is_set(feature::recovery_start, shown.recovery_start);
+  const Bool has_room = is_set(feature::can_send, shown.can_send);
+  return {.cwnd = {size(shown.cwnd).value()},
+          .ssthresh = {has_threshold, {if_set(has_threshold, shown.ssthresh)}},
+          .recovery_start = {has_start,
+                             {if_set(has_start,
+                                     lesser(greater(shown.recovery_start, most * -1), most))}},
+          .can_send = {has_room, {if_set(has_room, lesser(greater(shown.can_send, {}), most))}}};
+}
+
+}  // namespace
+
+Memory memory_in(const Setting& setting, Arithmetic& arithmetic, const Heap& heap,
+                 std::span<const Integer> times) {
+  Memory memory;
+  for (std::size_t i = 0; const Slot& slot : setting.layout.own.all()) {
+    const std::string name = i < setting.layout.names.size() ? setting.layout.names[i++] : "";
+    const Value value = slot.read(arithmetic, heap);
+    if (const auto* integer = std::get_if<Integer>(&value)) {
+      memory.push_back({name, integer->value().expr()});
+    } else if (const auto* real = std::get_if<Float>(&value)) {
+      memory.push_back({name, real->value().expr()});
+      memory.push_back({"isnan(" + name + ")", real->is_nan().expr()});
+    }
+  }
+  for (std::size_t i = 0; const Integer& time : times) {
+    memory.push_back({"shown." + setting.time_names()[i++], time.value().expr(), true});
+  }
+  return memory;
+}
+
+Memory unknown_memory(const Setting& setting, const std::string& name) {
+  Memory memory;
+  const auto add = [&](const std::string& cell, const z3::sort& sort, bool is_time = false) {
+    const std::string variable = fmt::format("{}.{}.{}", name, memory.size(), cell);
+    memory.push_back({cell, TermScope::context().constant(variable.c_str(), sort), is_time});
+  };
+  z3::context& context = TermScope::context();
+  for (std::size_t i = 0; const Slot& slot : setting.layout.own.all()) {
+    const std::string cell = i < setting.layout.names.size() ? setting.layout.names[i++] : "";
+    if (slot.type.kind == Type::Kind::integer) {
+      add(cell, context.int_sort());
+    } else if (slot.type.kind == Type::Kind::real) {
+      add(cell, context.real_sort());
+      add("isnan(" + cell + ")", context.bool_sort());
+    }
+  }
+  for (const std::string& time : setting.time_names()) {
+    add("shown." + time, context.int_sort(), true);
+  }
+  return memory;
+}
+
+Driver::Driver(const Setting& setting, Machine::Mode mode, const Connection<N>& connection)
+    : setting_(setting), library_(setting.program, mode), loaded_(library_.machine.heap) {
+  const auto [least, most] = setting.criteria.world.mss.value_or(Narrowing::Range{1'200, 65'527});
+  mss_ = Integer::within(connection.mss.value, std::max<Wide>(least, 1'200),
+                         std::clamp<Wide>(most, 1'200, 65'527));
+  call([&] {
+    library_.create(
+        {{offsetof(cubicheck_connection, mss), mss_},
+         {offsetof(cubicheck_connection, initial_window),
+          Integer::within(connection.initial_window.value, 3 * mss_.low, most_bytes)},
+         {offsetof(cubicheck_connection, hystart), Integer::from_truth(connection.hystart, 64)},
+         {offsetof(cubicheck_connection, now),
+          setting.has(feature::clock) ? time(connection.start) : Integer{}}});
+  });
+}
+
+void Driver::call(const std::function<void()>& make) {
+  setting_.layout.shared.forget(machine().arithmetic, machine().heap, "global");
+  const Heap before = machine().heap;
+  make();
+  calls_.emplace_back(before, machine().heap);
+}
+
+Integer Driver::time(const N::Time& term) const {
+  const auto& duration = setting_.criteria.world.duration_us;
+  return Integer::within(term.value, 0,
+                         duration ? std::min(duration->most, max_time.value) : max_time.value);
+}
+
+PacketList::Entry Driver::packet(const Int& number, const N::Time& sent_at,
+                                 const N::Bytes& bytes) const {
+  return {Integer::within(number, 0, most_packet_number), time(sent_at),
+          Integer::within(bytes.value, 1, mss_.high)};
+}
+
+Answer Driver::resume(const Memory& memory) {
+  Arithmetic& arithmetic = machine().arithmetic;
+  auto cell = memory.begin();
+  for (const Slot& slot : setting_.layout.own.all()) {
+    Value value;
+    if (slot.type.kind == Type::Kind::integer) {
+      const Int term{(cell++)->value};
+      arithmetic.stand_ins.know("The range of a field.",
+                                (term >= numeral(slot.low) && term <= numeral(slot.high)).expr());
+      value = Integer::within(term, slot.low, slot.high, slot.type.bits);
+    } else if (slot.type.kind == Type::Kind::real) {
+      value = Float{slot.type.bits, 0, Real{cell[0].value}, Bool{cell[1].value}};
+      cell += 2;
+    } else {
+      value = slot.any(arithmetic, TermScope::fresh_name("pointer"));
+    }
+    machine().heap.change(slot.object).write(arithmetic, slot.offset, value);
+  }
+  Answer shown = answer();
+  // The state was reached, so nothing has gone wrong on the way.
+  machine().hazards.clear();
+  machine().loops.clear();
+  machine().writes.clear();
+  return shown;
+}
+
+Pointer Driver::lend(const std::shared_ptr<const PacketList>& list) {
+  const ObjectId id = machine().lend(list ? list->count() * sizeof(cubicheck_packet) : Integer{});
+  Object& object = machine().heap.change(id);
+  object.is_constant = true;
+  if (list) {
+    object.source = [list](Arithmetic& arithmetic, const Integer& offset) {
+      return list->word(arithmetic, offset);
+    };
+  }
+  return Pointer::to(id);
+}
+
+void Driver::add_sender_state(const Call& call, std::vector<Member>& members) const {
+  const Observation<N>& seen = call.prior.seen;
+  const N::Bytes room =
+      N::select(seen.can_send.is_set, seen.can_send.value, seen.cwnd - call.prior.bytes_in_flight);
+  const std::vector<Member> state{
+      {offsetof(cubicheck_event, smoothed_rtt),
+       Integer::within(call.smoothed_rtt, 1, max_time.value)},
+      {offsetof(cubicheck_event, rtt_variation),
+       Integer::within(call.rtt_variation, 0, max_time.value)},
+      {offsetof(cubicheck_event, ack_delay), Integer::within(call.ack_delay, 0, max_time.value)},
+      {offsetof(cubicheck_event, prior_in_flight), size_within(call.prior.bytes_in_flight)},
+      {offsetof(cubicheck_event, cwnd_limited), Integer::from_truth(room.value < mss_.value(), 64)},
+      {offsetof(cubicheck_event, app_limited),
+       Integer::from_truth(call.is_app_limited && (call.move.is_send || room.value >= mss_.value()),
+                           64)}};
+  for (const Member& member : state) {
+    members.push_back(setting_.has(feature::sender_state) ? member
+                                                          : Member{member.offset, Integer{}});
+  }
+}
+
+void Driver::deliver(const Call& call) {
+  const Move<N>& move = call.move;
+  const auto rtt = [&](const N::Time& sample) {
+    const Integer bounded = time(sample);
+    return select(Integer::from_truth(move.is_ack()),
+                  Integer::within(sample.value, 1, bounded.high), {});
+  };
+  const std::array lists{lend(call.packets), lend(call.lost)};
+  std::vector<Member> members{
+      {offsetof(cubicheck_event, kind), call.kind},
+      {offsetof(cubicheck_event, now), time(move.now)},
+      {offsetof(cubicheck_event, packets), lists[0]},
+      {offsetof(cubicheck_event, packet_count), call.packets->count()},
+      {offsetof(cubicheck_event, bytes_in_flight), size_within(call.bytes_in_flight)},
+      {offsetof(cubicheck_event, latest_rtt), rtt(move.latest_rtt)},
+      {offsetof(cubicheck_event, min_rtt), rtt(move.min_rtt)},
+      {offsetof(cubicheck_event, mss), mss_},
+      {offsetof(cubicheck_event, count), Integer{}},
+      {offsetof(cubicheck_event, lost), lists[1]},
+      {offsetof(cubicheck_event, lost_count), call.lost ? call.lost->count() : Integer{}},
+      {offsetof(cubicheck_event, marked), Integer::from_truth(call.is_marked, 64)},
+      {offsetof(cubicheck_event, persistent_congestion), Integer::from_truth(call.collapses, 64)}};
+  add_sender_state(call, members);
+  this->call([&] { library_.on_event(members, Integer::from_truth(call.is_made)); });
+  for (const Pointer& list : lists) {
+    machine().heap.remove(list.objects()[0]);
+  }
+}
+
+Answer Driver::answer() {
+  Shown shown;
+  call([&] { shown = library_.observe(setting_.time_names()); });
+  const auto& [before, after] = calls_.back();
+  for (const ObjectId id : after.changed_from(before)) {
+    if (library_.is_state(id) && !after.find(id)->differences(*before.find(id)).empty()) {
+      throw Refusal{"an observe that changes the state"};
+    }
+  }
+  Integer latest = Integer::of(CUBICHECK_UNSET);
+  for (const Integer& time : shown.variables) {
+    latest = greater(time, latest);
+  }
+  return {memory_in(setting_, machine().arithmetic, machine().heap, shown.variables),
+          observation_of(shown, setting_),
+          {is_less(Integer::of(CUBICHECK_UNSET), latest).truth(), {latest.value()}}};
+}
+
+void Driver::destroy() {
+  call([&] { library_.destroy(); });
+}
+
+}  // namespace cubicheck::smt::code

@@ -1,0 +1,411 @@
+#include "smt/code/inference.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "smt/code/story.hpp"
+
+namespace cubicheck::smt::code {
+namespace {
+
+constexpr int usual_depth = 4;
+constexpr int any_depth = 1'000;
+constexpr std::int64_t work_for_second_try = 6'000'000;
+
+// A loop's view has many of the state's quantities, by name. The rest are unknown.
+template <class Item>
+std::vector<std::optional<std::size_t>> places_of(const std::vector<Item>& wanted,
+                                                  const std::vector<Item>& known) {
+  std::vector<std::optional<std::size_t>> places;
+  for (const Item& item : wanted) {
+    const auto found = std::ranges::find(known, item.name, &Item::name);
+    places.push_back(found == known.end()
+                         ? std::nullopt
+                         : std::optional{static_cast<std::size_t>(found - known.begin())});
+  }
+  return places;
+}
+
+z3::model model_of(const State& variables, const State& values) {
+  z3::model model{TermScope::context()};
+  const auto set = [&](const z3::expr& variable, z3::expr value) {
+    z3::func_decl declaration = variable.decl();
+    model.add_const_interp(declaration, value);
+  };
+  for_each_number(
+      {},
+      [&](const std::string&, const auto& variable, const auto& value) {
+        set(magnitude(variable).expr(), magnitude(value).expr());
+      },
+      variables.world, values.world);
+  for (std::size_t i = 0; i < values.memory.size(); ++i) {
+    set(variables.memory[i].value, values.memory[i].value);
+  }
+  return model;
+}
+
+std::string as_file_name(std::string words) {
+  std::ranges::replace_if(
+      words, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return words;
+}
+
+}  // namespace
+
+Inference::Inference(const Setting& setting, std::vector<Role> roles, Meter& meter,
+                     std::function<std::vector<State>()> reachable_states,
+                     const std::vector<std::string>& saved)
+    : setting_(setting),
+      viewer_(setting, std::move(roles)),
+      system_(setting, viewer_),
+      meter_(meter),
+      reachable_states_(std::move(reachable_states)) {
+  // A profile can narrow the world to nothing, of which anything could be proved.
+  const auto send = static_cast<std::size_t>(Turn::Kind::send);
+  if (!query({send, 0, true}, {}).solve()) {
+    throw Undecided{
+        "no connection is within both the proofs' assumptions and the profile's [world]"};
+  }
+  adopt(saved);
+}
+
+bool Inference::is_alive(const Fact& fact) const {
+  return established_.contains(fact) || system_.sites[fact.first].candidates.has(fact.second);
+}
+
+Bool Inference::formula(const Fact& fact, const View& view) const {
+  return system_.sites[fact.first].candidates.formula(fact.second, view);
+}
+
+std::string Inference::words(const Fact& fact) const {
+  return system_.sites[fact.first].candidates.words(fact.second);
+}
+
+std::vector<std::string> Inference::lines() const {
+  std::vector<std::string> all;
+  for (const Fact& fact : established_) {
+    all.push_back(system_.sites[fact.first].name + ": " + words(fact));
+  }
+  return all;
+}
+
+// What is still true of a saved invariant is found as any other is: by dropping what is not.
+void Inference::adopt(const std::vector<std::string>& saved) {
+  Facts facts;
+  for (std::size_t site = 0; site < system_.sites.size(); ++site) {
+    const std::string start = system_.sites[site].name + ": ";
+    for (const std::string& line : saved) {
+      if (const auto lemma = system_.sites[site].candidates.named(
+              line.starts_with(start) ? line.substr(start.size()) : "")) {
+        facts.emplace(site, *lemma);
+      }
+    }
+  }
+  useful_ = facts;
+  depth_ = usual_depth;
+  try {
+    while (!facts.empty() && weaken(facts)) {
+    }
+    established_ = facts;
+  } catch (const TooHard&) {
+    // They are still the first to be tried, one at a time.
+    established_.clear();
+  }
+}
+
+bool Inference::weaken(Facts& facts) {
+  const std::size_t count = facts.size();
+  for (std::size_t site = 0; site < system_.sites.size(); ++site) {
+    for (const Site::Duty& duty : system_.sites[site].duties) {
+      std::erase_if(facts, [&, all = facts](const Fact& fact) {
+        if (fact.first != site) {
+          return false;
+        }
+        Query asked =
+            query({duty.turn, duty.loops, !formula(fact, duty.view), duty.is_reached}, all);
+        std::optional<z3::model> model = asked.solve();
+        while (model && asked.refine(*model)) {
+          model = asked.solve();
+        }
+        return model.has_value();
+      });
+    }
+  }
+  return facts.size() < count;
+}
+
+Query Inference::query(const Question& question, const Facts& facts) {
+  const Turn& turn = system_.turns[question.turn];
+  std::vector<Claim> hypotheses = turn.assumptions;
+  hypotheses.push_back({"", question.is_bad.expr()});
+  for (const Obligation::Section& section : lemmas_for(question, facts)) {
+    std::ranges::copy(section.claims, std::back_inserter(hypotheses));
+  }
+  Query made{meter_, hypotheses, turn.machine().arithmetic.stand_ins.facts(),
+             usual_facts_[question.turn], depth_};
+  if (depth_ == any_depth) {
+    made.suppose(question.is_reached);
+  } else {
+    made.require(question.is_reached);
+  }
+  return made;
+}
+
+void Inference::strike_by_samples() {
+  const State variables{unknown<World<Symbolic>>("sample"), unknown_memory(setting_, "sample")};
+  const View view = viewer_.of(variables);
+  std::vector<Sample> samples;
+  for (const State& state : std::exchange(reachable_states_, {})()) {
+    samples.push_back(sample_of(view, model_of(variables, state)));
+  }
+  for (Site& site : system_.sites) {
+    const auto quantities = places_of(site.duties[0].view.quantities, view.quantities);
+    const auto conditions = places_of(site.duties[0].view.conditions, view.conditions);
+    for (const Sample& sample : samples) {
+      Sample there;
+      for (const std::optional<std::size_t>& place : quantities) {
+        there.quantities.push_back(place ? sample.quantities[*place] : NAN);
+      }
+      for (const std::optional<std::size_t>& place : conditions) {
+        there.conditions.push_back(place ? sample.conditions[*place] : std::nullopt);
+      }
+      site.candidates.strike(there);
+    }
+    sampled_.push_back(site.candidates);
+  }
+}
+
+// A few candidates that the model breaks, where the question may assume them.
+Inference::Facts Inference::excluding(const Question& question, const z3::model& model,
+                                      const Facts& taken, std::size_t most_a_site) {
+  if (reachable_states_) {
+    strike_by_samples();
+  }
+  Facts found;
+  for (const auto& [site, is_reached, view] : system_.premises(question)) {
+    if (!is_true(model, is_reached.expr())) {
+      continue;
+    }
+    // A loop's lemma that is false on entering it would rule this model out, but never be proved.
+    const Site& where = system_.sites[site];
+    const Sample entry = sample_of(site > 0 ? where.duties[0].view : View{}, model);
+    const std::size_t most = found.size() + most_a_site;
+    for (const Lemma& lemma :
+         where.candidates.excluding(sample_of(view, model), site > 0 ? &entry : nullptr)) {
+      if (found.size() < most && !taken.contains({site, lemma})) {
+        found.emplace(site, lemma);
+      }
+    }
+  }
+  return found;
+}
+
+Inference::Reply Inference::search(const Question& question) {
+  std::erase_if(useful_,
+                [&](const Fact& fact) { return !is_alive(fact) || established_.contains(fact); });
+  Query asked = query(question, established_);
+  Facts taken = established_;
+  std::map<std::size_t, Fact> supposed;
+  // A few at first, so that a proof needs simple lemmas. Then more, so that a refutation comes
+  // soon.
+  std::size_t batch = 2;
+  std::optional<z3::model> model;
+  for (Facts more = useful_;; batch += batch / 2) {
+    for (const Premise& premise : system_.premises(question)) {
+      for (const Fact& fact : more) {
+        if (fact.first == premise.site) {
+          supposed.emplace(asked.suppose(!premise.is_reached || formula(fact, premise.view)), fact);
+        }
+      }
+    }
+    taken.merge(more);
+    try {
+      model = asked.solve();
+    } catch (const TooHard&) {
+      // What the solver cannot decide is not proved. The last model will do to say so.
+      if (!model) {
+        throw;
+      }
+      return {.model = model, .is_sure = false};
+    }
+    if (!model) {
+      break;
+    }
+    batch = std::min<std::size_t>(batch, 64);
+    more = excluding(question, *model, taken, batch);
+    // A lemma that only stands in for a missing fact would have to be proved as well.
+    const bool has_refined = asked.refine(*model, more.empty() || batch > 4);
+    if (more.empty() && !has_refined) {
+      has_cut_corners_ |= asked.is_approximate();
+      return {.model = model};
+    }
+  }
+  Reply reply;
+  for (const auto& [supposition, fact] : supposed) {
+    if (asked.needed(supposition)) {
+      reply.needs.insert(fact);
+    }
+  }
+  useful_.insert(reply.needs.begin(), reply.needs.end());
+  return reply;
+}
+
+Inference::Reply Inference::ask(const Question& question) {
+  const Bool asked = question.formula();
+  const std::tuple key{question.turn, question.loops, asked.expr().id()};
+  if (const auto known = answers_.find(key); known != answers_.end()) {
+    const Facts& needs = known->second.second;
+    if (std::ranges::all_of(needs, [&](const Fact& fact) { return is_alive(fact); })) {
+      return {needs};
+    }
+  }
+  Reply reply = search(question);
+  if (!reply.model) {
+    answers_.insert_or_assign(key, std::pair{asked, reply.needs});
+  }
+  return reply;
+}
+
+std::optional<std::pair<Inference::Fact, std::string>> Inference::close(Facts& facts) {
+  for (std::deque<Fact> rest{facts.begin(), facts.end()}; !rest.empty(); rest.pop_front()) {
+    const Fact fact = rest.front();
+    Site& site = system_.sites[fact.first];
+    for (const Site::Duty& duty :
+         established_.contains(fact) ? std::span<const Site::Duty>{} : site.duties) {
+      const Reply reply = ask({duty.turn, duty.loops, !formula(fact, duty.view), duty.is_reached});
+      if (reply.model) {
+        if (reply.is_sure) {
+          site.candidates.strike(sample_of(duty.view, *reply.model));
+        }
+        site.candidates.strike(fact.second);
+        return std::pair{fact, story_of(setting_, system_.turns[duty.turn], *reply.model)};
+      }
+      for (const Fact& need : reply.needs) {
+        if (facts.insert(need).second) {
+          rest.push_back(need);
+        }
+      }
+    }
+  }
+  return {};
+}
+
+std::optional<std::string> Inference::establish(const std::vector<Question>& questions) {
+  for (const Question& question : questions) {
+    // The first lemma to fail is the one that a reader would have guessed too.
+    std::string first_failure;
+    for (;;) {
+      const Reply reply = ask(question);
+      if (reply.model) {
+        return "no invariant was found that rules this out: " +
+               story_of(setting_, system_.turns[question.turn], *reply.model) + first_failure;
+      }
+      Facts facts = reply.needs;
+      const auto failure = close(facts);
+      if (!failure) {
+        established_.merge(facts);
+        break;
+      }
+      if (first_failure.empty() && failure->first.first == 0 &&
+          reply.needs.contains(failure->first)) {
+        first_failure = fmt::format(". `{}` would, but {}", words(failure->first), failure->second);
+      }
+    }
+  }
+  return {};
+}
+
+std::optional<std::string> Inference::gap(std::string_view property, const Parameters& parameters) {
+  const std::vector<Question> questions = system_.violations(property, parameters);
+  depth_ = usual_depth;
+  std::optional<std::string> failure = establish(questions);
+  if (!failure || !std::exchange(has_cut_corners_, false)) {
+    return failure;
+  }
+  // Once more with every fact, which brings back the lemmas that were struck for want of one.
+  std::vector<Candidates> struck;
+  for (std::size_t site = 0; site < sampled_.size(); ++site) {
+    struck.push_back(std::exchange(system_.sites[site].candidates, sampled_[site]));
+  }
+  depth_ = any_depth;
+  meter_.ration(work_for_second_try);
+  try {
+    failure = establish(questions);
+  } catch (const Undecided&) {
+    for (std::size_t site = 0; site < struck.size(); ++site) {
+      system_.sites[site].candidates = struck[site];
+    }
+  }
+  return failure;
+}
+
+bool Inference::rules_out_premise(std::string_view property, const Parameters& parameters) {
+  return !establish(system_.premises_met(property, parameters));
+}
+
+void Inference::claim(std::string_view property, const Parameters& parameters) {
+  claims_.emplace_back(property, system_.violations(property, parameters));
+}
+
+std::vector<Obligation::Section> Inference::lemmas_for(const Question& question,
+                                                       const Facts& facts) const {
+  std::vector<Obligation::Section> sections;
+  for (const auto& [site, is_reached, view] : system_.premises(question)) {
+    Obligation::Section& section = sections.emplace_back();
+    section.title = "The invariant of: " + system_.sites[site].name;
+    for (const Fact& fact : facts) {
+      if (fact.first == site) {
+        section.claims.push_back({words(fact), (!is_reached || formula(fact, view)).expr()});
+      }
+    }
+  }
+  return sections;
+}
+
+// With only the facts that some answer has needed.
+Obligation Inference::obligation(const Question& question) const {
+  const Turn& turn = system_.turns[question.turn];
+  Obligation made{.hypotheses = lemmas_for(question, established_),
+                  .goals = {{"It does not happen.", (!question.formula()).expr()}}};
+  made.hypotheses.push_back({"The assumptions", turn.assumptions});
+  made.hypotheses.push_back({"The facts that stand in for arithmetic"});
+  for (std::size_t i = 0;
+       const StandIns::Fact& fact : turn.machine().arithmetic.stand_ins.facts()) {
+    if (usual_facts_[question.turn].contains(i++) || !fact.subject) {
+      made.hypotheses.back().claims.push_back(fact.claim);
+    }
+  }
+  return made;
+}
+
+std::vector<Obligation> Inference::obligations() {
+  std::vector<Obligation> all;
+  for (std::size_t site = 0; site < system_.sites.size(); ++site) {
+    for (const Site::Duty& duty : system_.sites[site].duties) {
+      Obligation& made = all.emplace_back(obligation({duty.turn, duty.loops}));
+      made.name = "invariant-after-" + as_file_name(duty.name);
+      made.summary = fmt::format("The invariant holds after {}.", duty.name);
+      made.hypotheses.push_back({"The code", {{"It gets there.", duty.is_reached.expr()}}});
+      made.goals.clear();
+      for (const Fact& fact : established_) {
+        if (fact.first == site) {
+          made.goals.push_back({words(fact), formula(fact, duty.view).expr()});
+        }
+      }
+    }
+  }
+  for (const auto& [property, questions] : claims_) {
+    for (std::size_t i = 0; const Question& question : questions) {
+      Obligation& made = all.emplace_back(obligation(question));
+      made.name = fmt::format("{}-{}", property, ++i);
+      made.summary =
+          fmt::format("From a state of the invariant, this part of {} does not violate {}.",
+                      system_.turns[question.turn].words(), property);
+    }
+  }
+  return all;
+}
+
+}  // namespace cubicheck::smt::code

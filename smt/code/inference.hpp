@@ -1,0 +1,85 @@
+#pragma once
+
+#include "smt/code/query.hpp"
+#include "smt/code/system.hpp"
+
+namespace cubicheck::smt::code {
+
+// Finds an invariant of a user's code: the Houdini algorithm, led by the property.
+//
+// To rule something out, it takes on candidates until the solver finds no model, and keeps those
+// that the solver needed. Each of these must in turn hold at the start and be preserved. One that
+// is not is struck, with all else that its counterexample refutes, and the work that leant on it is
+// done again. So nothing is trusted but the solver's final answers.
+class Inference final : public Invariant {
+ public:
+  // `reachable_states` strikes most candidates at once, and is called only if any are needed.
+  // `saved` has lines that `lines` once gave.
+  Inference(const Setting& setting, std::vector<Role> roles, Meter& meter,
+            std::function<std::vector<State>()> reachable_states,
+            const std::vector<std::string>& saved);
+
+  [[nodiscard]] std::optional<std::string> gap(std::string_view property,
+                                               const Parameters& parameters) override;
+  [[nodiscard]] bool rules_out_premise(std::string_view property,
+                                       const Parameters& parameters) override;
+  void claim(std::string_view property, const Parameters& parameters) override;
+  [[nodiscard]] std::vector<Obligation> obligations() override;
+
+  [[nodiscard]] std::vector<std::string> lines() const override;
+
+ private:
+  // A site, and a lemma of it.
+  using Fact = std::pair<std::size_t, Lemma>;
+  using Facts = std::set<Fact>;
+
+  // Why something cannot happen, or how it can.
+  struct Reply {
+    Facts needs;
+    std::optional<z3::model> model;
+    // The model meets every candidate that the question may assume.
+    bool is_sure = true;
+  };
+
+  void adopt(const std::vector<std::string>& saved);
+  // Drops those that the rest do not preserve. Returns whether there were any.
+  [[nodiscard]] bool weaken(Facts& facts);
+  [[nodiscard]] std::optional<std::string> establish(const std::vector<Question>& questions);
+  // Adds what they need in turn. Returns one that does not hold, and why.
+  [[nodiscard]] std::optional<std::pair<Fact, std::string>> close(Facts& facts);
+  [[nodiscard]] Reply ask(const Question& question);
+  [[nodiscard]] Reply search(const Question& question);
+  [[nodiscard]] Facts excluding(const Question& question, const z3::model& model,
+                                const Facts& taken, std::size_t most_a_site);
+  [[nodiscard]] Query query(const Question& question, const Facts& facts);
+  void strike_by_samples();
+
+  [[nodiscard]] bool is_alive(const Fact& fact) const;
+  [[nodiscard]] Bool formula(const Fact& fact, const View& view) const;
+  [[nodiscard]] std::string words(const Fact& fact) const;
+  [[nodiscard]] Obligation obligation(const Question& question) const;
+  [[nodiscard]] std::vector<Obligation::Section> lemmas_for(const Question& question,
+                                                            const Facts& facts) const;
+
+  const Setting& setting_;
+  Viewer viewer_;
+  System system_;
+  Meter& meter_;
+  std::function<std::vector<State>()> reachable_states_;
+  // They are preserved, given only each other.
+  Facts established_;
+  // Some answer has needed them.
+  Facts useful_;
+  // By turn: the same for facts of arithmetic.
+  std::vector<std::set<std::size_t>> usual_facts_{turn_kinds.size()};
+  // How many operations back a query looks for facts, and whether that has cost a lemma.
+  int depth_ = 0;
+  bool has_cut_corners_ = false;
+  // The candidates of each site, as the samples left them.
+  std::vector<Candidates> sampled_;
+  // By turn, loops, and the number of the formula, which the entry keeps alive.
+  std::map<std::tuple<std::size_t, std::size_t, unsigned>, std::pair<Bool, Facts>> answers_;
+  std::vector<std::pair<std::string, std::vector<Question>>> claims_;
+};
+
+}  // namespace cubicheck::smt::code

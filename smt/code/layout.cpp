@@ -1,0 +1,75 @@
+#include "smt/code/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "smt/code/turn.hpp"
+
+namespace cubicheck::smt::code {
+namespace {
+
+bool widen_by(const Turn& turn, Layout& layout, FieldsSeen& fields) {
+  Machine& machine = turn.machine();
+  fields.insert(machine.fields.begin(), machine.fields.end());
+  const auto is_global = [&](ObjectId id) { return machine.program().symbol(id) != nullptr; };
+  const auto is_state = [&](ObjectId id) { return machine.is_allocation(id); };
+  const Heap& created = turn.driver->calls().front().second;
+  bool has_grown =
+      layout.own.widen(machine.arithmetic, fields, created, created, created, is_state);
+  for (const auto& [before, after] : turn.driver->calls()) {
+    has_grown |= layout.shared.widen(machine.arithmetic, fields, turn.driver->loaded(), before,
+                                     after, is_global);
+    if (turn.kind != Turn::Kind::end) {
+      has_grown |= layout.own.widen(machine.arithmetic, fields, created, before, after, is_state);
+    }
+  }
+  // Through such a pointer, one connection could reach another, or an event that is over.
+  for (const Slots* slots : {&layout.shared, &layout.own}) {
+    for (const Slot& slot : slots->all()) {
+      const auto lasts = [&](ObjectId id) {
+        return id <= null_object || is_global(id) || (slots == &layout.own && is_state(id));
+      };
+      if (!std::ranges::all_of(slot.targets, lasts)) {
+        throw Refusal{slots == &layout.own
+                          ? "a pointer that is kept after the call that it came with"
+                          : "a pointer to a connection in the global " +
+                                machine.program().symbol(slot.object)->name};
+      }
+    }
+  }
+  return has_grown;
+}
+
+std::string name_for(const Slot& slot, const FieldsSeen& fields,
+                     const std::vector<std::string>& taken) {
+  const auto field = fields.find({slot.object, slot.offset});
+  const bool is_named = field != fields.end() && !field->second->name.empty();
+  std::string name = is_named ? field->second->name : fmt::format("byte_{}", slot.offset);
+  while (std::ranges::find(taken, name) != taken.end()) {
+    name += '\'';
+  }
+  return name;
+}
+
+}  // namespace
+
+void find_layout(Setting& setting) {
+  Layout& layout = setting.layout;
+  FieldsSeen fields;
+  for (bool has_grown = true; has_grown;) {
+    has_grown = false;
+    for (const Turn::Kind kind : turn_kinds) {
+      has_grown |= widen_by(Turn{setting, kind}, layout, fields);
+    }
+  }
+  const Turn start{setting, Turn::Kind::start};
+  for (const Slot& slot : layout.own.all()) {
+    layout.names.push_back(name_for(slot, fields, layout.names));
+    const Value first = slot.read(start.machine().arithmetic, start.machine().heap);
+    const bool is_fixed = std::visit([](const auto& value) { return value.is_constant(); }, first);
+    layout.first_values.push_back(is_fixed ? std::optional{first} : std::nullopt);
+  }
+}
+
+}  // namespace cubicheck::smt::code

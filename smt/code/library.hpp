@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cubicheck_controller.h>
+
+#include "smt/code/machine/machine.hpp"
+
+namespace cubicheck::smt::code {
+
+// A member of one of the C interface's structures.
+struct Member {
+  std::size_t offset;
+  Value value;
+};
+
+// What `observe` wrote.
+struct Shown {
+  Integer cwnd;
+  Integer ssthresh;
+  Integer recovery_start;
+  Integer can_send;
+  // For each name that was asked for: the greatest number shown under it, or CUBICHECK_UNSET.
+  std::vector<Integer> variables;
+};
+
+// A controller's IR as a loaded library, and the C interface to one connection of it.
+class Library {
+ public:
+  // Runs its constructors and `cubicheck_get_controller`.
+  Library(const Program& program, Machine::Mode mode);
+
+  // The members that are left out are unknown.
+  void create(const std::vector<Member>& connection);
+  void on_event(const std::vector<Member>& event, const Integer& condition = Integer::of(1, 1));
+  [[nodiscard]] Shown observe(std::span<const std::string> variable_names);
+  void destroy();
+
+  // Whether the object is one that `create` allocated.
+  [[nodiscard]] bool is_state(ObjectId id) const { return machine.is_allocation(id); }
+
+  Machine machine;
+  std::uint32_t abi_version = 0;
+  std::uint32_t features = 0;
+
+ private:
+  [[nodiscard]] Pointer lend(std::size_t size, const std::vector<Member>& members);
+  [[nodiscard]] Integer word(const Pointer& base, std::size_t offset, int bits = 64);
+  [[nodiscard]] Value pointer(const Pointer& base, std::size_t offset);
+  [[nodiscard]] Integer is_text(const Pointer& text, const std::string& wanted);
+  [[nodiscard]] Integer variable(const Pointer& state, const Pointer& table,
+                                 const std::string& name);
+
+  Value create_;
+  Value on_event_;
+  Value observe_;
+  Value destroy_;
+  Value self_;
+};
+
+}  // namespace cubicheck::smt::code

@@ -1,0 +1,259 @@
+// Calls, branches, and the joining of paths.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "smt/code/machine/machine.hpp"
+
+namespace cubicheck::smt::code {
+namespace {
+
+Integer all_of(std::span<const Integer> conditions) {
+  Integer all = Integer::of(1, 1);
+  for (const Integer& condition : conditions) {
+    all = both(all, condition);
+  }
+  return all;
+}
+
+std::size_t shared_length(std::span<const Integer> a, std::span<const Integer> b) {
+  const auto same = [](const Integer& x, const Integer& y) { return is_same(x, y); };
+  return static_cast<std::size_t>(std::ranges::mismatch(a, b, same).in1 - a.begin());
+}
+
+std::string_view kind_of_end(std::string_view function) {
+  const auto has = [&](std::string_view part) { return function.find(part) != function.npos; };
+  if (has("bounds_check") || has("slice")) {
+    return "an index out of bounds";
+  }
+  if (has("by_zero")) {
+    return "a division by zero";
+  }
+  return has("assert") ? "a failed assertion" : has("::") ? "a panic" : "an abort";
+}
+
+}  // namespace
+
+Machine::Machine(const Program& program, Mode mode)
+    : arithmetic(mode == Mode::concrete),
+      heap(program, arithmetic),
+      program_(program),
+      mode_(mode),
+      next_allocation_(static_cast<ObjectId>(program.symbols.size()) + 1) {}
+
+Integer Machine::is_reached() const { return all_of(path_); }
+
+Milestone Machine::here() const {
+  return {is_reached().truth(), heap, hazards.size(), loops.size()};
+}
+
+std::string Machine::at_place(std::string_view what) const {
+  return place_.empty() ? std::string{what} : fmt::format("{} at {}", what, place_);
+}
+
+void Machine::refuse(std::string_view construct) const { throw Refusal{at_place(construct)}; }
+
+void Machine::risk(const Integer& condition, std::string_view what, bool is_fatal) {
+  if (condition.is(0)) {
+    return;
+  }
+  if (mode_ == Mode::concrete) {
+    may_allocate = false;
+    throw Crash{at_place(what)};
+  }
+  hazards.push_back(
+      {both(is_reached(), condition).truth(), at_place(what), is_fatal, loops.size()});
+}
+
+std::vector<Value> Machine::call(const Value& function, std::vector<Value> arguments,
+                                 const Integer& condition) {
+  // Far more than any controller needs for one event, and a few seconds' work.
+  instructions_left_ = mode_ == Mode::concrete ? 20'000'000 : 100'000;
+  depth_ = 0;
+  path_at_call_ = path_.size();
+  place_ = {};
+  std::vector<Arrival> ways;
+  if (!condition.is(1)) {
+    ways.push_back({path_, heap});
+    ways.back().path.push_back(negation(condition));
+    path_.push_back(condition);
+  }
+  std::optional<std::vector<Value>> results;
+  if (!condition.is(0)) {
+    results = dispatch(std::get<Pointer>(function), std::move(arguments), {});
+  }
+  if (results && !ways.empty()) {
+    ways.push_back({path_, heap});
+  } else if (!results && ways.empty()) {
+    refuse("a call that never returns");
+  }
+  if (!ways.empty()) {
+    resume(join(std::move(ways)));
+  }
+  place_ = {};
+  return results.value_or(std::vector<Value>{});
+}
+
+std::optional<std::vector<Value>> Machine::dispatch(const Pointer& function,
+                                                    std::vector<Value> arguments,
+                                                    std::span<const Operand> results) {
+  if (!function.offset.is(0)) {
+    refuse("a call through a computed address");
+  }
+  if (function.object.is_constant()) {
+    return enter(static_cast<ObjectId>(function.object.low), std::move(arguments), results);
+  }
+  const Arrival start{path_, heap};
+  std::vector<Arrival> ways;
+  for (const ObjectId id : function.choices) {
+    resume(start);
+    path_.push_back(is_equal(function.object, Integer::of(id)));
+    if (std::optional<std::vector<Value>> values = enter(id, arguments, results)) {
+      ways.push_back({path_, heap, std::move(*values)});
+    }
+  }
+  return ways.empty() ? std::nullopt : std::optional{resume(join(std::move(ways)))};
+}
+
+std::optional<std::vector<Value>> Machine::enter(ObjectId id, std::vector<Value> arguments,
+                                                 std::span<const Operand> results) {
+  constexpr int deepest = 64;
+  const Symbol* function = program_.symbol(id);
+  if (function == nullptr || !function->is_function) {
+    risk(Integer::of(1, 1), "a call through a bad pointer", id == null_object);
+    return {};
+  }
+  if (function->name == "llvm.ubsantrap") {
+    constexpr Wide division = 3;
+    const bool is_division = std::get<Integer>(arguments.at(0)).is(division);
+    risk(Integer::of(1, 1), is_division ? "a division by zero" : "an index out of bounds", true);
+    return {};
+  }
+  if (function->never_returns) {
+    if (program_.catches_exceptions && function->name != "abort" &&
+        function->name != "__assert_fail") {
+      refuse("an exception or a panic that may be caught");
+    }
+    risk(Integer::of(1, 1), kind_of_end(function->name), true);
+    return {};
+  }
+  if (function->blocks.empty()) {
+    return call_builtin(function->name, std::move(arguments), results);
+  }
+  if (arguments.size() < function->parameters.size() || ++depth_ > deepest) {
+    refuse(depth_ > deepest ? "recursion" : "a call with too few arguments");
+  }
+  Frame frame{*function, std::vector<Value>(function->registers)};
+  for (std::size_t i = 0; const Operand& parameter : function->parameters) {
+    frame.registers[parameter.in_register.value()] =
+        arithmetic.reinterpreted(arguments[i++], parameter.type);
+  }
+  const std::string_view place = place_;
+  const std::size_t end = function->blocks.size();
+  run_block(frame, 0, {std::move(path_), std::move(heap)});
+  run_blocks(frame, 1, end);
+  place_ = place;
+  --depth_;
+  if (frame.pending[end].empty()) {
+    return {};
+  }
+  std::vector<Value> values = resume(join(std::move(frame.pending[end])));
+  for (const ObjectId local : frame.locals) {
+    heap.remove(local);
+  }
+  return values;
+}
+
+std::vector<Value> Machine::resume(Arrival arrival) {
+  path_ = std::move(arrival.path);
+  heap = std::move(arrival.heap);
+  return std::move(arrival.values);
+}
+
+// The two that parted last are joined first, so that the two sides of a branch cancel.
+Machine::Arrival Machine::join(std::vector<Arrival> arrivals) {
+  while (arrivals.size() > 1) {
+    std::pair<std::size_t, std::size_t> best{0, 1};
+    const auto shared = [&](std::size_t i, std::size_t j) {
+      return shared_length(arrivals[i].path, arrivals[j].path);
+    };
+    for (std::size_t i = 0; i + 1 < arrivals.size(); ++i) {
+      for (std::size_t j = i + 1; j < arrivals.size() && j < i + 8; ++j) {
+        best = shared(i, j) > shared(best.first, best.second) ? std::pair{i, j} : best;
+      }
+    }
+    arrivals[best.first] = join_two(std::move(arrivals[best.first]), arrivals[best.second]);
+    arrivals.erase(arrivals.begin() + static_cast<std::ptrdiff_t>(best.second));
+  }
+  return std::move(arrivals[0]);
+}
+
+Machine::Arrival Machine::join_two(Arrival first, const Arrival& second) {
+  const std::size_t shared = shared_length(first.path, second.path);
+  const Integer is_first = all_of(std::span{first.path}.subspan(shared));
+  const Integer is_second = all_of(std::span{second.path}.subspan(shared));
+  first.path.resize(shared);
+  if (!is_same(negation(is_first), is_second)) {
+    first.path.push_back(either(is_first, is_second));
+  }
+  first.heap.join(arithmetic, is_first, second.heap);
+  for (std::size_t i = 0; i < first.values.size(); ++i) {
+    const Value other = arithmetic.reinterpreted(second.values.at(i), type_of(first.values[i]));
+    first.values[i] = select(is_first, first.values[i], other);
+  }
+  return first;
+}
+
+void Machine::run_blocks(Frame& frame, std::size_t from, std::size_t to) {
+  for (auto next = frame.pending.lower_bound(from); next != frame.pending.end() && next->first < to;
+       next = frame.pending.lower_bound(from)) {
+    const std::size_t index = next->first;
+    Arrival arrival = join(std::move(frame.pending.extract(next).mapped()));
+    frame.function.blocks[index].loop_end != 0 ? run_loop(frame, index, std::move(arrival))
+                                               : run_block(frame, index, std::move(arrival));
+  }
+}
+
+void Machine::run_block(Frame& frame, std::size_t index, Arrival arrival) {
+  const Block& block = frame.function.blocks[index];
+  std::vector<Value> values = resume(std::move(arrival));
+  for (std::size_t i = 0; i < block.phis.size(); ++i) {
+    frame.registers[block.phis[i].in_register.value()] = std::move(values[i]);
+  }
+  for (const Instruction& instruction : block.instructions) {
+    place_ = instruction.place.empty() ? place_ : instruction.place;
+    if (--instructions_left_ < 0) {
+      refuse("more work in one call than a proof can follow");
+    }
+    if (instruction.op == Op::br) {
+      branch(frame, block, instruction);
+    } else if (instruction.op == Op::ret) {
+      std::vector<Value> results = values_of(frame, instruction.arguments);
+      frame.pending[frame.function.blocks.size()].push_back(
+          {std::move(path_), std::move(heap), std::move(results)});
+    } else if (!execute(frame, instruction)) {
+      return;
+    }
+  }
+}
+
+void Machine::branch(Frame& frame, const Block& block, const Instruction& instruction) {
+  const Integer condition = instruction.arguments.empty()
+                                ? Integer::of(1, 1)
+                                : std::get<Integer>(value_of(frame, instruction.arguments[0]));
+  const Block::Edge& taken = condition.is(0) ? block.edges.back() : block.edges.front();
+  const Block::Edge& other = condition.is(0) ? block.edges.front() : block.edges.back();
+  if (!condition.is_constant()) {
+    Arrival arrival{path_, heap, values_of(frame, other.values)};
+    arrival.path.push_back(negation(condition));
+    frame.pending[other.to].push_back(std::move(arrival));
+    path_.push_back(condition);
+  } else if (mode_ != Mode::concrete && &other != &taken) {
+    frame.passed_over.push_back(other.to);
+  }
+  std::vector<Value> values = values_of(frame, taken.values);
+  frame.pending[taken.to].push_back({std::move(path_), std::move(heap), std::move(values)});
+}
+
+}  // namespace cubicheck::smt::code

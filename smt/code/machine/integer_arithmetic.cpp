@@ -1,0 +1,334 @@
+#include "smt/code/machine/integer_arithmetic.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace cubicheck::smt::code {
+namespace {
+
+constexpr Wide largest_bound = power_of_two(100);
+
+z3::sort integers() { return TermScope::context().int_sort(); }
+
+Wide bounded_product(Wide a, Wide b) {
+  const long double size = static_cast<long double>(a) * static_cast<long double>(b);
+  return std::fabs(size) < 0x1p100L ? a * b : size < 0 ? -largest_bound : largest_bound;
+}
+
+// Where a factor is worth comparing with. Against a packet's size, it is often a number of packets.
+std::vector<Wide> marks_for(const Integer& factor, const Integer& other) {
+  std::vector<Wide> marks{0, 1, power_of_two(20), power_of_two(31), factor.low, factor.high};
+  if (other.low > 0) {
+    marks.insert(marks.end(), {2, 3, 4, 5, 6, 10});
+  }
+  std::ranges::sort(marks);
+  marks.erase(std::unique(marks.begin(), marks.end()), marks.end());
+  std::erase_if(marks, [&](Wide mark) {
+    return mark < factor.low || mark > factor.high || std::max(mark, -mark) > power_of_two(56);
+  });
+  return marks;
+}
+
+// Two multiples of one positive number compare as their factors do.
+void relate_multiples(StandIns& stand_ins, const z3::expr& unit, const z3::expr& a,
+                      const z3::expr& of_a, const z3::expr& b, const z3::expr& of_b) {
+  stand_ins.know("Multiples of one number are in the order of their factors.",
+                 z3::implies(a <= b, of_a <= of_b) && z3::implies(a < b, of_a + unit <= of_b) &&
+                     z3::implies(20 * a <= 19 * b, 20 * of_a <= 19 * of_b));
+}
+
+}  // namespace
+
+void describe_product(StandIns& stand_ins, const z3::expr& result, const z3::expr& a,
+                      const std::vector<Wide>& marks_of_a, const z3::expr& b) {
+  for (const Wide mark : marks_of_a) {
+    const z3::expr c =
+        a.is_int() ? numeral(mark).expr() : z3::to_real(numeral(mark).expr()).simplify();
+    stand_ins.know(fmt::format("A product, by whether a factor is over {}.", mark),
+                   z3::implies((a >= c && b >= 0) || (a <= c && b <= 0), result >= c * b) &&
+                       z3::implies((a <= c && b >= 0) || (a >= c && b <= 0), result <= c * b));
+  }
+}
+
+Integer IntegerArithmetic::any(const std::string& name, Wide low, Wide high, int bits) const {
+  const Int term = Int::variable(name);
+  stand_ins_.know("The range of " + name + ".",
+                  (term >= numeral(low) && term <= numeral(high)).expr());
+  return Integer::within(term, low, high, bits);
+}
+
+Integer IntegerArithmetic::wrapped(const Integer& a, bool is_signed) const {
+  const Wide least = least_of(a.bits, is_signed);
+  const Wide size = power_of_two(a.bits);
+  if (a.is_within(least, least + size - 1)) {
+    return a;
+  }
+  const Wide first = floor_quotient(a.low - least, size);
+  const Wide last = floor_quotient(a.high - least, size);
+  Integer result = a - Integer::of(last * size);
+  if (first == last) {
+    return result;
+  }
+  if (last - first > 2) {
+    result.term = far_wrap(a, least, a.bits < 64);
+  }
+  for (Wide turns = last - 1; turns >= first && last - first <= 2; --turns) {
+    result = select(is_less(a, Integer::of(least + (turns + 1) * size)),
+                    a - Integer::of(turns * size), result);
+  }
+  return Integer::within(result.value(), least, least + size - 1, a.bits);
+}
+
+// What a product leaves in 64 bits is of no use to a proof, and would only slow it.
+Int IntegerArithmetic::far_wrap(const Integer& a, Wide least, bool is_truncation) const {
+  const Int size = numeral(power_of_two(a.bits));
+  const auto fits = [&](const Int& x) { return x >= numeral(least) && x < numeral(least) + size; };
+  const auto describe = [&](const z3::expr& result, const auto& /*earlier*/) {
+    const Int turns = Int::variable(TermScope::fresh_name("turns"));
+    const Bool is_congruent{result == a.value().expr() - size.expr() * turns.expr()};
+    stand_ins_.know("A number that may wrap.",
+                    (fits(Int{result}) && (!fits(a.value()) || Int{result} == a.value()) &&
+                     (is_congruent || !Bool{is_truncation}))
+                        .expr());
+  };
+  return Int{stand_ins_.of(fmt::format("{}{}", least < 0 ? 'i' : 'u', a.bits), {a.value().expr()},
+                           integers(), describe)};
+}
+
+// Keeps bounds small enough to add, and constants near zero.
+Integer IntegerArithmetic::tidy(const Integer& a) const {
+  const Wide far = power_of_two(70);
+  return a.is_constant() || !a.is_within(-far, far) || a.bits == 1 ? wrapped(a, a.bits > 1) : a;
+}
+
+Integer IntegerArithmetic::as_it_fits(const Integer& a) const { return wrapped(a, a.low < 0); }
+
+Integer IntegerArithmetic::apply(Op op, const Integer& a, const Integer& b) const {
+  const bool are_truths = a.is_within(0, 1) && b.is_within(0, 1);
+  switch (op) {
+    case Op::add:
+      return tidy(a + b);
+    case Op::sub:
+      return tidy(a - b);
+    case Op::mul:
+      if (a.is_constant() && b.is_constant()) {
+        return tidy(wrapped(a, true) * wrapped(b, true).low);
+      }
+      return tidy(product(as_it_fits(a), as_it_fits(b)));
+    case Op::shl:
+    case Op::lshr:
+    case Op::ashr:
+      return tidy(shift(op, a, wrapped(b, false)));
+    case Op::bit_and:
+      return are_truths ? both(a, b).with_bits(a.bits) : tidy(common_bits(a, b));
+    case Op::bit_or:
+      return are_truths ? either(a, b).with_bits(a.bits) : tidy(a + b - common_bits(a, b));
+    case Op::bit_xor:
+      return are_truths ? negation(is_equal(a, b)).with_bits(a.bits)
+                        : tidy(a + b - common_bits(a, b) * 2);
+    default:
+      return tidy(divide(op, a, b));
+  }
+}
+
+Integer IntegerArithmetic::equals(const Integer& a, const Integer& b) const {
+  const bool is_signed = (a.is_constant() ? b : a).low < 0;
+  return is_equal(wrapped(a, is_signed), wrapped(b, is_signed));
+}
+
+Integer IntegerArithmetic::compare(std::int64_t predicate, const Integer& a,
+                                   const Integer& b) const {
+  // ==, !=, and then >, >=, <, <= without a sign and with one.
+  constexpr std::int64_t equal = 32;
+  constexpr std::int64_t first_order = 34;
+  if (predicate < first_order) {
+    return predicate == equal ? equals(a, b) : negation(equals(a, b));
+  }
+  const bool is_signed = predicate >= first_order + 4;
+  const Integer x = wrapped(a, is_signed);
+  const Integer y = wrapped(b, is_signed);
+  switch ((predicate - first_order) % 4) {
+    case 0:
+      return is_less(y, x);
+    case 1:
+      return negation(is_less(x, y));
+    case 2:
+      return is_less(x, y);
+    default:
+      return negation(is_less(y, x));
+  }
+}
+
+Integer IntegerArithmetic::product(const Integer& a, const Integer& b) const {
+  // One order for the factors, with a positive one last.
+  if (std::tuple{a.is_constant(), a.low > 0, -a.high} >
+      std::tuple{b.is_constant(), b.low > 0, -b.high}) {
+    return product(b, a).with_bits(a.bits);
+  }
+  const auto [low, high] =
+      std::minmax({bounded_product(a.low, b.low), bounded_product(a.low, b.high),
+                   bounded_product(a.high, b.low), bounded_product(a.high, b.high)});
+  if (b.is_constant() && low > -largest_bound && high < largest_bound) {
+    return a * b.low;
+  }
+  if (a.is_constant()) {
+    return Integer::of(low, a.bits);
+  }
+  const z3::expr x = a.value().expr();
+  const z3::expr y = b.value().expr();
+  const auto describe = [&](const z3::expr& result, const std::vector<StandIns::Use>& earlier) {
+    describe_product(stand_ins_, result, x, marks_for(a, b), y);
+    describe_product(stand_ins_, result, y, marks_for(b, a), x);
+    for (const auto& [factors, other] : earlier) {
+      if (b.low > 0 && z3::eq(factors[1], y)) {
+        relate_multiples(stand_ins_, y, x, result, factors[0], other);
+        relate_multiples(stand_ins_, y, factors[0], other, x, result);
+      }
+    }
+  };
+  const Int term{b.is_constant() ? y * x : stand_ins_.of("product", {x, y}, integers(), describe)};
+  return Integer::within(term, std::min(low, largest_bound / 2), std::max(high, -largest_bound / 2),
+                         a.bits);
+}
+
+Integer IntegerArithmetic::quotient(const Integer& a, Wide divisor) const {
+  const Wide low = floor_quotient(a.low, divisor);
+  const Wide high = floor_quotient(a.high, divisor);
+  if (low == high || divisor == 1) {
+    return divisor == 1 ? a : Integer::of(low, a.bits);
+  }
+  const z3::expr x = a.value().expr();
+  const z3::expr d = numeral(divisor).expr();
+  const auto describe = [&](const z3::expr& result, const std::vector<StandIns::Use>& earlier) {
+    // These follow, but only by a search that the solver may not finish.
+    for (const auto& [operands, other] : earlier) {
+      if (z3::eq(operands[1], d)) {
+        stand_ins_.know("Quotients are in the order of their dividends.",
+                        z3::implies(x <= operands[0], result <= other) &&
+                            z3::implies(operands[0] <= x, other <= result));
+      }
+    }
+    const z3::expr rest = x - d * result;
+    stand_ins_.know("A quotient by a constant.",
+                    a.stride % divisor == 0
+                        ? rest == numeral(floor_remainder(a.low, divisor)).expr()
+                        : rest >= 0 && rest < d);
+  };
+  return Integer::within(Int{stand_ins_.of("share", {x, d}, integers(), describe)}, low, high,
+                         a.bits);
+}
+
+// The quotient and the remainder of two numbers that are not negative.
+std::pair<Integer, Integer> IntegerArithmetic::divide_sizes(const Integer& a,
+                                                            const Integer& b) const {
+  const Integer divisor = greater(b, Integer::of(1));
+  Integer whole = quotient(a, divisor.is_constant() ? divisor.low : 1);
+  const auto with = [&](const z3::expr& term) {
+    return Integer::within(Int{term}, a.low / divisor.high, a.high / divisor.low, a.bits);
+  };
+  if (!divisor.is_constant()) {
+    const auto describe = [&](const z3::expr& result, const auto& /*earlier*/) {
+      const Integer q = with(result);
+      const Int rest = a.value() - product(q, divisor).value();
+      stand_ins_.know("A quotient.",
+                      (Int{result} >= numeral(q.low) && Int{result} <= numeral(q.high) &&
+                       rest >= 0 && rest < divisor.value())
+                          .expr());
+    };
+    whole = with(stand_ins_.of("quotient", {a.value().expr(), divisor.value().expr()}, integers(),
+                               describe));
+  }
+  const Integer rest = a - product(whole, divisor);
+  return {whole, rest.is_constant() ? rest
+                                    : Integer::within(rest.value(), 0,
+                                                      std::min(a.high, divisor.high - 1), a.bits)};
+}
+
+Integer IntegerArithmetic::divide(Op op, const Integer& a, const Integer& b) const {
+  const bool is_signed = op == Op::sdiv || op == Op::srem;
+  const Integer x = wrapped(a, is_signed);
+  const Integer y = wrapped(b, is_signed);
+  const Integer zero = Integer::of(0, a.bits);
+  const auto size_of = [&](const Integer& n) {
+    const Integer size = select(is_less(n, zero), zero - n, n);
+    return size.low < 0 ? Integer::within(size.value(), 0, size.high, a.bits) : size;
+  };
+  const auto [whole, rest] = divide_sizes(size_of(x), size_of(y));
+  if (op == Op::urem || op == Op::srem) {
+    return select(is_less(x, zero), zero - rest, rest);
+  }
+  return select(is_equal(is_less(x, zero), is_less(y, zero)), whole, zero - whole);
+}
+
+Integer IntegerArithmetic::shift(Op op, const Integer& a, const Integer& amount) const {
+  const Integer x = op == Op::shl ? as_it_fits(a) : wrapped(a, op == Op::ashr);
+  if (amount.is_constant() && (amount.low < a.bits || a.is_constant())) {
+    const Wide factor = power_of_two(static_cast<int>(amount.low % a.bits));
+    return op == Op::shl ? apply(Op::mul, x, Integer::of(factor, a.bits)) : quotient(x, factor);
+  }
+  const auto describe = [&](const z3::expr& result, const auto& /*earlier*/) {
+    for (Wide by = amount.low; by <= amount.high && by < a.bits; ++by) {
+      const z3::expr factor = numeral(power_of_two(static_cast<int>(by))).expr();
+      const z3::expr rest = x.value().expr() - factor * result;
+      stand_ins_.know("A shift.", z3::implies(amount.value().expr() == numeral(by).expr(),
+                                              op == Op::shl ? result == factor * x.value().expr()
+                                                            : rest >= 0 && rest < factor));
+    }
+  };
+  const std::string name = fmt::format("{}{}", op == Op::shl ? "left" : "right", a.bits);
+  const Int term{
+      stand_ins_.of(name, {x.value().expr(), amount.value().expr()}, integers(), describe)};
+  return wrapped(Integer::within(term, -largest_bound, largest_bound, a.bits), op == Op::ashr);
+}
+
+Integer IntegerArithmetic::common_bits(const Integer& a, const Integer& b) const {
+  if (a.is_constant() || b.is_constant()) {
+    return a.is_constant() ? masked(b, wrapped(a, false).low) : masked(a, wrapped(b, false).low);
+  }
+  const Integer x = wrapped(a, false);
+  const Integer y = wrapped(b, false);
+  // Two numbers that were shifted apart, to be packed into one.
+  const auto lowest_bit = [](const Integer& n) { return (n.low | n.stride) & -(n.low | n.stride); };
+  if (x.high < lowest_bit(y) || y.high < lowest_bit(x)) {
+    return Integer::of(0, a.bits);
+  }
+  const Int result{stand_ins_.opaque("and", {x.value().expr(), y.value().expr()}, integers())};
+  stand_ins_.know("The common bits of two numbers.",
+                  (result >= 0 && result <= x.value() && result <= y.value() &&
+                   x.value() + y.value() - result < numeral(power_of_two(a.bits)))
+                      .expr());
+  return Integer::within(result, 0, std::min(x.high, y.high), a.bits);
+}
+
+// Each run of ones in the mask keeps a remainder of a quotient.
+Integer IntegerArithmetic::masked(const Integer& a, Wide mask) const {
+  const Integer x = wrapped(a, false);
+  if (x.is_constant()) {
+    return Integer::of(x.low & mask, a.bits);
+  }
+  Integer kept = Integer::of(0, a.bits);
+  for (auto rest = static_cast<std::uint64_t>(mask); rest != 0;) {
+    const int from = std::countr_zero(rest);
+    const int length = std::countr_one(rest >> from);
+    const Integer above = quotient(x, power_of_two(from));
+    kept =
+        kept + divide_sizes(above, Integer::of(power_of_two(length))).second * power_of_two(from);
+    rest &= ~static_cast<std::uint64_t>(power_of_two(from + length) - 1);
+  }
+  return kept;
+}
+
+Integer IntegerArithmetic::leading_zeros(const Integer& a) const {
+  const Integer x = wrapped(a, false);
+  Integer zeros = Integer::of(a.bits, a.bits);
+  for (int bit = 0; bit < a.bits; ++bit) {
+    zeros =
+        select(is_less(x, Integer::of(power_of_two(bit))), zeros, Integer::of(a.bits - 1 - bit));
+  }
+  return zeros;
+}
+
+}  // namespace cubicheck::smt::code

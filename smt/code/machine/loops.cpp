@@ -1,0 +1,124 @@
+// A loop of a fixed length is run to its end. Any other is cut at its header.
+
+#include <algorithm>
+
+#include "smt/code/machine/machine.hpp"
+
+namespace cubicheck::smt::code {
+namespace {
+
+constexpr int most_fixed_turns = 256;
+constexpr int most_bounded_turns = 2;
+constexpr std::int64_t phi_size = 8;
+
+// Whether a constant decided against leaving the loop, other than to fail.
+bool is_fixed_turn(const Symbol& function, std::size_t header,
+                   const std::vector<std::size_t>& passed_over) {
+  return std::ranges::any_of(passed_over, [&](std::size_t index) {
+    return index >= function.blocks[header].loop_end &&
+           function.blocks[index].instructions.back().op != Op::unreachable;
+  });
+}
+
+}  // namespace
+
+// Takes back a trial run.
+class Machine::Checkpoint {
+ public:
+  Checkpoint(Machine& machine, Frame& frame) : machine_(machine), frame_(frame) {}
+
+  void restore() const {
+    frame_.pending = pending_;
+    machine_.arithmetic.stand_ins = stand_ins_;
+    machine_.hazards = hazards_;
+    machine_.loops = loops_;
+    machine_.writes = writes_;
+    machine_.next_allocation_ = next_allocation_;
+  }
+
+ private:
+  Machine& machine_;
+  Frame& frame_;
+  decltype(Frame::pending) pending_ = frame_.pending;
+  StandIns stand_ins_ = machine_.arithmetic.stand_ins;
+  std::vector<Hazard> hazards_ = machine_.hazards;
+  std::vector<Loop> loops_ = machine_.loops;
+  std::vector<Write> writes_ = machine_.writes;
+  ObjectId next_allocation_ = machine_.next_allocation_;
+};
+
+// Returns the way back to the header, if there is one.
+std::optional<Machine::Arrival> Machine::run_turn(Frame& frame, std::size_t header,
+                                                  Arrival arrival) {
+  run_block(frame, header, std::move(arrival));
+  run_blocks(frame, header + 1, frame.function.blocks[header].loop_end);
+  auto back = frame.pending.extract(header);
+  return back ? std::optional{join(std::move(back.mapped()))} : std::nullopt;
+}
+
+void Machine::run_loop(Frame& frame, std::size_t header, Arrival entry) {
+  if (mode_ == Mode::concrete) {
+    for (std::optional<Arrival> next = std::move(entry); next;) {
+      next = run_turn(frame, header, std::move(*next));
+    }
+    return;
+  }
+  const Checkpoint start{*this, frame};
+  const std::vector<std::size_t> passed_before = frame.passed_over;
+  std::optional<Arrival> next = entry;
+  const int most_free_turns = mode_ == Mode::bounded ? most_bounded_turns : 0;
+  for (int turns = 0, free_turns = 0;
+       next && turns < most_fixed_turns && free_turns <= most_free_turns; ++turns) {
+    frame.passed_over.clear();
+    next = run_turn(frame, header, std::move(*next));
+    free_turns += is_fixed_turn(frame.function, header, frame.passed_over) ? 0 : 1;
+  }
+  if (next && mode_ == Mode::inductive) {
+    start.restore();
+    cut_loop(frame, header, std::move(entry));
+  }
+  frame.passed_over = passed_before;
+}
+
+void Machine::cut_loop(Frame& frame, std::size_t header, Arrival entry) {
+  const Block& block = frame.function.blocks[header];
+  // The phis are kept in memory, so that they are slots like any other.
+  const ObjectId phis = frame.locals.emplace_back(next_local_++);
+  const auto keep_phis = [&](Arrival& arrival) {
+    Object& kept = arrival.heap.add(phis, Integer::of(phi_size * std::ssize(block.phis)));
+    for (std::int64_t i = 0; const Value& value : arrival.values) {
+      kept.write(arithmetic, phi_size * i++, value);
+    }
+  };
+  keep_phis(entry);
+  resume(entry);
+  const Milestone first = here();
+  const bool could_allocate = std::exchange(may_allocate, false);
+  const Checkpoint start{*this, frame};
+
+  Slots slots;
+  for (bool has_grown = true; has_grown;) {
+    start.restore();
+    Arrival any{entry.path, entry.heap};
+    slots.forget(arithmetic, any.heap, "turn");
+    for (std::int64_t i = 0; const Operand& phi : block.phis) {
+      any.values.push_back(any.heap.find(phis)->read(arithmetic, phi_size * i++, phi.type));
+    }
+    const Integer turns =
+        arithmetic.integers().any(TermScope::fresh_name("turns"), 0, power_of_two(62), 0);
+    loops.push_back({"", slots.all(), turns.value(), first, any.heap, {false, any.heap}});
+    std::optional<Arrival> back = run_turn(frame, header, any);
+    has_grown = false;
+    if (back) {
+      keep_phis(*back);
+      resume(*back);
+      loops[first.loops].back = here();
+      loops[first.loops].place = place_;
+      has_grown = slots.widen(arithmetic, fields, entry.heap, any.heap, back->heap,
+                              [](ObjectId) { return true; });
+    }
+  }
+  may_allocate = could_allocate;
+}
+
+}  // namespace cubicheck::smt::code

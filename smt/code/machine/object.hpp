@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "smt/code/machine/value.hpp"
+
+namespace cubicheck::smt::code {
+
+// One allocation, global or local: the values that were last written to it, by offset. What no
+// value covers is unknown.
+class Object {
+ public:
+  struct Span {
+    std::int64_t offset = 0;
+    Type type;
+  };
+
+  // Both offsets are constants that lie within it.
+  [[nodiscard]] Value read(Arithmetic& arithmetic, std::int64_t offset, Type type) const;
+  void write(Arithmetic& arithmetic, std::int64_t offset, const Value& value);
+  void fill(Arithmetic& arithmetic, std::int64_t offset, std::int64_t length, std::uint8_t byte);
+  void copy(Arithmetic& arithmetic, std::int64_t offset, const Object& from,
+            std::int64_t from_offset, std::int64_t length);
+
+  // A stretch as values of their own types, and as words where it has none.
+  [[nodiscard]] std::vector<Span> spans(std::int64_t offset, std::int64_t length) const;
+  // Where it may differ from another state of the same object.
+  [[nodiscard]] std::vector<Span> differences(const Object& other) const;
+
+  Integer size;
+  bool is_constant = false;
+  // If set, it has no content of its own, and this gives the 64-bit word at any offset.
+  std::function<Integer(Arithmetic&, const Integer& offset)> source;
+
+ private:
+  struct Piece {
+    std::int64_t length = 0;
+    Value value;
+    // The value is one byte, repeated.
+    bool is_fill = false;
+  };
+  using Pieces = std::map<std::int64_t, Piece>;
+
+  [[nodiscard]] Pieces::const_iterator first_reaching(std::int64_t offset) const;
+  [[nodiscard]] const Piece* piece_at(std::int64_t offset, std::int64_t& start) const;
+  [[nodiscard]] Pieces slice(Arithmetic& arithmetic, std::int64_t from, std::int64_t to) const;
+  void clear(Arithmetic& arithmetic, std::int64_t from, std::int64_t to);
+
+  Pieces pieces_;
+};
+
+}  // namespace cubicheck::smt::code

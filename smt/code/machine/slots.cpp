@@ -1,0 +1,114 @@
+#include "smt/code/machine/slots.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace cubicheck::smt::code {
+namespace {
+
+// A flag, a tag or a state keeps its bounds. Anything else can be any value of its type.
+constexpr Wide largest_tag = 15;
+constexpr int most_widenings = 2;
+
+bool admit(Slot& slot, const Value& value) {
+  const auto before = std::tuple{slot.low, slot.high, slot.stride, slot.targets.size()};
+  if (const auto* pointer = std::get_if<Pointer>(&value)) {
+    std::vector<ObjectId> targets;
+    std::ranges::set_union(slot.targets, pointer->objects(), std::back_inserter(targets));
+    slot.targets = targets;
+    slot.stride = common_divisor(common_divisor(slot.stride, pointer->offset.stride),
+                                 pointer->offset.low - slot.low);
+  } else if (const auto* integer = std::get_if<Integer>(&value);
+             integer != nullptr && !integer->is_within(slot.low, slot.high)) {
+    const bool is_tag = integer->is_within(0, largest_tag) && slot.widenings++ < most_widenings;
+    slot.low = is_tag ? 0 : least_of(slot.type.bits, slot.is_signed);
+    slot.high = is_tag ? integer->high : most_of(slot.type.bits, slot.is_signed);
+  }
+  return before != std::tuple{slot.low, slot.high, slot.stride, slot.targets.size()};
+}
+
+Slot slot_at(Arithmetic& arithmetic, const FieldsSeen& fields, const Heap& first, ObjectId object,
+             const Object::Span& span) {
+  Slot slot{object, span.offset, span.type};
+  const Value value = first.find(object)->read(arithmetic, span.offset, span.type);
+  if (const auto* pointer = std::get_if<Pointer>(&value)) {
+    slot.low = pointer->offset.low;
+  } else if (const auto* integer = std::get_if<Integer>(&value)) {
+    const auto field = fields.find({object, span.offset});
+    slot.is_signed = field != fields.end() && field->second->size == span.type.size()
+                         ? field->second->is_signed
+                         : integer->low < 0 || (integer->bits == 64 && integer->high <= INT64_MAX);
+  }
+  admit(slot, slot.read(arithmetic, first));
+  return slot;
+}
+
+}  // namespace
+
+Value Slot::read(Arithmetic& arithmetic, const Heap& heap) const {
+  const Value value = heap.find(object)->read(arithmetic, offset, type);
+  const auto* integer = std::get_if<Integer>(&value);
+  return integer != nullptr ? arithmetic.integers().wrapped(*integer, is_signed) : value;
+}
+
+Value Slot::any(Arithmetic& arithmetic, const std::string& name) const {
+  const IntegerArithmetic integers = arithmetic.integers();
+  if (type.kind == Type::Kind::integer) {
+    return integers.any(name, low, high, type.bits);
+  }
+  if (type.kind == Type::Kind::real) {
+    return Float::any(name, type.bits);
+  }
+  const Integer steps = integers.any(name, -power_of_two(63), power_of_two(63), 0);
+  const Integer at =
+      Integer::of(stride == 0 ? low : floor_remainder(low, stride), 0) + steps * stride;
+  Value pointer = Pointer::to(targets[0]).plus(at);
+  for (std::size_t i = 1; i < targets.size(); ++i) {
+    pointer = select(Integer::from_truth(Bool::variable(fmt::format("{}.to.{}", name, i))),
+                     Pointer::to(targets[i]).plus(at), pointer);
+  }
+  return pointer;
+}
+
+bool Slots::covers(ObjectId object, std::int64_t offset) const {
+  return std::ranges::any_of(slots_, [&](const Slot& slot) {
+    return slot.object == object && slot.offset <= offset &&
+           offset < slot.offset + slot.type.size();
+  });
+}
+
+bool Slots::widen(Arithmetic& arithmetic, const FieldsSeen& fields, const Heap& first,
+                  const Heap& before, const Heap& after,
+                  const std::function<bool(ObjectId)>& is_watched) {
+  constexpr std::size_t most_slots = 400;
+  const std::size_t known = slots_.size();
+  for (const ObjectId id : after.changed_from(before)) {
+    // Each slot is one value of `before`, so a difference is within one or clear of all.
+    for (const Object::Span& span : after.find(id)->differences(*before.find(id))) {
+      if (is_watched(id) && !covers(id, span.offset)) {
+        slots_.push_back(slot_at(arithmetic, fields, first, id, span));
+      }
+      if (slots_.size() > most_slots) {
+        throw Refusal{fmt::format("a change to more than {} numbers", most_slots)};
+      }
+    }
+  }
+  bool has_grown = slots_.size() > known;
+  for (Slot& slot : slots_) {
+    has_grown |= after.find(slot.object) != nullptr && admit(slot, slot.read(arithmetic, after));
+  }
+  return has_grown;
+}
+
+void Slots::forget(Arithmetic& arithmetic, Heap& heap, const std::string& name) const {
+  const std::string stem = TermScope::fresh_name(name);
+  for (std::size_t i = 0; const Slot& slot : slots_) {
+    if (heap.find(slot.object) != nullptr) {
+      heap.change(slot.object)
+          .write(arithmetic, slot.offset, slot.any(arithmetic, fmt::format("{}.{}", stem, i++)));
+    }
+  }
+}
+
+}  // namespace cubicheck::smt::code

@@ -1,0 +1,143 @@
+// cubicheck-ir FILE...: links LLVM modules, and prints the part that a controller can reach in the
+// plain form of smt/code/machine/program.hpp, as JSON. Errors go to standard error.
+
+#include <llvm-c/Error.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/SourceMgr.h>
+#include <sys/resource.h>
+
+#include <span>
+
+#include "smt/code/reader/functions.hpp"
+
+namespace cubicheck::smt::code::reader {
+namespace {
+
+// A damaged file can ask LLVM for any amount of either.
+void limit_resources() {
+  for (const auto& [resource, most] : {std::pair{RLIMIT_DATA, rlim_t{3} << 29U},
+                                       {RLIMIT_CPU, rlim_t{60}},
+                                       {RLIMIT_CORE, rlim_t{0}}}) {
+    const rlimit limit{most, most};
+    setrlimit(resource, &limit);
+  }
+}
+
+std::unique_ptr<llvm::Module> read_module(const char* path, llvm::LLVMContext& context) {
+  llvm::SMDiagnostic error;
+  std::unique_ptr<llvm::Module> module = llvm::parseIRFile(path, error, context);
+  if (!module) {
+    const int line = error.getLineNo();
+    fail((line > 0 ? "line " + std::to_string(line) + ": " : "") + error.getMessage().str());
+  }
+  if (llvm::verifyModule(*module, &llvm::errs())) {
+    fail("it breaks LLVM's own rules");
+  }
+  const llvm::DataLayout& layout = module->getDataLayout();
+  if (layout.isBigEndian() || layout.getPointerSize() != 8) {
+    fail("it is not for a 64-bit, little-endian machine");
+  }
+  return module;
+}
+
+// Only passes that change the form. An optimizer would delete a division by zero as impossible.
+void normalize(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    function.removeFnAttr(llvm::Attribute::OptimizeNone);
+  }
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef error = LLVMRunPasses(
+      llvm::wrap(&module),
+      "function(lower-invoke,unreachableblockelim,scalarizer<load-store>,sroa,lower-expect,"
+      "lower-constant-intrinsics,lower-switch,loop-simplify,lcssa)",
+      nullptr, options);
+  LLVMDisposePassBuilderOptions(options);
+  if (error != nullptr) {
+    fail(LLVMGetErrorMessage(error));
+  }
+}
+
+bool catches_exceptions(const llvm::Module& module) {
+  return llvm::any_of(module, [](const llvm::Function& function) {
+    return llvm::any_of(function, [](const llvm::BasicBlock& block) {
+      const llvm::LandingPadInst* pad = block.getLandingPadInst();
+      return pad != nullptr && pad->getNumClauses() > 0 && pad->isCatch(0);
+    });
+  });
+}
+
+Array constructors_of(const llvm::Module& module, Symbols& symbols) {
+  std::multimap<std::uint64_t, const llvm::Constant*> by_priority;
+  if (const llvm::GlobalVariable* list = module.getNamedGlobal("llvm.global_ctors")) {
+    for (const llvm::Value* entry : list->getInitializer()->operand_values()) {
+      const auto* fields = llvm::cast<llvm::Constant>(entry);
+      by_priority.emplace(fields->getAggregateElement(0U)->getUniqueInteger().getZExtValue(),
+                          fields->getAggregateElement(1U));
+    }
+  }
+  Array constructors;
+  for (const auto& [priority, function] : by_priority) {
+    constructors.push_back(symbols.operand_of(*function));
+  }
+  return constructors;
+}
+
+Object program_of(llvm::Module& module) {
+  const llvm::Function* entry = module.getFunction("cubicheck_get_controller");
+  if (entry == nullptr || entry->isDeclaration()) {
+    fail("it does not define cubicheck_get_controller");
+  }
+  Object program{{"version", 1}, {"catches_exceptions", catches_exceptions(module)}};
+  normalize(module);
+  Symbols symbols{module};
+  DebugTypes types;
+  program["entry"] = symbols.operand_of(*entry);
+  program["constructors"] = constructors_of(module, symbols);
+
+  constexpr std::size_t max_instructions = 200'000;
+  std::size_t instructions = 0;
+  Array described;
+  // Describing one symbol finds others.
+  for (std::size_t i = 0; i < symbols.found().size(); ++i) {
+    const llvm::GlobalValue* symbol = symbols.found()[i];
+    if (const auto* function = llvm::dyn_cast<llvm::Function>(symbol)) {
+      instructions += function->getInstructionCount();
+      if (instructions > max_instructions) {
+        fail("the controller reaches more than 200,000 instructions");
+      }
+      described.push_back(describe(*function, symbols, types));
+    } else {
+      described.push_back(symbols.describe(llvm::cast<llvm::GlobalVariable>(*symbol)));
+    }
+  }
+  program["symbols"] = std::move(described);
+  program["records"] = types.take();
+  return program;
+}
+
+int run(std::span<char*> paths) {
+  if (paths.empty()) {
+    fail("cubicheck runs this program itself, to read a controller's LLVM IR");
+  }
+  limit_resources();
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> module = read_module(paths[0], context);
+  for (const char* path : paths.subspan(1)) {
+    if (llvm::Linker::linkModules(*module, read_module(path, context))) {
+      fail("the files cannot be linked");
+    }
+  }
+  llvm::outs() << Json(program_of(*module));
+  return 0;
+}
+
+}  // namespace
+}  // namespace cubicheck::smt::code::reader
+
+int main(int argc, char** argv) {
+  return cubicheck::smt::code::reader::run({argv + 1, argv + argc});
+}

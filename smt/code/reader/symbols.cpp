@@ -1,0 +1,148 @@
+#include "smt/code/reader/symbols.hpp"
+
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/Constants.h>
+
+namespace cubicheck::smt::code::reader {
+namespace {
+
+constexpr std::size_t max_leaves = 100'000;
+
+// The members of an array, a structure or a vector. None for any other type.
+std::vector<Leaf> members_of(llvm::Type* type, const llvm::DataLayout& layout) {
+  std::vector<Leaf> members;
+  if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
+    for (unsigned i = 0; i < record->getNumElements(); ++i) {
+      members.push_back(
+          {record->getElementType(i), layout.getStructLayout(record)->getElementOffset(i)});
+    }
+  } else if (type->isArrayTy()) {
+    if (type->getArrayNumElements() > max_leaves) {
+      throw Unsupported{"an array of over 100,000 values"};
+    }
+    llvm::Type* element = type->getArrayElementType();
+    for (std::uint64_t i = 0; i < type->getArrayNumElements(); ++i) {
+      members.push_back({element, i * layout.getTypeAllocSize(element)});
+    }
+  }
+  return members;
+}
+
+}  // namespace
+
+void fail(const std::string& why) {
+  llvm::errs() << why << '\n';
+  std::_Exit(2);
+}
+
+std::vector<Leaf> leaves_of(llvm::Type* type, const llvm::DataLayout& layout) {
+  if (!type->isAggregateType()) {
+    return type->isVoidTy() ? std::vector<Leaf>{} : std::vector<Leaf>{{type, 0}};
+  }
+  std::vector<Leaf> leaves;
+  for (const Leaf& member : members_of(type, layout)) {
+    for (const Leaf& leaf : leaves_of(member.type, layout)) {
+      leaves.push_back({leaf.type, member.offset + leaf.offset});
+    }
+    if (leaves.size() > max_leaves) {
+      throw Unsupported{"a value of over 100,000 numbers"};
+    }
+  }
+  return leaves;
+}
+
+Object typed(const llvm::Type* type) {
+  if (type->isIntegerTy() && type->getIntegerBitWidth() <= 64) {
+    return Object{{"kind", "integer"}, {"bits", type->getIntegerBitWidth()}};
+  }
+  if (type->isFloatTy() || type->isDoubleTy()) {
+    return Object{{"kind", "float"}, {"bits", type->isFloatTy() ? 32 : 64}};
+  }
+  if (type->isPointerTy()) {
+    return Object{{"kind", "pointer"}, {"bits", 64}};
+  }
+  std::string name;
+  llvm::raw_string_ostream{name} << *type;
+  throw Unsupported{"a value of the type " + as_text(name)};
+}
+
+std::string as_text(llvm::StringRef bytes) {
+  return llvm::json::isUTF8(bytes) ? bytes.str() : llvm::json::fixUTF8(bytes);
+}
+
+Object Symbols::operand_of(const llvm::Constant& constant) {
+  Object operand = typed(constant.getType());
+  if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&constant)) {
+    operand["value"] = integer->getSExtValue();
+  } else if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant)) {
+    operand["value"] = real->getValueAPF().bitcastToAPInt().getSExtValue();
+  } else if (constant.getType()->isPointerTy() && !llvm::isa<llvm::UndefValue>(constant)) {
+    llvm::APInt offset{64, 0};
+    const llvm::Value* base = constant.stripAndAccumulateConstantOffsets(layout_, offset, true);
+    const auto* cast = llvm::dyn_cast<llvm::ConstantExpr>(base);
+    if (llvm::isa<llvm::Function, llvm::GlobalVariable>(base)) {
+      const auto* symbol = llvm::cast<llvm::GlobalValue>(base);
+      if (numbers_.emplace(symbol, found_.size() + 1).second) {
+        found_.push_back(symbol);
+      }
+      operand["symbol"] = numbers_.at(symbol);
+    } else if (cast != nullptr && cast->getOpcode() == llvm::Instruction::IntToPtr &&
+               llvm::isa<llvm::ConstantInt>(cast->getOperand(0))) {
+      offset += cast->getOperand(0)->getUniqueInteger().getZExtValue();
+    } else if (!llvm::isa<llvm::ConstantPointerNull>(base)) {
+      throw Unsupported{"a computed constant address"};
+    }
+    operand["value"] = offset.getSExtValue();
+  } else if (!llvm::isa<llvm::UndefValue>(constant)) {
+    throw Unsupported{"an address as a constant number"};
+  }
+  return operand;
+}
+
+std::vector<Object> Symbols::operands_of(const llvm::Constant& constant) {
+  if (!constant.getType()->isAggregateType()) {
+    return {operand_of(constant)};
+  }
+  std::vector<Object> operands;
+  const std::size_t count = members_of(constant.getType(), layout_).size();
+  for (unsigned i = 0; i < count; ++i) {
+    llvm::append_range(operands, operands_of(*constant.getAggregateElement(i)));
+  }
+  return operands;
+}
+
+// What is left out is unknown.
+void Symbols::add_content(const llvm::Constant& constant, std::uint64_t offset, Array& content) {
+  if (llvm::isa<llvm::UndefValue>(constant)) {
+    return;
+  }
+  if (constant.isNullValue()) {
+    content.push_back(
+        Object{{"offset", offset},
+               {"zeros", layout_.getTypeAllocSize(constant.getType()).getFixedValue()}});
+  } else if (constant.getType()->isAggregateType()) {
+    for (unsigned i = 0; const Leaf& member : members_of(constant.getType(), layout_)) {
+      add_content(*constant.getAggregateElement(i++), offset + member.offset, content);
+    }
+  } else {
+    content.push_back(Object{{"offset", offset}, {"value", operand_of(constant)}});
+  }
+}
+
+Object Symbols::describe(const llvm::GlobalVariable& global) {
+  llvm::Type* type = global.getValueType();
+  Array content;
+  try {
+    if (global.hasInitializer()) {
+      add_content(*global.getInitializer(), 0, content);
+    }
+  } catch (const Unsupported&) {
+    content.clear();
+  }
+  return Object{{"name", as_text(global.getName())},
+                {"size", type->isSized() ? layout_.getTypeAllocSize(type).getFixedValue() : 0},
+                {"is_constant", global.isConstant()},
+                {"content", std::move(content)}};
+}
+
+}  // namespace cubicheck::smt::code::reader

@@ -1,0 +1,40 @@
+#include "smt/code/roles.hpp"
+
+#include <cmath>
+
+namespace cubicheck::smt::code {
+
+void RoleFinder::note(long double value, const Event& event, PacketNumber next_number) {
+  constexpr int enough = 300;
+  // The largest values of a type mean "none".
+  if (!(std::fabs(value) < 0x1p63L - 2) || value == INT32_MAX || value == UINT32_MAX) {
+    return;
+  }
+  may_be_packet_number_ &= value >= -1 && value <= static_cast<long double>(next_number);
+  if (changes_ >= enough || value == 0) {
+    return;
+  }
+  ++changes_;
+  using Unit = std::pair<std::int64_t, std::int64_t>;
+  for (const auto& [units, microseconds] :
+       {Unit{1, 1}, Unit{1'000, 1}, Unit{1, 1'000}, Unit{1, 1'000'000}, Unit{1, tick_us_}}) {
+    for (const Time time : {event.now, event.packets.back().sent_at}) {
+      const Wide offset = static_cast<Wide>(value) - Wide{time.value} * units / microseconds;
+      explained_[{units, microseconds, offset}].insert(std::floor(value));
+    }
+  }
+}
+
+Role RoleFinder::role() const {
+  Role role{.may_be_packet_number = may_be_packet_number_};
+  std::size_t most = std::max<std::size_t>(2, static_cast<std::size_t>(changes_) / 8);
+  for (const auto& [clock, values] : explained_) {
+    if (values.size() > most) {
+      most = values.size();
+      role.clock = clock;
+    }
+  }
+  return role;
+}
+
+}  // namespace cubicheck::smt::code

@@ -1,0 +1,82 @@
+#include "smt/code/story.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "smt/code/candidates.hpp"
+
+namespace cubicheck::smt::code {
+namespace {
+
+std::string value_in(const z3::model& model, const z3::expr& term) {
+  const long double value = number_in(model, term);
+  if (std::fabs(value) > largest_tame) {
+    return value > 0 ? "huge" : "-huge";
+  }
+  return term.is_int() ? fmt::format("{}", static_cast<Wide>(value))
+                       : fmt::format("{:.9g}", static_cast<double>(value));
+}
+
+std::string_view last_write(const Turn& turn, const Slot& slot, const z3::model& model) {
+  std::string_view taken;
+  std::string_view any;
+  for (const Write& write : turn.machine().writes) {
+    if (write.object == slot.object && write.offset == slot.offset) {
+      any = write.place;
+      taken = is_true(model, write.happens.expr()) ? write.place : taken;
+    }
+  }
+  // The solver may leave it to an earlier turn of a loop.
+  return taken.empty() ? any : taken;
+}
+
+// Whether it rests on arithmetic that the question had no need to get right.
+bool is_loose(const Turn& turn, const z3::expr& term, const z3::model& model) {
+  Variables variables;
+  variables.collect(term);
+  return std::ranges::any_of(
+      turn.machine().arithmetic.stand_ins.facts(), [&](const StandIns::Fact& fact) {
+        return fact.subject && variables.has(*fact.subject) && !is_true(model, fact.claim.formula);
+      });
+}
+
+}  // namespace
+
+std::string story_of(const Setting& setting, const Turn& turn, const z3::model& model) {
+  std::vector<std::string> state;
+  std::vector<std::string> changes;
+  std::size_t cell = 0;
+  for (const Slot& slot : setting.layout.own.all()) {
+    if (slot.type.kind == Type::Kind::pointer) {
+      continue;
+    }
+    const std::string& name = turn.before.memory[cell].name;
+    const std::string before = value_in(model, turn.before.memory[cell].value);
+    const z3::expr& term = turn.after.memory[cell].value;
+    const std::string after = value_in(model, term);
+    cell += slot.type.kind == Type::Kind::real ? 2 : 1;
+    state.push_back(fmt::format("{} = {}", name, before));
+    if (after != before) {
+      const std::string_view place = last_write(turn, slot, model);
+      changes.push_back(fmt::format("{}{}{}", name,
+                                    is_loose(turn, term, model) ? "" : " to " + after,
+                                    place.empty() ? "" : fmt::format(" ({})", place)));
+    }
+  }
+  std::string effect =
+      changes.empty() ? "changes nothing" : fmt::format("sets {}", fmt::join(changes, ", "));
+  const std::vector<Hazard>& hazards = turn.machine().hazards;
+  const auto hazard = std::ranges::find_if(
+      hazards, [&](const Hazard& one) { return is_true(model, one.happens.expr()); });
+  if (hazard != hazards.end()) {
+    effect = "reaches " + hazard->words;
+  }
+  const Symbolic::Time& now = turn.events.empty() ? turn.before.world.path.now : turn.last.now;
+  state.push_back("packets of " + value_in(model, turn.before.world.connection.mss.value.expr()));
+  return fmt::format("{} at {} us {}, {} {}", turn.words(model), value_in(model, now.value.expr()),
+                     effect, turn.kind == Turn::Kind::start ? "with" : "from",
+                     fmt::join(state, ", "));
+}
+
+}  // namespace cubicheck::smt::code

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <exception>
+
+#include "smt/code/library.hpp"
+#include "smt/code/prove.hpp"
+
+namespace cubicheck::smt::code {
+
+// The real controller, with its IR run beside it on the same calls. That shows whether the two
+// match, opens the controller's state to view, and meets a crash before the library does.
+// It throws Breakdown, Mismatch and Refusal. A thread may have one at a time.
+class Twin final : public Controller {
+ public:
+  Twin(const Program& program, const Native& native, std::vector<std::string> variable_names);
+  ~Twin() override;
+
+  const Observation<>& start(const Connection<>& connection) override;
+  const Observation<>& on(const Event& event) override;
+  [[nodiscard]] Features features() const override { return controller_->features(); }
+  std::span<const Variable> variables() override { return controller_->variables(); }
+
+  // After the latest call.
+  [[nodiscard]] Library& library() { return library_; }
+  [[nodiscard]] const Shown& shown() const { return shown_; }
+  [[nodiscard]] const cubicheck_event& last_call() const { return last_call_; }
+
+ private:
+  static void* create(const cubicheck_connection* connection);
+  static void on_event(void* self, const cubicheck_event* event);
+  static void observe(const void* self, cubicheck_state* state);
+  static void destroy(void* self);
+
+  // Runs `work` unless something has gone wrong, and notes what does. Returns whether the library
+  // may be called: not from the failed call of a connection on, even when the adapter repeats it.
+  bool attempt(const std::function<void()>& work);
+  [[nodiscard]] Pointer lend_packets(const cubicheck_packet* packets, std::size_t count);
+  void compare(const cubicheck_state& state) const;
+  void report_failure();
+
+  const cubicheck_controller& native_;
+  decltype(Native::adapt) adapt_;
+  std::vector<std::string> variable_names_;
+  Library library_;
+  Shown shown_;
+  cubicheck_event last_call_{};
+  // Unset if the library was spared `create`.
+  std::optional<void*> self_;
+  std::exception_ptr failure_;
+  bool has_failed_in_destroy_ = false;
+  // The events of this connection so far, and how many there were at the failure.
+  std::size_t calls_ = 0;
+  std::size_t failed_call_ = 0;
+  Trace trace_;
+  cubicheck_controller table_;
+  std::unique_ptr<Controller> controller_;
+};
+
+}  // namespace cubicheck::smt::code

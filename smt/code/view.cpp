@@ -1,0 +1,382 @@
+#include "smt/code/view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace cubicheck::smt::code {
+namespace {
+
+void add_both(View& view, const std::string& name, const std::string& opposite, const Bool& holds) {
+  view.conditions.push_back({name, holds});
+  view.conditions.push_back({opposite, !holds});
+}
+
+void add_both(View& view, const std::string& name, const Bool& holds) {
+  add_both(view, name, "not " + name, holds);
+}
+
+void add_equality(View& view, const Cell& cell, const std::string& value, const z3::expr& term) {
+  add_both(view, cell.name + " == " + value, cell.name + " != " + value, Bool{cell.value == term});
+}
+
+std::vector<std::int64_t> limits_in(const Program& program) {
+  std::set<std::int64_t> limits;
+  for (const Symbol& symbol : program.symbols) {
+    for (const Block& block : symbol.blocks) {
+      for (const Instruction& instruction : block.instructions) {
+        const bool has_limit =
+            instruction.op == Op::icmp || instruction.op == Op::urem || instruction.op == Op::srem;
+        if (has_limit && !instruction.place.empty()) {
+          limits.insert(instruction.arguments[1].value.value_or(0));
+        }
+      }
+    }
+  }
+  std::erase_if(limits, [](std::int64_t limit) { return limit < 2 || limit > 4'096; });
+  limits.insert(2);
+  constexpr std::ptrdiff_t most = 10;
+  return {limits.begin(), std::next(limits.begin(), std::min(most, std::ssize(limits)))};
+}
+
+z3::expr scaled(const z3::expr& value, int numerator, int denominator) {
+  return (value.is_int() ? z3::to_real(value) : value) *
+         TermScope::context().real_val(numerator, denominator);
+}
+
+// How far a loop has come, and what it has done to each quantity on the way.
+class Progress {
+ public:
+  Progress(View& view, const Circumstance& circumstance, const Int& turns, const Int& bytes)
+      : view_(view), circumstance_(circumstance), turns_(turns), bytes_(bytes) {
+    add({"turns", turns.expr(), Quantity::count, 0, true});
+    stages_.push_back({"after a turn", turns > 0});
+    for (const auto& [name, list] :
+         {std::pair{"packets", circumstance.call.packets}, {"lost", circumstance.call.lost}}) {
+      if (list) {
+        add({fmt::format("event.{}.count", name), list->count().value().expr(), Quantity::count,
+             list == circumstance.call.lost ? 1 : 0});
+        add({fmt::format("event.{}.newest.sent_at", name), list->newest().sent_at.value().expr(),
+             Quantity::time, 2});
+        stages_.push_back(
+            {fmt::format("after all event.{}", name), turns >= list->count().value()});
+      }
+    }
+    add({"event.now", circumstance.world.path.now.value.expr(), Quantity::time, 2});
+  }
+
+  void follow(std::size_t index, const z3::expr& at_entry, Wide stride) {
+    const Quantity quantity = view_.quantities[index];
+    const std::string name = "entry(" + quantity.name + ")";
+    const auto bound = [&](const std::string& words, const z3::expr& value, int rank) {
+      add({words, value, Quantity::any, rank, false, true, index});
+    };
+    bound(name, at_entry, stride > 0 ? 5 : 0);
+    if (stride > 0) {
+      const z3::expr distance = numeral(stride).expr() * turns_.expr();
+      bound(fmt::format("{} + {} * turns", name, stride), at_entry + distance, 0);
+      bound(fmt::format("{} - {} * turns", name, stride), at_entry - distance, 1);
+    }
+    if ((quantity.kinds & Quantity::size) != 0) {
+      const z3::expr bytes = at_entry.is_int() ? bytes_.expr() : z3::to_real(bytes_.expr());
+      bound(name + " + bytes so far", at_entry + bytes, 1);
+      bound(name + " + 65536 * bytes so far", at_entry + 65'536 * bytes, 1);
+      view_.quantities.back().is_only_a_ceiling = true;
+      bound("0.9 * " + name, scaled(at_entry, 9, 10), 2);
+      view_.quantities.back().is_only_a_ceiling = true;
+    }
+    if (stride == 0 && stages_.size() < most_stages) {
+      stages_.push_back({"turns have not changed " + quantity.name,
+                         turns_ > 0 && Bool{quantity.value == at_entry}});
+      stages_.push_back({quantity.name + " has changed", Bool{quantity.value != at_entry}});
+    }
+  }
+
+  // A loop often passes over the packets that are older than some field says.
+  void compare_packets_with(const Quantity& field) {
+    const auto& list = circumstance_.call.packets;
+    if (!list || !field.value.is_int() ||
+        (field.kinds & (Quantity::time | Quantity::number)) == 0) {
+      return;
+    }
+    const bool is_time = field.kinds == Quantity::time;
+    const z3::expr newest =
+        (is_time ? list->newest().sent_at : list->newest().number).value().expr();
+    view_.conditions.push_back({"no packet is newer than " + field.name,
+                                Bool{is_time ? newest <= field.value : newest < field.value}, false,
+                                true, true});
+  }
+
+  // Each stage, alone and with each thing that a monitor may be about to demand.
+  void add_conditions(const Parameters& parameters) {
+    const Transition<Symbolic>& event = circumstance_.transition;
+    const Frame<Symbolic>& frame = event.recovery.frame;
+    const std::vector<Condition> demands{
+        {"", true},
+        {"the newest packet is stale", event.recovery.was_stale},
+        {"no loss is new", !frame.may_cut},
+        {"a cut is owed",
+         frame.must_cut && frame.window >= event.mss * (parameters.highest_floor_packets() + 2)},
+        {"the window is stalling",
+         circumstance_.world.monitors.escape.counting && event.before.window_is_full() &&
+             event.before.seen.cwnd <= event.mss * parameters.lowest_packets()}};
+    for (const Condition& stage : stages_) {
+      for (const Condition& demand : demands) {
+        const bool are_both = !stage.name.empty() && !demand.name.empty();
+        if (are_both || stage.name != demand.name) {
+          view_.conditions.push_back({demand.name + (are_both ? " and " : "") + stage.name,
+                                      demand.holds && stage.holds, false, true, true,
+                                      demand.name.empty() ? 2
+                                      : are_both          ? 1
+                                                          : 0});
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_stages = 24;
+
+  void add(Quantity quantity) {
+    quantity.is_of_loop = true;
+    view_.quantities.push_back(quantity);
+  }
+
+  View& view_;
+  const Circumstance& circumstance_;
+  Int turns_;
+  Int bytes_;
+  std::vector<Condition> stages_{{"", true}};
+};
+
+}  // namespace
+
+Viewer::Viewer(const Setting& setting, std::vector<Role> roles)
+    : setting_(setting), roles_(std::move(roles)), limits_(limits_in(setting.program)) {}
+
+void Viewer::add_world(View& view, const World<Symbolic>& world) const {
+  using N = Symbolic;
+  const Parameters& parameters = setting_.criteria.parameters;
+  const Path<N>& path = world.path;
+  const Observation<N>& seen = world.settled.seen;
+  const Recovery<N>& recovery = world.recovery;
+  const EscapesMinimum<N>& escape = world.monitors.escape;
+  const N::Bytes& mss = world.connection.mss;
+  const N::Bytes floor = mss * parameters.lowest_packets();
+  const auto add = [&](const std::string& name, const auto& value, Quantity::Kinds kinds, int rank,
+                       bool is_subject = false) {
+    view.quantities.push_back({name, magnitude(value).expr(), kinds, rank, is_subject});
+  };
+
+  add("0", Int{0}, Quantity::time | Quantity::size | Quantity::number, 0);
+  add("2^60", Int{std::int64_t{1} << 60}, Quantity::size, 0);
+  add("2^31", Int{std::int64_t{1} << 31}, Quantity::size, 2);
+  add("1", Int{1}, Quantity::size, 2);
+  for (const std::int64_t limit : limits_) {
+    add(std::to_string(limit), Int{limit}, Quantity::size, 2);
+  }
+  add("world.minimum", mss * parameters.minimum_packets, Quantity::size, 0);
+  add("world.mss", mss, Quantity::size, 2);
+  add("world.longest_stall", floor * parameters.rounds, Quantity::size, 3);
+  view.quantities.back().is_of_loop = true;
+  add("world.flight", path.bytes_in_flight, Quantity::size, 5);
+  add("world.stalled_bytes", escape.stalled, Quantity::size, 2);
+  if (parameters.prr) {
+    add("world.peak", recovery.peak, Quantity::size, 3, true);
+    add("world.cut_from", world.monitors.loss_cut.from, Quantity::size, 3, true);
+  }
+
+  const N::Time active = N::max(path.last_ack, path.last_sent);
+  add("world.now", path.now, Quantity::time, 0);
+  add("world.now + tick", path.now + N::Time{parameters.clock_error_us()}, Quantity::time, 1);
+  add("world.stale_before", recovery.stale_before, Quantity::time, 0, true);
+  add("world.fresh_from", recovery.fresh_from, Quantity::time, 0, true);
+  add("world.last_sent", path.last_sent, Quantity::time, 2);
+  add("world.last_ack", path.last_ack, Quantity::time, 2);
+  add("world.last_loss", path.last_loss, Quantity::time, 3);
+  add("world.last_activity", active, Quantity::time, 3);
+  add("world.last_activity + longest_wait", active + world.longest_wait, Quantity::time, 4);
+  add("world.fresh_from - pause", recovery.fresh_from - path.now + active, Quantity::time, 3);
+  add("world.oldest_sent_at", path.oldest_sent_at, Quantity::time, 3);
+  add("world.end_of_grace",
+      N::max(path.now - escape.busy + world.longest_wait, path.oldest_sent_at), Quantity::time, 3);
+  add("world.next_number", path.next_number, Quantity::number, 1, true);
+  add("world.stale_below", world.stale_below, Quantity::number, 1, true);
+  add("world.fresh_number", world.fresh_number, Quantity::number, 1, true);
+
+  const Bool is_at_floor = seen.cwnd <= floor;
+  add_both(view, "world.has_stale_packets", recovery.stale_before > N::Time{});
+  add_both(view, "world.in_recovery", recovery.is_open);
+  add_both(view, "world.may_be_in_recovery", recovery.may_be_open);
+  add_both(view, "world.timer_has_fired", world.monitors.boundary.timer_has_fired);
+  add_both(view, "world.idle", world.settled.is_idle());
+  add_both(view, "world.at_minimum", is_at_floor);
+  add_both(view, "world.stalled", escape.stalled > N::Bytes{});
+  for (const auto& [name, holds] :
+       {std::pair{"world.calm_and_full", escape.counting && world.settled.window_is_full()},
+        {"world.filled_since_loss",
+         path.last_loss < path.last_sent && seen.cwnd - path.bytes_in_flight < mss},
+        {"world.calm_at_minimum", escape.counting && is_at_floor},
+        {"world.idle_with_no_timer",
+         world.settled.is_idle() && !world.monitors.boundary.timer_has_fired}}) {
+    view.conditions.push_back({name, holds, false});
+  }
+  for (const auto& [name, cut] :
+       {std::pair{"loss", world.monitors.loss_cut.is_owed && !world.monitors.loss_cut.is_due},
+        {"mark", world.monitors.ecn_cut.is_owed && !world.monitors.ecn_cut.is_due}}) {
+    add_both(view, fmt::format("world.owes_cut_for_{}", name), cut);
+  }
+  view.conditions.push_back(
+      {"world.next_number <= 2^62", path.next_number <= most_packet_number + 1, true, false});
+  for (const Claim& lemma : world_lemmas(world).lemmas) {
+    view.conditions.push_back({lemma.words, Bool{lemma.formula}, true, false});
+  }
+}
+
+void Viewer::add_cell(View& view, const Cell& cell, const Role& role, const Slot& slot,
+                      const std::optional<Value>& first) const {
+  constexpr Wide most_tags = 8;
+  if (cell.value.is_int() && slot.low == 0 && slot.high < most_tags) {
+    for (Wide tag = slot.high > 1 ? 0 : 1; tag <= slot.high; ++tag) {
+      add_equality(view, cell, fmt::format("{}", tag), numeral(tag).expr());
+    }
+    return;
+  }
+  if (const auto* integer = first ? std::get_if<Integer>(&*first) : nullptr) {
+    add_equality(view, cell, fmt::format("{}", integer->low), integer->value().expr());
+  } else if (first) {
+    const auto& real = std::get<Float>(*first);
+    add_equality(view, cell, fmt::format("{}", real.constant), real.value().expr());
+  }
+  // That a number is as it began is seldom why anything holds, unless that means "none".
+  const bool is_sentinel = role.clock || (first && (slot.type.kind == Type::Kind::real
+                                                        ? std::get<Float>(*first).constant != 0
+                                                        : !std::get<Integer>(*first).is(0)));
+  for (Condition& condition : std::span{view.conditions}.last(first ? 2 : 0)) {
+    condition.rank = is_sentinel ? 1 : 4;
+  }
+  if (!role.clock) {
+    const Quantity::Kinds kinds =
+        role.may_be_packet_number ? Quantity::size | Quantity::number : Quantity::size;
+    view.quantities.push_back({cell.name, cell.value, kinds, 0, true});
+    return;
+  }
+  const auto [units, microseconds, offset] = *role.clock;
+  // A clock of 32 bits wraps, so it is the variables that are shown that say what time it is.
+  if (slot.type.bits < 64 && offset != 0) {
+    return;
+  }
+  const z3::expr origin =
+      cell.value.is_int() ? numeral(offset).expr() : z3::to_real(numeral(offset).expr());
+  const z3::expr since = offset == 0 ? cell.value : cell.value - origin;
+  const std::string name = offset == 0 ? cell.name : fmt::format("({} - {})", cell.name, offset);
+  if (units > 1) {
+    view.quantities.push_back({fmt::format("{} / {}", name, units),
+                               scaled(since, 1, static_cast<int>(units)), Quantity::time, 0, true});
+  } else if (microseconds > 1) {
+    // The first and the last microsecond of its tick.
+    const z3::expr start = since * static_cast<int>(microseconds);
+    view.quantities.push_back(
+        {fmt::format("{} * {}", name, microseconds), start, Quantity::time, 0, true});
+    view.quantities.push_back({fmt::format("{} * {} + {}", name, microseconds, microseconds - 1),
+                               start + static_cast<int>(microseconds - 1), Quantity::time, 0,
+                               true});
+  } else {
+    view.quantities.push_back({name, since, Quantity::time, 0, true});
+  }
+}
+
+View Viewer::of(const State& state) const {
+  View view{.conditions = {{"true", true, false}, {"false", false, true, false}}};
+  std::size_t cell = 0;
+  for (std::size_t i = 0; const Slot& slot : setting_.layout.own.all()) {
+    if (slot.type.kind != Type::Kind::pointer) {
+      add_cell(view, state.memory[cell], roles_[cell], slot, setting_.layout.first_values[i]);
+      ++cell;
+    }
+    if (slot.type.kind == Type::Kind::real) {
+      view.conditions.push_back(
+          {"not " + state.memory[cell].name, Bool{!state.memory[cell].value}, true, false});
+      ++cell;
+    }
+    ++i;
+  }
+  for (const Cell& time : std::span{state.memory}.subspan(cell)) {
+    view.quantities.push_back({time.name, time.value, Quantity::time, 0, true});
+    add_equality(view, time, "UNSET", Int{CUBICHECK_UNSET}.expr());
+  }
+  add_world(view, state.world);
+  return view;
+}
+
+// With the loop's own variables last.
+View Viewer::in_loop(const Turn& turn, std::size_t loop, const Heap& heap) const {
+  Machine& machine = turn.machine();
+  Memory memory = memory_in(setting_, machine.arithmetic, heap, {});
+  for (const Cell& time : std::span{turn.before.memory}.subspan(memory.size())) {
+    memory.push_back(time);
+  }
+  View view = of({turn.circumstances[loop].world, memory});
+  for (std::size_t i = 0; const Slot& slot : machine.loops[loop].slots) {
+    if (machine.is_allocation(slot.object)) {
+      continue;
+    }
+    const std::string name = fmt::format("local_{}", ++i);
+    const Value value = slot.read(machine.arithmetic, heap);
+    if (const auto* real = std::get_if<Float>(&value)) {
+      view.quantities.push_back({name, real->value().expr(), Quantity::size, 0, true, true});
+      view.conditions.push_back({"not isnan(" + name + ")", !real->is_nan(), true, false});
+    } else if (const auto* pointer = std::get_if<Pointer>(&value)) {
+      view.quantities.push_back(
+          {name, pointer->offset.value().expr(), Quantity::count, 0, true, true});
+    } else {
+      view.quantities.push_back(
+          {name, std::get<Integer>(value).value().expr(), Quantity::any, 4, true, true});
+    }
+  }
+  return view;
+}
+
+View Viewer::of(const Turn& turn, std::size_t index, Stage stage) const {
+  Machine& machine = turn.machine();
+  const Loop& loop = machine.loops[index];
+  const Circumstance& circumstance = turn.circumstances[index];
+  const View entry = in_loop(turn, index, loop.entry.heap);
+  const View header = in_loop(turn, index, loop.header);
+  View view = stage == Stage::entry    ? entry
+              : stage == Stage::header ? header
+                                       : in_loop(turn, index, loop.back.heap);
+
+  const auto [bytes, more_bytes] =
+      circumstance.call.packets
+          ? circumstance.call.packets->bytes_before(machine.arithmetic, loop.turns)
+          : std::pair<Int, Int>{};
+  const auto at_stage = [&](const Int& first, const Int& now, const Int& next) {
+    return stage == Stage::entry ? first : stage == Stage::header ? now : next;
+  };
+  Progress progress{view, circumstance, at_stage(0, loop.turns, loop.turns + 1),
+                    at_stage(0, bytes, more_bytes)};
+  std::vector<Slot> locals = loop.slots;
+  std::erase_if(locals, [&](const Slot& slot) { return machine.is_allocation(slot.object); });
+  const std::size_t first_local = entry.quantities.size() - locals.size();
+  for (std::size_t i = 0; i < entry.quantities.size(); ++i) {
+    if (i < first_local && entry.quantities[i].is_subject &&
+        !entry.quantities[i].name.starts_with("world.")) {
+      progress.compare_packets_with(Quantity{view.quantities[i]});
+    }
+    view.quantities[i].is_subject = !z3::eq(entry.quantities[i].value, header.quantities[i].value);
+    if (view.quantities[i].is_subject) {
+      const bool steps = i >= first_local && locals[i - first_local].type.kind != Type::Kind::real;
+      progress.follow(i, entry.quantities[i].value,
+                      steps ? std::max<Wide>(locals[i - first_local].stride, 1) : 0);
+    }
+  }
+  for (std::size_t i = 0; i < entry.conditions.size(); ++i) {
+    view.conditions[i].is_subject &=
+        !z3::eq(entry.conditions[i].holds.expr(), header.conditions[i].holds.expr());
+  }
+  progress.add_conditions(setting_.criteria.parameters);
+  return view;
+}
+
+}  // namespace cubicheck::smt::code

@@ -1,0 +1,136 @@
+#include "smt/survey.hpp"
+
+#include <algorithm>
+
+#include "judge/criteria.hpp"
+#include "network/schedule_bytes.hpp"
+
+namespace cubicheck::smt {
+namespace {
+
+constexpr std::int64_t sampled_events = 250;
+
+// States of one kind take the same branches of the controller at the next few events.
+std::vector<int> kind_of(const World<Concrete>& world, int mode) {
+  const Observation<>& seen = world.settled.seen;
+  const std::array signs{seen.cwnd <= world.connection.minimum_window(),
+                         seen.cwnd <= world.connection.mss * 4, seen.recovery_start.is_set,
+                         seen.recovery_start.value < world.settled.now, seen.origin_from_hystart};
+  std::vector<int> kind{signs.begin(), signs.end()};
+  kind.push_back(mode);
+  return kind;
+}
+
+// Some properties excuse a run in which a timer has fired.
+std::pair<bool, std::size_t> cost_of(const Waypoint& waypoint) {
+  return {waypoint.world.monitors.boundary.timer_has_fired, waypoint.history.size()};
+}
+
+}  // namespace
+
+Waypoint first_waypoint(Subject& subject, const Narrowing& world) {
+  const Connection<> connection = judge::narrowed({}, world).connection;
+  const Observation<> seen = subject.controller().start(connection);
+  return {initial_world(connection, seen), {}, subject.controller_memory()};
+}
+
+bool Survey::meets_premise(const Property& property) {
+  while (!premises_met_.contains(property.name) && runs_ < all_runs()) {
+    run_until(runs_ + 1);
+  }
+  return premises_met_.contains(property.name);
+}
+
+std::optional<Trace> Survey::violation(const Property& property) {
+  begin();
+  const auto found = violations_.find(property.name);
+  return found != violations_.end() ? std::optional{found->second} : std::nullopt;
+}
+
+std::vector<Waypoint> Survey::waypoints() {
+  finish();
+  std::vector<Waypoint> all;
+  all.reserve(nearest_.size());
+  for (const auto& [kind, waypoint] : nearest_) {
+    all.push_back(waypoint);
+  }
+  return all;
+}
+
+void Survey::run_until(int runs) {
+  for (Sender sender{subject_.controller(), *this}; runs_ < runs; ++runs_) {
+    try {
+      sender.run(next_schedule(), 0);
+      end_run();
+    } catch (const Breakdown& breakdown) {
+      violations_.emplace(crash_property, *breakdown.trace);
+    }
+  }
+}
+
+Schedule Survey::next_schedule() {
+  std::array<std::uint8_t, 128> bytes{};
+  std::generate(bytes.begin(), bytes.end(), [&] { return static_cast<std::uint8_t>(random_()); });
+  Schedule schedule = decode_schedule(bytes);
+  schedule.max_events = sampled_events;
+  if (!subject_.is_users_code()) {
+    for (Step& step : schedule.steps) {
+      step.outage = step.marked = 0;
+    }
+  } else if (runs_ % 4 == 3) {
+    // Extremes, without which the samples would suggest bounds that do not hold.
+    schedule.connection.start = 1_s * runs_;
+    schedule.connection.initial_window =
+        schedule.connection.mss * (std::int64_t{1} << (runs_ / 4 % 24 + 2));
+    schedule.connection.initial_window =
+        std::min(schedule.connection.initial_window, Bytes{std::int64_t{1} << 39});
+  }
+  return judge::narrowed(schedule, monitors_.criteria().world);
+}
+
+void Survey::on_start(const Connection<>& connection, const Observation<>& seen) {
+  monitors_.start(connection, seen, subject_.controller().features());
+  here_.world = initial_world(connection, seen);
+  here_.history.clear();
+}
+
+bool Survey::on_event(const Event& event, const Observation<>& seen) {
+  const Criteria& criteria = monitors_.criteria();
+  monitors_.observe(event, seen,
+                    criteria.design.never_future.empty() ? std::span<const Variable>{}
+                                                         : subject_.controller().variables());
+  here_.history.append(event, seen);
+  for_each_move(
+      event,
+      [&](Move<Concrete> move) {
+        move.is_long = monitors_.transition().is_collapse;
+        here_.world = successor(criteria.parameters, here_.world, move, seen).world;
+      },
+      true);
+  if (!event.precedes_its_ack()) {
+    subject_.note_sample(here_.world, event);
+  }
+  if (here_.world.settled.is_idle()) {
+    Waypoint& known = nearest_[kind_of(here_.world, subject_.controller_mode())];
+    if (known.history.empty() || cost_of(here_) < cost_of(known)) {
+      known = {here_.world, here_.history, subject_.controller_memory()};
+    }
+  }
+  return true;
+}
+
+void Survey::end_run() {
+  premises_met_.insert(crash_property);
+  for (std::size_t i = 0; const RunResult& result : monitors_.findings()) {
+    const std::string_view name = monitors_.criteria().properties[i++].name;
+    if (result.premise_met) {
+      premises_met_.insert(name);
+    }
+    if (result.violation && !violations_.contains(name)) {
+      violations_.emplace(name,
+                          Trace{.connection = here_.world.connection, .history = here_.history});
+    }
+  }
+}
+
+}  // namespace cubicheck::smt

@@ -1,0 +1,170 @@
+// The formula of each turn admits what the library really does, and the world's assumptions admit
+// what the sender really does.
+
+#include "adapters/library_controller.hpp"
+#include "adapters/source.hpp"
+#include "base/os/tool.hpp"
+#include "smt/code/subject.hpp"
+#include "tests/smt/code/support.hpp"
+#include "tests/support/story.hpp"
+
+namespace cubicheck::smt::code {
+namespace {
+
+class TurnLockstep final : public Listener {
+ public:
+  // The formulas are those of `setting`, which need not be the subject's.
+  TurnLockstep(CodeSubject& subject, const Setting& setting) : subject_(subject) {
+    for (const Turn::Kind kind : {Turn::Kind::send, Turn::Kind::timer, Turn::Kind::ack}) {
+      turns_.emplace_back(setting, kind);
+    }
+  }
+
+  void on_start(const Connection<>& connection, const Observation<>& seen) override {
+    world_ = before_ = initial_world(connection, seen);
+    memory_ = subject_.controller_memory();
+    parts_.clear();
+  }
+
+  bool on_event(const Event& event, const Observation<>& seen) override {
+    Move<Concrete> whole;
+    for_each_move(
+        event,
+        [&](const Move<Concrete>& move) {
+          world_ = successor(subject_.setting().criteria.parameters, world_, move, seen).world;
+          whole = move;
+        },
+        true);
+    if (event.kind == EventKind::ack) {
+      whole.bytes = event.bytes();
+      whole.packets = std::ssize(event.packets);
+      whole.more_bytes = world_.connection.mss * (whole.packets - 1);
+    }
+    parts_[event.kind] = whole;
+    if (!event.precedes_its_ack()) {
+      // Most events are sends, and most of the rest are plain ACKs.
+      if (random_() % (event.kind == EventKind::send           ? 24
+                       : parts_.size() == 1 && !event.by_timer ? 6
+                                                               : 1) ==
+          0) {
+        ask(turns_[event.kind == EventKind::send ? 0 : event.by_timer ? 1 : 2], event, whole);
+      }
+      before_ = world_;
+      memory_ = subject_.controller_memory();
+      parts_.clear();
+    }
+    return true;
+  }
+
+  int asked = 0;
+  int refused = 0;
+
+ private:
+  void ask(const Turn& turn, const Event& event, const Move<Concrete>& move) {
+    const cubicheck_event& real = subject_.controller().last_call();
+    const Call& call = turn.last_call;
+    Bool step = equal(turn.before.world, before_) && equal(turn.before.memory, memory_) &&
+                equal(turn.last, move) && equal(turn.after.world, world_) &&
+                equal(turn.after.memory, subject_.controller_memory()) && turn.reaches(turn.end) &&
+                call.packets->oldest().number.value() == event.packets[0].number &&
+                call.packets->oldest().sent_at.value() == event.packets[0].sent_at.value &&
+                call.packets->newest().bytes.value() == event.packets.back().bytes.value &&
+                call.smoothed_rtt == real.smoothed_rtt &&
+                call.rtt_variation == real.rtt_variation && call.ack_delay == real.ack_delay &&
+                call.is_app_limited == (real.app_limited != 0);
+    if (turn.kind == Turn::Kind::ack) {
+      step = step && turn.is_marked == parts_.contains(EventKind::ecn) &&
+             turn.has_loss == parts_.contains(EventKind::loss) &&
+             turn.collapses == parts_.contains(EventKind::persistent_congestion) &&
+             (!turn.has_loss || equal(turn.loss, parts_[EventKind::loss]));
+    }
+    Solver solver{meter_};
+    solver.add(step.expr());
+    solver.add(turn.assumptions);
+    solver.add(turn.machine().arithmetic.stand_ins.claims());
+    ++asked;
+    refused += solver.find(true) ? 0 : 1;
+  }
+
+  CodeSubject& subject_;
+  std::deque<Turn> turns_;
+  Meter meter_{{.work = INT64_MAX}};
+  std::mt19937 random_;
+  World<Concrete> before_;
+  World<Concrete> world_;
+  Memory memory_;
+  std::map<EventKind, Move<Concrete>> parts_;
+};
+
+class LongCodeConformance : public test::WithLlvm {
+ protected:
+  static Program program_in(std::vector<std::string> modules) {
+    modules.insert(modules.begin(), test::build_path("cubicheck-ir"));
+    return parse_program(os::run_tool(modules).value().output);
+  }
+
+  // How many steps of the library the formula refuses. scripts/proof-sweep asks about more.
+  int refused(const std::string& library, const Program& program,
+              const Program* formulas = nullptr) {
+    const char* const wanted = std::getenv("CUBICHECK_CONFORMANCE_STEPS");
+    const adapters::Origin origin{library, "--controller-lib", scratch_.path()};
+    const auto adapt = [&](const cubicheck_controller& table) {
+      return std::make_unique<adapters::LibraryController>(origin, table);
+    };
+    const Native native{adapters::load_controller_library(origin), adapt};
+    const TermScope scope;
+    CodeSubject subject{library, program, native, criteria_, {}};
+    const Setting& own = subject.setting();
+    const Setting setting{formulas != nullptr ? *formulas : program, criteria_, own.features,
+                          own.layout};
+    TurnLockstep lockstep{subject, setting};
+    for (unsigned seed = 1; lockstep.asked < (wanted != nullptr ? std::stoi(wanted) : 100);
+         ++seed) {
+      Schedule schedule = test::seeded_schedule(seed);
+      schedule.max_events = 200;
+      Sender{subject.controller(), lockstep}.run(schedule, 0);
+    }
+    return lockstep.refused;
+  }
+
+  int refused(const adapters::Source& source) {
+    return refused(adapters::compile_library(source, false),
+                   program_in(adapters::compile_ir(source)));
+  }
+
+  Criteria criteria_;
+};
+
+TEST_F(LongCodeConformance, Cubic) { EXPECT_EQ(refused({{example("cubic.c")}}), 0); }
+TEST_F(LongCodeConformance, RenoOnFrames) { EXPECT_EQ(refused({{example("reno.c")}}), 0); }
+TEST_F(LongCodeConformance, QuichesDesign) {
+  EXPECT_EQ(refused({{example("quiche_design.c")}}), 0);
+}
+
+TEST_F(LongCodeConformance, NewRenoInRust) {
+  if (!has("rustc")) {
+    GTEST_SKIP() << "rustc is absent";
+  }
+  EXPECT_EQ(refused({{example("new_reno.rs")}}), 0);
+}
+
+TEST_F(LongCodeConformance, Linux) {
+  if (!exists(test::build_path("linux-cubic.bc"))) {
+    GTEST_SKIP() << "the target stacks is not built";
+  }
+  criteria_.design.never_future = {"epoch_start"};
+  EXPECT_EQ(
+      refused(test::build_path("linux-cubic.so"), program_in({test::build_path("linux-cubic.bc")})),
+      0);
+}
+
+TEST_F(LongCodeConformance, TheFormulaOfOneRuleRefusesTheStepsOfAnother) {
+  const adapters::Source old_rule{{example("quiche_design.c")}, {"-DIDLE_SINCE_LAST_SEND"}};
+  const Program fixed = program_in(adapters::compile_ir({old_rule.files}));
+  EXPECT_GT(refused(adapters::compile_library(old_rule, false),
+                    program_in(adapters::compile_ir(old_rule)), &fixed),
+            0);
+}
+
+}  // namespace
+}  // namespace cubicheck::smt::code
