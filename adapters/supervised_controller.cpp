@@ -55,7 +55,7 @@ bool is_same_answer(const Observation<>& a, const Observation<>& b) {
   };
   return a.cwnd == b.cwnd && same(a.ssthresh, b.ssthresh) &&
          same(a.recovery_start, b.recovery_start) && same(a.can_send, b.can_send) &&
- same(a.pacing_rate, b.pacing_rate) && a.phase == b.phase;
+         same(a.pacing_rate, b.pacing_rate) && a.phase == b.phase;
 }
 
 SupervisedController::SupervisedController(Origin origin, os::Shelf* shelf)

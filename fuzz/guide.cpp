@@ -25,7 +25,6 @@ Guide::Guide(const Repertoire& repertoire, std::uint64_t seed) : random_(seed) {
     mean_weight_ += situation.weight;
   }
   mean_weight_ /= static_cast<double>(sources_.size());
-  
 }
 
 Guide::Source& Guide::poorest_source() {

@@ -12,6 +12,7 @@ using Random = std::mt19937_64;
 
 // An input whose schedule is near that of `input`. Steps that are new in it come from `donor`, so
 // it stays in the world that the two were drawn from.
-[[nodiscard]] Input mutated(std::span<const std::uint8_t> input, const Input& donor, Random& random);
+[[nodiscard]] Input mutated(std::span<const std::uint8_t> input, const Input& donor,
+                            Random& random);
 
 }  // namespace cubicheck::fuzz

@@ -53,8 +53,7 @@ class PropertySearch {
 };
 
 // The whole of such a search, in this process.
-[[nodiscard]] Searched search_properties(const judge::Subject& subject,
-                                                   const Criteria& criteria,
-                                                   const SearchOptions& options);
+[[nodiscard]] Searched search_properties(const judge::Subject& subject, const Criteria& criteria,
+                                         const SearchOptions& options);
 
 }  // namespace cubicheck::fuzz

@@ -83,8 +83,9 @@ std::vector<Situation> Repertoire::situations() const {
   }
   if (has_bottlenecks) {
     // The other runs are far shorter, and bring the events and timings that no link makes.
-    all.push_back({[](Random& random) { return bottleneck_input(random_bytes(bottleneck_choices, random)); },
-                   30 * static_cast<double>(all.size())});
+    all.push_back(
+        {[](Random& random) { return bottleneck_input(random_bytes(bottleneck_choices, random)); },
+         30 * static_cast<double>(all.size())});
   }
   return all;
 }

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// What the qlog reader refuses. 
+// What the qlog reader refuses.
 namespace cubicheck::qlog {
 
 // An event, a header, or the blank space between two of them.
