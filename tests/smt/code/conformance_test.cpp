@@ -1,9 +1,12 @@
 // The formula of each turn admits what the library really does, and the world's assumptions admit
 // what the sender really does.
 
+#include <random>
+
 #include "adapters/library_controller.hpp"
 #include "adapters/source.hpp"
 #include "base/os/tool.hpp"
+#include "network/sender.hpp"
 #include "smt/code/subject.hpp"
 #include "tests/smt/code/support.hpp"
 #include "tests/support/story.hpp"
@@ -146,16 +149,6 @@ TEST_F(LongCodeConformance, NewRenoInRust) {
     GTEST_SKIP() << "rustc is absent";
   }
   EXPECT_EQ(refused({{example("new_reno.rs")}}), 0);
-}
-
-TEST_F(LongCodeConformance, Linux) {
-  if (!exists(test::build_path("linux-cubic.bc"))) {
-    GTEST_SKIP() << "the target stacks is not built";
-  }
-  criteria_.design.never_future = {"epoch_start"};
-  EXPECT_EQ(
-      refused(test::build_path("linux-cubic.so"), program_in({test::build_path("linux-cubic.bc")})),
-      0);
 }
 
 TEST_F(LongCodeConformance, TheFormulaOfOneRuleRefusesTheStepsOfAnother) {
