@@ -114,6 +114,8 @@ void add_measured(Criteria& criteria, const Subject& subject, bool has_profile) 
   for (const auto& [name, value] : std::map{criteria.design.rejected}) {
     note_rejected(criteria, name, value);
   }
+  // The probes' own value was copied with the others.
+  design.is_measured = !has_profile;
 
   // A value that was not adopted is judged as the RFC's, and is meant to fail.
   Parameters compared = found.parameters;
