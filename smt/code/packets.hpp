@@ -19,7 +19,7 @@ class PacketList {
   };
 
   // With a count of 0, the rest means nothing.
-  PacketList(Integer count, Entry oldest, Entry newest, Int total_bytes, Int mss)
+  PacketList(Integer count, Entry oldest, Entry newest, const Int& total_bytes, const Int& mss)
       : count_(std::move(count)),
         oldest_(std::move(oldest)),
         newest_(std::move(newest)),

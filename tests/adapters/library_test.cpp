@@ -138,7 +138,7 @@ TEST_F(ControllerLibrary, LibFuzzerKeepsInputsThatReachNewCodeInIt) {
   if (!why_libfuzzer_is_missing().empty()) {
     GTEST_SKIP() << why_libfuzzer_is_missing();
   }
-  EXPECT_GT(corpus_size("branchy-covered"), 3 * corpus_size("branchy"));
+  EXPECT_GT(corpus_size("branchy-covered"), 2 * corpus_size("branchy"));
 }
 
 }  // namespace

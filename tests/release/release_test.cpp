@@ -113,7 +113,11 @@ TEST_F(Release, TheFuzzersCorpusStillHoldsItsBugs) {
   const std::string fuzz =
       "fuzz --engine libfuzzer --runs 10 --idle-rule last-sent --property escapes-minimum "
       "--corpus ";
-  const Output without = run("mkdir empty && prefix/bin/cubicheck " + fuzz + "empty");
+  // The budget goes on the inputs as they are, so only they can show the bug.
+  const Output without =
+      run("mkdir bland && for i in $(seq 10); do echo >bland/$i; done && "
+          "prefix/bin/cubicheck " +
+          fuzz + "bland");
   if (without.status == 2) {
     GTEST_SKIP() << without.err;
   }

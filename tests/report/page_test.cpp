@@ -160,8 +160,8 @@ TEST_F(PageInBrowser, CheckOpensOnAFindingWithItsExpectedWindowAndTheUsersVariab
 }
 
 TEST_F(PageInBrowser, APacingRateIsDrawnWithItsLinkAndItsPhase) {
-  Trace trace{.schedule = Schedule{}};
-  trace.schedule->bottleneck.stages = {{.lasts = 1_s, .rate = 1'250'000}, {.rate = 250'000}};
+  Trace trace;
+  trace.bottleneck.stages = {{.lasts = 1_s, .rate = 1'250'000}, {.rate = 250'000}};
   Flight flight;
   for (const auto& [second, phase] : {std::pair{0, Phase::startup}, {2, Phase::drain}}) {
     trace.history.append(

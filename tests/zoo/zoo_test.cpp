@@ -198,9 +198,10 @@ TEST(Zoo, ShowingMoreStateNeverTurnsAnErrorIntoAPass) {
     for (const bool shows : {false, true}) {
       specimen.design.shows_state = shows;
       const judge::Subject subject = subject_of(specimen);
-      found.at(shows ? 1 : 0) = fuzz::search_properties(subject, judge::criteria_for(subject, {}),
-                                                        {.seconds = HUGE_VAL, .max_runs = 170})
-                                    .found;
+      // Unguided, so that both meet the same schedules.
+      fuzz::PropertySearch search{subject.make(), judge::criteria_for(subject, {})};
+      fuzz::search_with_rapidcheck({.max_runs = 170}, std::ref(search));
+      found.at(shows ? 1 : 0) = search.searched().found;
     }
     for (std::size_t i = 0; i < catalogue().size(); ++i) {
       EXPECT_GE(found[1][i].tally.violated, found[0][i].tally.violated)

@@ -36,9 +36,8 @@ class MachineArithmetic : public testing::Test {
     if (random_() % 4 == 0) {
       return Integer::of(value, bits);
     }
-    const Integer unknown =
-        integers_.any(TermScope::fresh_name("x"), value - (any_word() >> (64 - bits)),
-                      value + 1 + (any_word() >> (64 - bits)), bits);
+    Integer unknown = integers_.any(TermScope::fresh_name("x"), value - (any_word() >> (64 - bits)),
+                                    value + 1 + (any_word() >> (64 - bits)), bits);
     given_ = given_ && unknown.value() == numeral(value);
     return unknown;
   }
