@@ -7,7 +7,7 @@
 namespace cubicheck::smt::code {
 
 // A member of one of the C interface's structures.
-struct Member {
+struct Member {  // NOLINT(bugprone-exception-escape): moving a Z3 term is not noexcept.
   std::size_t offset;
   Value value;
 };

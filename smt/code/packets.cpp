@@ -29,8 +29,8 @@ std::array<Int, 4> PacketList::at(Arithmetic& arithmetic, const Int& index) cons
     return Int{
         arithmetic.stand_ins.opaque(name_ + name, {index.expr()}, TermScope::context().int_sort())};
   };
-  const std::array parts{part(".number"), part(".sent_at"), part(".bytes"), part(".bytes_before")};
-  const auto& [number, sent_at, bytes, before] = parts;
+  std::array parts{part(".number"), part(".sent_at"), part(".bytes"), part(".bytes_before")};
+  auto& [number, sent_at, bytes, before] = parts;
   const auto is = [&parts](const Entry& end) {
     return parts[0] == end.number.value() && parts[1] == end.sent_at.value() &&
            parts[2] == end.bytes.value();

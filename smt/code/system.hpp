@@ -58,7 +58,7 @@ class System {
   std::vector<Site> sites;
 
  private:
-  void add_loop(const Viewer& viewer, std::size_t turn, std::size_t loop);
+  void add_loop(const Viewer& viewer, std::size_t index, std::size_t number);
   void add_hazards(std::size_t turn, bool includes_fatal, std::vector<Question>& questions) const;
   void add_events(std::size_t turn, const std::function<Bool(const Successor<Symbolic>&)>& is_bad,
                   std::vector<Question>& questions) const;

@@ -101,7 +101,7 @@ void* Twin::create(const cubicheck_connection* connection) {
 
 Pointer Twin::lend_packets(const cubicheck_packet* packets, std::size_t count) {
   Machine& machine = library_.machine;
-  const ObjectId id = machine.lend(Integer::of(static_cast<Wide>(count * sizeof *packets)));
+  const ObjectId id = machine.lend(Integer::of(static_cast<Wide>(count) * sizeof *packets));
   machine.heap.change(id).source = [packets](Arithmetic& /*arithmetic*/, const Integer& offset) {
     const auto at = static_cast<std::size_t>(offset.low);
     return std::get<Integer>(

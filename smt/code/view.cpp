@@ -233,6 +233,15 @@ void Viewer::add_world(View& view, const World<Symbolic>& world) const {
   }
 }
 
+namespace {
+
+bool is_zero(const Value& number) {
+  const auto* real = std::get_if<Float>(&number);
+  return real != nullptr ? real->constant == 0 : std::get<Integer>(number).is(0);
+}
+
+}  // namespace
+
 void Viewer::add_cell(View& view, const Cell& cell, const Role& role, const Slot& slot,
                       const std::optional<Value>& first) const {
   constexpr Wide most_tags = 8;
@@ -249,9 +258,7 @@ void Viewer::add_cell(View& view, const Cell& cell, const Role& role, const Slot
     add_equality(view, cell, fmt::format("{}", real.constant), real.value().expr());
   }
   // That a number is as it began is seldom why anything holds, unless that means "none".
-  const bool is_sentinel = role.clock || (first && (slot.type.kind == Type::Kind::real
-                                                        ? std::get<Float>(*first).constant != 0
-                                                        : !std::get<Integer>(*first).is(0)));
+  const bool is_sentinel = role.clock || (first && !is_zero(*first));
   for (Condition& condition : std::span{view.conditions}.last(first ? 2 : 0)) {
     condition.rank = is_sentinel ? 1 : 4;
   }

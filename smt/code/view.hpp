@@ -57,7 +57,7 @@ class Viewer {
 
   enum class Stage : std::uint8_t { entry, header, back };
   // Within a loop of this turn.
-  [[nodiscard]] View of(const Turn& turn, std::size_t loop, Stage stage) const;
+  [[nodiscard]] View of(const Turn& turn, std::size_t index, Stage stage) const;
 
  private:
   void add_world(View& view, const World<Symbolic>& world) const;

@@ -230,7 +230,7 @@ Integer FloatArithmetic::to_integer(const Float& a, int bits, bool is_signed,
         Integer::of(static_cast<Wide>(std::clamp(a.constant, -largest_tame, largest_tame)), bits);
   }
   const Integer is_nan = compare(8, a, Float::of(0, a.bits));
-  const Integer nearest = select(is_nan, Integer::of(0, bits), lesser(greater(whole, least), most));
+  Integer nearest = select(is_nan, Integer::of(0, bits), lesser(greater(whole, least), most));
   if (saturates || (a.whole && whole.is_within(least.low, most.low))) {
     return nearest;
   }

@@ -85,7 +85,7 @@ void Machine::cut_loop(Frame& frame, std::size_t header, Arrival entry) {
   // The phis are kept in memory, so that they are slots like any other.
   const ObjectId phis = frame.locals.emplace_back(next_local_++);
   const auto keep_phis = [&](Arrival& arrival) {
-    Object& kept = arrival.heap.add(phis, Integer::of(phi_size * std::ssize(block.phis)));
+    Object& kept = arrival.heap.add(phis, Integer::of(Wide{phi_size} * std::ssize(block.phis)));
     for (std::int64_t i = 0; const Value& value : arrival.values) {
       kept.write(arithmetic, phi_size * i++, value);
     }

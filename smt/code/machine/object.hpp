@@ -34,7 +34,7 @@ class Object {
   std::function<Integer(Arithmetic&, const Integer& offset)> source;
 
  private:
-  struct Piece {
+  struct Piece {  // NOLINT(bugprone-exception-escape): moving a Z3 term is not noexcept.
     std::int64_t length = 0;
     Value value;
     // The value is one byte, repeated.
