@@ -166,6 +166,10 @@ Trace read_trace(std::istream& in, const std::string& name) {
       check_event_keys(object, near_misses);
       connections.add(object, lines.number());
     }
+    // They serve only to place a value that does not match.
+    if (trace.expectations.empty() && trace.read_expectations.empty()) {
+      trace.lines = decltype(trace.lines){};
+    }
     return trace;
   } catch (const InputError& error) {
     std::string text = placed(error.what());

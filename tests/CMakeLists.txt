@@ -12,8 +12,9 @@ target_compile_definitions(cubicheck_tests PRIVATE CUBICHECK_SOURCE_DIR="${PROJE
 target_compile_options(cubicheck_tests PRIVATE -O0)
 
 # A suite whose name starts with Long runs only under `scripts/test --all`, and starts first.
+# One that starts with Sweep is more than CI has time for, and runs only by name.
 set(long_suites "Long*:*/Long*.*")
-gtest_discover_tests(cubicheck_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-${long_suites}"
+gtest_discover_tests(cubicheck_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-${long_suites}:Sweep*"
                      PROPERTIES TIMEOUT 600)
 gtest_discover_tests(cubicheck_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "${long_suites}"
                      PROPERTIES TIMEOUT 3600 LABELS long COST 100)

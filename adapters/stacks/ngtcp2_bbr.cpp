@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <ranges>
 #include <span>
 #include <unordered_map>
 
@@ -128,10 +129,10 @@ class Bbr {
   // The newest comes first. Returns their bytes.
   std::uint64_t on_lost(std::span<const cubicheck_packet> packets, Time now) {
     std::uint64_t bytes = 0;
-    for (auto lost = packets.rbegin(); lost != packets.rend(); ++lost) {
+    for (const cubicheck_packet& lost : std::views::reverse(packets)) {
       const auto [delivered_at, first_sent_at, in_flight, lost_before, was_app_limited, flags] =
-          flight_.extract(lost->number).mapped().rest;
-      Packet packet = packet_of(*lost);
+          flight_.extract(lost.number).mapped().rest;
+      Packet packet = packet_of(lost);
       packet.for_bbr = {lost_before, in_flight, was_app_limited};
       if (cc_.on_pkt_lost != nullptr) {
         cc_.on_pkt_lost(&cc_, &stat_, &packet, now);

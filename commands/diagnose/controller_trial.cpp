@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "commands/counterexamples.hpp"
-#include "commands/replay/replay.hpp"
 #include "judge/examiner.hpp"
 
 namespace cubicheck::diagnose {
@@ -46,14 +44,6 @@ Following ControllerTrial::follow(const Trace& trace, Reading reading) {
     }
   }
   return follower.following();
-}
-
-Result ControllerTrial::save_stall(const Diagnosis& diagnosis, const std::string& folder) const {
-  Result result = commands::minimize_trace(as_read(diagnosis.trace.value(), diagnosis.reading),
-                                           diagnosis.file, judged_);
-  commands::note_saved(judged_, result,
-                       commands::save_trace(folder, result.counterexample.value().trace));
-  return result;
 }
 
 }  // namespace cubicheck::diagnose

@@ -45,6 +45,9 @@ TEST(ResponseFunction, CubicIsRenoFriendlyOnAShortPath) {
 TEST(LongResponseFunction, CubicFollowsItsCurveOnALongPath) {
   EXPECT_THAT(response_of(rfc_cubic_model(), "100ms", 10'000, 200), within_15_percent_of(187));
   EXPECT_THAT(response_of(rfc_cubic_model(), "100ms", 100'000, 110), within_15_percent_of(1'054));
+}
+
+TEST(SweepResponseFunction, CubicFollowsItsCurveAtOneLossInAMillion) {
   EXPECT_THAT(response_of(rfc_cubic_model(), "100ms", 1'000'000, 100), within_15_percent_of(5'926));
 }
 

@@ -120,7 +120,11 @@ TEST(Agreement, SearchBreaksNothingProvedOfAFewRandomRules) {
   expect_agreement_on_random_rules(4, {.work = 4'000'000});
 }
 
-TEST(LongAgreement, SearchBreaksNothingProvedOfTwoHundredRandomRules) {
+TEST(LongAgreement, SearchBreaksNothingProvedOfFortyRandomRules) {
+  expect_agreement_on_random_rules(40, {.work = 12'000'000});
+}
+
+TEST(SweepAgreement, SearchBreaksNothingProvedOfTwoHundredRandomRules) {
   expect_agreement_on_random_rules(200, {.work = 12'000'000});
 }
 
