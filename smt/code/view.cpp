@@ -240,6 +240,32 @@ bool is_zero(const Value& number) {
   return real != nullptr ? real->constant == 0 : std::get<Integer>(number).is(0);
 }
 
+void add_time(View& view, const Cell& cell, const auto& clock, const Type& type) {
+  const auto [units, microseconds, offset] = clock;
+  // A clock of 32 bits wraps, so it is the variables that are shown that say what time it is.
+  if (type.bits < 64 && offset != 0) {
+    return;
+  }
+  const z3::expr origin =
+      cell.value.is_int() ? numeral(offset).expr() : z3::to_real(numeral(offset).expr());
+  const z3::expr since = offset == 0 ? cell.value : cell.value - origin;
+  const std::string name = offset == 0 ? cell.name : fmt::format("({} - {})", cell.name, offset);
+  if (units > 1) {
+    view.quantities.push_back({fmt::format("{} / {}", name, units),
+                               scaled(since, 1, static_cast<int>(units)), Quantity::time, 0, true});
+  } else if (microseconds > 1) {
+    // The first and the last microsecond of its tick.
+    const z3::expr start = since * static_cast<int>(microseconds);
+    view.quantities.push_back(
+        {fmt::format("{} * {}", name, microseconds), start, Quantity::time, 0, true});
+    view.quantities.push_back({fmt::format("{} * {} + {}", name, microseconds, microseconds - 1),
+                               start + static_cast<int>(microseconds - 1), Quantity::time, 0,
+                               true});
+  } else {
+    view.quantities.push_back({name, since, Quantity::time, 0, true});
+  }
+}
+
 }  // namespace
 
 void Viewer::add_cell(View& view, const Cell& cell, const Role& role, const Slot& slot,
@@ -268,29 +294,7 @@ void Viewer::add_cell(View& view, const Cell& cell, const Role& role, const Slot
     view.quantities.push_back({cell.name, cell.value, kinds, 0, true});
     return;
   }
-  const auto [units, microseconds, offset] = *role.clock;
-  // A clock of 32 bits wraps, so it is the variables that are shown that say what time it is.
-  if (slot.type.bits < 64 && offset != 0) {
-    return;
-  }
-  const z3::expr origin =
-      cell.value.is_int() ? numeral(offset).expr() : z3::to_real(numeral(offset).expr());
-  const z3::expr since = offset == 0 ? cell.value : cell.value - origin;
-  const std::string name = offset == 0 ? cell.name : fmt::format("({} - {})", cell.name, offset);
-  if (units > 1) {
-    view.quantities.push_back({fmt::format("{} / {}", name, units),
-                               scaled(since, 1, static_cast<int>(units)), Quantity::time, 0, true});
-  } else if (microseconds > 1) {
-    // The first and the last microsecond of its tick.
-    const z3::expr start = since * static_cast<int>(microseconds);
-    view.quantities.push_back(
-        {fmt::format("{} * {}", name, microseconds), start, Quantity::time, 0, true});
-    view.quantities.push_back({fmt::format("{} * {} + {}", name, microseconds, microseconds - 1),
-                               start + static_cast<int>(microseconds - 1), Quantity::time, 0,
-                               true});
-  } else {
-    view.quantities.push_back({name, since, Quantity::time, 0, true});
-  }
+  add_time(view, cell, *role.clock, slot.type);
 }
 
 View Viewer::of(const State& state) const {
