@@ -78,7 +78,10 @@ Layout layout_of(const link_map& library) {
       layout.counters = {static_cast<const std::uint8_t*>(start), section.sh_size};
     } else if (name == "__sancov_pcs") {
       layout.edges = {static_cast<const Edge*>(start), section.sh_size / sizeof(Edge)};
-    } else if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM) {
+    }
+  }
+  for (const ElfFile::Section& section : file.sections) {
+    if (!layout.edges.empty() && (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM)) {
       const std::vector<char> names = file.strings_of(section.sh_link);
       for (const auto& symbol : file.read<ElfW(Sym)>(section.sh_offset, section.sh_size)) {
         if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) {

@@ -182,7 +182,7 @@ void ProcessController::send_batch(std::size_t guessed) {
         throw InputError{R"(the "changes" are out of order)"};
       }
       read(change);
-      was_wrong |= std::cmp_less(at, guessed) && !is_same_answer(last_seen_, guess);
+      was_wrong |= std::cmp_less(at, guessed) && !is_same_observation(last_seen_, guess);
     }
   });
   if (was_wrong) {

@@ -38,7 +38,7 @@ std::string answer_text(const Observation<>& seen) {
 }
 
 void require_same(const Observation<>& before, const Observation<>& now) {
-  if (!is_same_answer(before, now)) {
+  if (!is_same_observation(before, now)) {
     throw InputError{fmt::format(
         "is not deterministic: the same connection, run twice, ended first with {} and then with "
         "{}. It must not read a clock or draw random numbers but from the connection's seed, and a "
@@ -48,15 +48,6 @@ void require_same(const Observation<>& before, const Observation<>& now) {
 }
 
 }  // namespace
-
-bool is_same_answer(const Observation<>& a, const Observation<>& b) {
-  const auto same = [](const auto& x, const auto& y) {
-    return x.is_set == y.is_set && x.value == y.value;
-  };
-  return a.cwnd == b.cwnd && same(a.ssthresh, b.ssthresh) &&
-         same(a.recovery_start, b.recovery_start) && same(a.can_send, b.can_send) &&
-         same(a.pacing_rate, b.pacing_rate) && a.phase == b.phase;
-}
 
 SupervisedController::SupervisedController(Origin origin, os::Shelf* shelf)
     : journal_(std::move(origin), shelf), header_{.controller_name = journal_.origin().name} {}
@@ -180,7 +171,7 @@ void SupervisedController::advance(const Event& event) {
     return;
   }
   const Observation<> seen = deliver(event);
-  if (is_noted && !is_same_answer(seen, seen_)) {
+  if (is_noted && !is_same_observation(seen, seen_)) {
     journal_.add(seen);
   }
   seen_ = seen;
@@ -195,7 +186,7 @@ void SupervisedController::repeat_connection() {
   for (std::size_t i = 0; i < before.history.size(); ++i) {
     judge::check_deadline();
     advance(before.history.event(i));
-    if (!is_same_answer(before.history.seen(i), seen_)) {
+    if (!is_same_observation(before.history.seen(i), seen_)) {
       check_guesses();
     }
     require_same(before.history.seen(i), seen_);

@@ -18,9 +18,6 @@ inline constexpr std::int64_t max_reported = std::int64_t{1} << 53;
 // Of a variable's name, and of its value.
 inline constexpr std::size_t max_variable_bytes = 80;
 
-// In all that a user's controller can show.
-[[nodiscard]] bool is_same_answer(const Observation<>& a, const Observation<>& b);
-
 // What every user's controller needs around it: the record of its connection, for when it breaks,
 // and spot checks that the same events get the same answers.
 class SupervisedController : public Controller {

@@ -4,11 +4,17 @@ set(controllers "${CMAKE_CURRENT_SOURCE_DIR}/controllers")
 if(CUBICHECK_LIBFUZZER)
   set(coverage -fsanitize=fuzzer-no-link)
 endif()
-foreach(name bbr3 cubic reno)
+foreach(name bbr3 bbr-draft cubic reno)
+  set(source ${name}.c)
+  set(defines)
+  if(name STREQUAL bbr-draft)
+    set(source bbr3.c)
+    set(defines -DAS_DRAFTED)
+  endif()
   add_custom_command(OUTPUT ${name}.so
     COMMAND "${CMAKE_CXX_COMPILER}" -x c -std=c99 -Wall -Wextra -Wpedantic -Werror -O2 -shared -fPIC ${coverage}
-            -I "${PROJECT_SOURCE_DIR}/adapters" "${controllers}/${name}.c" -o ${name}.so -lm
-    DEPENDS controllers/${name}.c ../adapters/cubicheck_controller.h VERBATIM)
+            -I "${PROJECT_SOURCE_DIR}/adapters" ${defines} "${controllers}/${source}" -o ${name}.so -lm
+    DEPENDS controllers/${source} ../adapters/cubicheck_controller.h VERBATIM)
   list(APPEND built ${name}.so)
 endforeach()
 

@@ -18,11 +18,8 @@ constexpr Time long_stage = 25_s;
 
 // A few worlds open with over 2^32 bytes, in the largest packets there are.
 constexpr std::int64_t long_haul_packets = 70'000;
-// If a link slows and the rounds of its full queue take much over half a second, the draft's own
-// logic locks up (docs/findings.md). Every search would find that, so these stay short of it.
-constexpr Time longest_rtt_if_slowed = 200_ms;
-constexpr Time longest_queue_if_slowed = 300_ms;
-constexpr Time longest_queue = 2_s;
+// A buffer that is sized for a faster link holds seconds of a slower one.
+constexpr Time longest_queue = 8_s;
 constexpr std::size_t first_upset_choice = 20;
 
 class WorldDrawer {
@@ -121,8 +118,8 @@ class WorldDrawer {
     next_ = choices_.size() - 3;
     const auto size = static_cast<double>(mss().value);
     const double packets = most / size * among<double>({0.1, 0.25, 0.8, 1, 1.5, 2, 4, 10});
-    const Time longest = has_slowed_ ? longest_queue_if_slowed : longest_queue;
-    const double limit = std::max(8.0, slowest * static_cast<double>(longest.value) / 1e6 / size);
+    const double limit =
+        std::max(8.0, slowest * static_cast<double>(longest_queue.value) / 1e6 / size);
     path.queue =
         mss() * std::llround(std::min(std::max(packets, among<double>({4, 8, 16, 40})), limit));
   }
@@ -172,19 +169,13 @@ class WorldDrawer {
   }
 
   void lower_rate() {
-    const std::int64_t factor = among({2, 3, 5, 10});
-    if (calm_.rtt <= longest_rtt_if_slowed && time_for(8) * factor <= longest_queue_if_slowed) {
-      calm_.rate /= factor;
-      has_slowed_ = true;
-    }
+    calm_.rate = std::max(calm_.rate / among({2, 3, 5, 10}), static_cast<std::int64_t>(slowest_link));
   }
 
   // What follows from a rise shows only after many seconds, which a fast link cannot afford.
   void change_rtt() {
     const std::int64_t factor = among({2, 2, 4, 8});
-    const Time risen =
-        std::min({calm_.rtt * factor, has_slowed_ ? longest_rtt_if_slowed : longest_rtt,
-                  time_for(most_bdp_packets)});
+    const Time risen = std::min({calm_.rtt * factor, longest_rtt, time_for(most_bdp_packets)});
     const bool can_rise = packets_in(long_stage) < static_cast<double>(3 * packets_a_stage_);
     calm_.rtt = can_rise && risen > calm_.rtt ? risen : std::max(calm_.rtt / factor, 50_us);
   }
@@ -222,7 +213,6 @@ class WorldDrawer {
   }
 
   bool is_small_ = false;
-  bool has_slowed_ = false;
   std::array<std::uint32_t, bottleneck_choices> choices_{};
   std::size_t next_ = 0;
   Schedule world_;

@@ -234,6 +234,9 @@ Criteria criteria_for(const Subject& subject, const Choice& choice) {
     criteria.parameters.minimum_packets = 1;
   }
   set_severities(criteria);
+  if (criteria.parameters.is_rate_based() && !criteria.parameters.names_family()) {
+    criteria = excused(criteria, {.known = faults_of_bbr_draft()});
+  }
   return excused(excused(criteria, own), choice.profile);
 }
 

@@ -415,7 +415,9 @@ class Prober {
 }  // namespace
 
 Measurement measure(Controller& controller, const Narrowing& world) {
-  return Prober{controller, world}.measure();
+  Measurement measurement;
+  controller.run_ahead([&] { measurement = Prober{controller, world}.measure(); });
+  return measurement;
 }
 
 }  // namespace cubicheck::judge

@@ -16,8 +16,8 @@ class WindowWatch final : public Listener {
 
   bool on_event(const Event& /*event*/, const Observation<>& seen) override {
     peak_ = std::max(peak_, seen.cwnd);
-    // A phase past Startup says as much, and still does when a bug keeps the window from falling.
-    follows_ = phase_in(seen) > Phase::startup || (seen.cwnd * 5 < peak_ * 3 && peak_ < ceiling_);
+    // One of BBR's phases says as much, and still does when a bug keeps the window from falling.
+    follows_ = phase_in(seen) != Phase::unnamed || (seen.cwnd * 5 < peak_ * 3 && peak_ < ceiling_);
     return !follows_ && peak_ < ceiling_;
   }
 

@@ -46,14 +46,17 @@ struct Observation {
   }
 };
 
-[[nodiscard]] constexpr bool is_same_observation(const Observation<>& a, const Observation<>& b) {
+// Asked after every event, and nearly always true, so it has no branch.
+[[nodiscard, gnu::flatten]] constexpr bool is_same_observation(const Observation<>& a,
+                                                               const Observation<>& b) {
   bool is_same = true;
   Observation<>::fields(
       [&](const char*, const auto& x, const auto& y) {
         if constexpr (requires { x.is_set; }) {
-          is_same = is_same && x.is_set == y.is_set && x.value == y.value;
+          is_same &= x.is_set == y.is_set;
+          is_same &= x.value == y.value;
         } else {
-          is_same = is_same && x == y;
+          is_same &= x == y;
         }
       },
       a, b);

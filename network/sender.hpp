@@ -56,7 +56,7 @@ class Sender {
   void emit(const Event& event) { is_of_version_2_ ? emit_with_state(event) : deliver(event); }
   void deliver(const Event& event);
 
-  // For controllers of version 2, in sender_v2.cpp.
+  // For controllers of version 2, in sender_extra_events.cpp.
   [[nodiscard]] bool may(EventKind kind) const { return takes(features_, kind) && is_running(); }
   void before_sends(const Step& step);
   void before_ack(const Step& step);

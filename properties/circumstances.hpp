@@ -10,7 +10,7 @@
 namespace cubicheck {
 
 // A set of bits.
-using Circumstances = std::uint8_t;
+using Circumstances = std::uint16_t;
 
 namespace circumstance {
 inline constexpr Circumstances after_undo = 1U << 0U;
@@ -20,6 +20,8 @@ inline constexpr Circumstances after_timer_loss = 1U << 3U;
 inline constexpr Circumstances after_pause = 1U << 4U;
 inline constexpr Circumstances after_underuse = 1U << 5U;
 inline constexpr Circumstances while_underused = 1U << 6U;
+inline constexpr Circumstances after_long_round = 1U << 7U;
+inline constexpr Circumstances with_held_acks = 1U << 8U;
 }  // namespace circumstance
 
 struct NamedCircumstance {
@@ -28,8 +30,8 @@ struct NamedCircumstance {
   std::string_view meaning;
 };
 
-// Each `after-` lasts until the next reduction.
-inline constexpr std::array<NamedCircumstance, 7> named_circumstances{{
+// Each `after-` lasts until the next reduction. A rate-based controller makes none.
+inline constexpr std::array<NamedCircumstance, 9> named_circumstances{{
     {circumstance::after_undo, "after-undo",
      "An ACK undid the reduction or, in a design that undoes without evidence, may have."},
     {circumstance::after_lossless_slow_start, "after-lossless-slow-start",
@@ -39,6 +41,10 @@ inline constexpr std::array<NamedCircumstance, 7> named_circumstances{{
     {circumstance::after_pause, "after-pause", "Nothing was in flight for an RTT or more."},
     {circumstance::after_underuse, "after-underuse", "An ACK found the window underused."},
     {circumstance::while_underused, "while-underused", "This ACK finds the window underused."},
+    {circumstance::after_long_round, "after-long-round",
+     "Rate-based: a calm round has taken over 350 ms."},
+    {circumstance::with_held_acks, "with-held-acks",
+     "Rate-based: ACKs can wait over a ninth of an RTT."},
 }};
 
 [[nodiscard]] inline std::vector<std::string_view> names_of(Circumstances circumstances) {

@@ -52,6 +52,9 @@ inline constexpr Occasions congestion = 1U << 3U;
 // An event of version 2. A monitor that does not ask for these knows of no undo, timeout or new
 // packet size: it stops at the first, and starts afresh on a new path.
 inline constexpr Occasions other = 1U << 4U;
+// Those of the ACKs that declare congestion, or come while recovery may be under way.
+inline constexpr Occasions recovery_ack = 1U << 5U;
+inline constexpr Occasions recovery = congestion | recovery_ack;
 inline constexpr Occasions notable = notable_send | ack | congestion;
 inline constexpr Occasions any = plain_send | notable;
 }  // namespace occasion

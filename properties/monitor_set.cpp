@@ -23,6 +23,10 @@ Occasions occasion_of(const Transition<>& transition) {
   return is_plain ? occasion::plain_send : occasion::notable_send;
 }
 
+bool bears_on_recovery(const Recovery<>& after_ack) {
+  return after_ack.frame.has_congestion || after_ack.frame.was_recovering || after_ack.is_open;
+}
+
 constexpr std::size_t bit_of(Occasions one) {
   return static_cast<std::size_t>(std::countr_zero(one));
 }
@@ -142,7 +146,8 @@ void MonitorSet::list_watches() {
     if (sets_calm) {
       waiting_.push_back(&watch);
     }
-    const Occasions wanted = watch.property->occasions;
+    const Occasions asked = watch.property->occasions;
+    const Occasions wanted = asked | ((asked & occasion::ack) != 0 ? occasion::recovery_ack : 0);
     const bool is_of_use = sets_calm || !watch.open.empty() ||
                            std::any_of(watch.far_forms.begin(), watch.far_forms.end(),
                                        [&](std::size_t index) { return is_judged(index); });
@@ -279,13 +284,14 @@ inline void MonitorSet::show(Occasions occasion, const Event& event) {
 bool MonitorSet::note_violation(Watch& watch, const Scene& scene) {
   ++watch.violations;
   note_progress(watch);
+  const Circumstances circumstances = meter_ ? meter_->circumstances() : tracker_.circumstances();
   const std::size_t closed = std::erase_if(watch.open, [&](std::size_t index) {
-    if (!criteria_.properties[index].reports(tracker_.circumstances())) {
+    if (!criteria_.properties[index].reports(circumstances)) {
       return false;
     }
     findings_[index].violation = events_ - 1;
     findings_[index].cause = watch.monitor->cause(scene);
-    findings_[index].circumstances = tracker_.circumstances();
+    findings_[index].circumstances = circumstances;
     return true;
   });
   return std::exchange(watch.sets_calm, false) || closed > 0;
@@ -330,7 +336,9 @@ void MonitorSet::observe(const Event& event, const Observation<>& seen,
     }
     tracker_.observe(event, transition_);
   }
-  show(occasion, event);
+  show(occasion == occasion::ack && bears_on_recovery(transition_.recovery) ? occasion::recovery_ack
+                                                                            : occasion,
+       event);
   if (occasion == occasion::other) {
     adjust_to(event);
   }

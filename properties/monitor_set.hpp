@@ -119,7 +119,7 @@ class MonitorSet {
   // Retired, or saying nothing about the design.
   std::vector<bool> left_out_;
   // The monitors yet to see a violation, by the bit of each occasion that they want.
-  std::array<std::vector<Listed>, 5> watching_;
+  std::array<std::vector<Listed>, 6> watching_;
   std::vector<const Watch*> waiting_;
   // The lists are not those that a run starts with. Most runs leave them alone.
   bool is_list_stale_ = true;

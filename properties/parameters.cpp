@@ -110,8 +110,8 @@ constexpr std::array all_parameters{
     name_bound<&Parameters::ack_hold_rtts>(
         "ack_hold_rtts", 0, 1000,
         "Rate-based: how long ACKs may be held, in RTTs, without slowing it"),
-    name_bound<&Parameters::restarts_cleanly>(
-        "restarts_cleanly", 0, 1, "Rate-based: whether a pause ends its count of bunched ACKs"),
+    name_bound<&Parameters::heeds_loss>("heeds_loss", 0, 1,
+                                        "Rate-based: whether loss slows ProbeBW_CRUISE"),
     name_bound<&Parameters::follows_link>(
         "follows_link", 0, 1, "Whether the probes found it to be rate-based", cannot_be_declared),
     name_parameter<&Parameters::floor_packets>("floor_packets", 0, 1000, cannot_be_declared,

@@ -69,7 +69,7 @@ struct Parameters {
   double most_queue = 3;
   double most_loss = 0.25;
   double ack_hold_rtts = 0.5;
-  bool restarts_cleanly = false;
+  bool heeds_loss = false;
   // Only the probes set this.
   bool follows_link = false;
 

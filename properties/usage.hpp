@@ -50,6 +50,7 @@ class Usage {
   // The largest flight of this round trip and the last, and of all.
   [[nodiscard]] Bytes recent_flight() const { return std::max(peak_flight_, last_peak_flight_); }
   [[nodiscard]] Bytes largest_flight() const { return largest_flight_; }
+  [[nodiscard]] PacketNumber next_number() const { return next_number_; }
   [[nodiscard]] Time min_rtt() const { return min_rtt_; }
   [[nodiscard]] Time max_rtt() const { return max_rtt_; }
 

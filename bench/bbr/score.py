@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds bugs of zoo/bbr_bugs.toml, and runs the default `check` on each with its design's profile.
 
-It exits 1 unless each is caught or missed as that file says.
+It exits 1 unless each is caught or missed as that file says, within the limits below.
 """
 
 import argparse
@@ -11,13 +11,15 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import tomllib
 
 ROOT = Path(__file__).resolve().parents[2]
+# Of CPU, so that a check ends within a minute however many cores it can use.
+MOST_SECONDS = 60
+MOST_MEGABYTES = 500
 
 
 def edited(source: str, edits: list[list[str]]) -> str:
@@ -29,7 +31,7 @@ def edited(source: str, edits: list[list[str]]) -> str:
     return source
 
 
-def build_bug(build: Path, bug: dict[str, Any], library: Path, has_coverage: bool) -> None:
+def build_bug(build: Path, bug: dict[str, Any], library: Path, is_searched: bool) -> None:
     source = library.with_suffix(".c")
     if bug["of"] == "linux-bbr":
         sound = build / "linux/tcp_bbr.c"
@@ -40,13 +42,12 @@ def build_bug(build: Path, bug: dict[str, Any], library: Path, has_coverage: boo
         sound = ROOT / "examples/controllers/bbr3.c"
         compiler = ["clang-16", "-O2", "-shared", "-fPIC", f"-I{ROOT / 'adapters'}"]
     source.write_text(edited(sound.read_text(), bug["edits"]))
-    compiler += ["-fsanitize=fuzzer-no-link"] if has_coverage else []
+    compiler += ["-fsanitize=fuzzer-no-link"] if is_searched else ["-O0"]
     subprocess.run([*compiler, source, "-o", library], check=True)
 
 
 def errors_of(command: list[str | Path]) -> tuple[set[str], float, int]:
-    """The properties that fail the build, the seconds, and the megabytes of the largest process."""
-    start = time.monotonic()
+    """The properties that fail the build, the CPU seconds, and the largest process's megabytes."""
     with subprocess.Popen([*command, "--json"], stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         results = json.load(process.stdout)["results"]
@@ -56,7 +57,7 @@ def errors_of(command: list[str | Path]) -> tuple[set[str], float, int]:
         for result in results
         if result["status"] == "violated" and result["severity"] == "error"
     }
-    return errors, time.monotonic() - start, usage.ru_maxrss >> 10
+    return errors, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10
 
 
 def main() -> None:
@@ -65,38 +66,37 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="bugs, `reported` or `planted` (default: all)")
     parser.add_argument("--seed", default="1")
     parser.add_argument(
-        "--quick", action="store_true", help="one bug for each property, and only that property"
+        "--replay", action="store_true", help="only replay the traces that are in zoo/bbr/"
     )
     given = parser.parse_args()
     bugs = tomllib.loads((ROOT / "zoo/bbr_bugs.toml").read_text())
-    if given.quick:
-        last = {bug.get("breaks"): name for name, bug in bugs.items()}
-        given.names = given.names or [name for breaks, name in last.items() if breaks]
 
     caught = tried = surprises = 0
     for name, bug in bugs.items():
-        if given.names and not {name, "reported" if "report" in bug else "planted"} & {
-            *given.names
-        }:
+        trace = ROOT / f"zoo/bbr/{name}.jsonl"
+        groups = {name, "reported" if "report" in bug else "planted"}
+        if (given.names and not groups & {*given.names}) or (given.replay and not trace.exists()):
             continue
-        verb = (
-            ["fuzz", "--engine=rapidcheck", "--property", bug["breaks"]]
-            if given.quick
-            else ["check"]
-        )
         with tempfile.TemporaryDirectory() as work:
             library = Path(work) / "bug.so"
-            build_bug(given.build.resolve(), bug, library, not given.quick)
+            build_bug(given.build.resolve(), bug, library, not given.replay)
+            verb = (
+                ["replay", trace, "--property", bug["breaks"]]
+                if given.replay
+                else ["check", "--seed", given.seed, "--out", work]
+            )
             errors, seconds, megabytes = errors_of(
-                [given.build / "cubicheck", *verb, "--seed", given.seed, "--out", work]
-                + ["--controller-lib", library]
+                [given.build / "cubicheck", *verb, "--controller-lib", library]
                 + ["--profile", ROOT / f"corpus/profiles/{bug['of']}.toml"]
             )
         tried += 1
         caught += bool(errors)
         surprises += bool(errors) != ("breaks" in bug)
+        is_over = seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES
+        surprises += is_over
         outcome = ", ".join(sorted(errors)) or f"missed. {bug.get('missed', '')}"
-        print(f"{name:32} {seconds:5.1f} s {megabytes:4} MB  {outcome}", flush=True)
+        cost = f"{seconds:5.1f} s of CPU {megabytes:4} MB{' (too much)' * is_over}"
+        print(f"{name:32} {cost}  {outcome}", flush=True)
     print(f"caught {caught} of {tried}")
     sys.exit(1 if surprises or not tried else 0)
 

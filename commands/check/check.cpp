@@ -39,21 +39,7 @@ class Checker {
     os::require_writable_folder(options_.out);
     leave_out_inapplicable();
     replay_saved_traces();
-    std::vector<Result> proofs;
-    const auto prove = [&](bool is_time) {
-      if (options_.z3 && is_time) {
-        say("z3: proving");
-        proofs = prove_all(all_, options_, report_);
-      }
-    };
-    // The model's proofs run beside search. Those of a user's code are long, so they wait, and
-    // leave out what search has refuted.
-    const bool has_code = all_.selection && all_.selection->subject.has_code();
-    add_searches(search_in_shards(applicable_, options_, [&] { prove(!has_code); }));
-    prove(has_code);
-    for (Result& result : proofs) {
-      add(std::move(result));
-    }
+    search_and_prove();
     std::vector<Result> ordered;
     for (const Property& property : all_.criteria.properties) {
       const std::vector<const Result*> results = report_.results_for(property);
@@ -76,6 +62,26 @@ class Checker {
   void say(std::string_view what) const {
     if (options_.progress) {
       options_.progress(fmt::format("{}: {}", all_.subject.name, what));
+    }
+  }
+
+  void search_and_prove() {
+    std::vector<Result> proofs;
+    const std::function<void()> prove = [&] {
+      if (options_.z3) {
+        say("z3: proving");
+        proofs = prove_all(all_, options_, report_);
+      }
+    };
+    if (all_.selection && all_.selection->subject.has_code()) {
+      // Proofs of a user's code are long, so they wait, and leave out what search has refuted.
+      add_searches(search_in_shards(applicable_, options_, [] {}));
+      prove();
+    } else {
+      add_searches(search_in_shards(applicable_, options_, prove));
+    }
+    for (Result& result : proofs) {
+      add(std::move(result));
     }
   }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "commands/views/data.hpp"
 #include "commands/views/design.hpp"
 #include "commands/views/findings.hpp"
@@ -109,6 +111,13 @@ report::Document view(const Report& report, const Criteria* judged_by) {
     add_design(document, *judged_by);
   }
   add_results(document, report);
+  if (judged_by != nullptr && judged_by->parameters.is_rate_based() &&
+      std::ranges::any_of(report.results,
+                          [](const Result& result) { return result.engine == engine::z3; })) {
+    document.add(report::Paragraph{
+        {"Of a rate-based controller, proofs cover only crashes and the floor of the window. They "
+         "say nothing of its pacing rate, its phases or its use of the link: only search does."}});
+  }
   if (report.coverage) {
     add_coverage(document, *report.coverage);
   }

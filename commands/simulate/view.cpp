@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <set>
@@ -185,6 +186,9 @@ void add_rules(report::Document& document, const Simulation& simulation) {
 void add_charts(report::Document& document, const Simulation& simulation) {
   report::Timelines plots;
   report::Spreads times;
+  const bool any_paces = std::ranges::any_of(simulation.series, [](const Series& series) {
+    return !series.timeline.samples.empty() && series.timeline.samples.back().pacing_rate;
+  });
   for (const Series& series : simulation.series) {
     if (series.timeline.samples.empty()) {
       continue;
@@ -196,7 +200,7 @@ void add_charts(report::Document& document, const Simulation& simulation) {
     timeline.minimum =
         (series.point.scenario.sender.mss * series.judged.criteria.parameters.minimum_packets)
             .value;
-    if (timeline.samples.back().pacing_rate) {
+    if (any_paces) {
       timeline.link_rates = {{0, std::llround(series.point.scenario.path.bits_per_second / 8)}};
     }
     if (simulation.swept_keys.empty()) {

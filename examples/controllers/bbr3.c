@@ -1,5 +1,6 @@
 /* BBRv3 as a shared library, after draft-ietf-ccwg-bbr-07, whose sections the comments cite. Rates
- * are bytes a second, and gains are percent. corpus/profiles/bbr3.toml is its profile. */
+ * are bytes a second, and gains are percent. corpus/profiles/bbr3.toml is its profile.
+ * Two lines mend faults of the draft (docs/findings.md), and -DAS_DRAFTED leaves them out. */
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -299,6 +300,10 @@ static void raise_inflight_longterm(Bbr* b, const Sample* rs) {
   if (b->state != CUBICHECK_PROBE_BW_UP || !is_held_by_inflight_longterm(b)) {
     return;
   }
+#ifndef AS_DRAFTED
+  /* The draft asks only after the bound has risen, when it no longer holds the window. */
+  restart_full_bw(b, rs->delivery_rate);
+#endif
   b->bw_probe_up_acked += rs->newly_acked;
   b->inflight_longterm += b->bw_probe_up_acked / b->probe_up_acked_per_inc * b->mss;
   b->bw_probe_up_acked %= b->probe_up_acked_per_inc;
@@ -482,8 +487,10 @@ static void on_send(Bbr* b, const cubicheck_packet* packet) {
   if (b->inflight == 0 && b->app_limited != 0) {
     b->idle_restart = true;
     b->extra_acked_start = b->now;
-    /* The draft lacks this line: see docs/findings.md. */
+#ifndef AS_DRAFTED
+    /* The draft restarts the interval, but not its count. */
     b->extra_acked_delivered = 0;
+#endif
     if (is_in_probe_bw(b)) {
       set_pacing_rate(b, 100);
     } else if (b->state == CUBICHECK_PROBE_RTT) {

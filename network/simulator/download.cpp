@@ -7,8 +7,9 @@
 
 namespace cubicheck {
 
-std::optional<Time> download(const Scenario& scenario, const RunId& run, Controller& controller,
-                             Listener& listener) {
+// All of a simulation is spent in this loop.
+[[gnu::flatten]] std::optional<Time> download(const Scenario& scenario, const RunId& run,
+                                              Controller& controller, Listener& listener) {
   const std::uint64_t mixed =
       (run.seed << 20U ^ static_cast<std::uint64_t>(run.number)) * 0x9E37'79B9'7F4A'7C15;
   QuicSender sender{scenario, static_cast<std::uint32_t>(mixed >> 32U), controller, listener};

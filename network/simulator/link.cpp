@@ -1,7 +1,5 @@
 #include "network/simulator/link.hpp"
 
-#include <cmath>
-
 namespace cubicheck {
 
 Link::Link(const Scenario& scenario, Direction direction, const RunId& run)
@@ -58,7 +56,9 @@ std::optional<Time> Link::carry(Time now, Bytes bytes) {
   busy_until_ =
       std::max(busy_until_, entry) + static_cast<double>(bytes.value) * microseconds_per_byte_;
 
-  Time arrival = Time{static_cast<std::int64_t>(std::ceil(busy_until_))} + delay_;
+  // Rounded up without std::ceil, which is a call into libm.
+  const auto whole = static_cast<std::int64_t>(busy_until_);
+  Time arrival = Time{whole + (static_cast<double>(whole) < busy_until_ ? 1 : 0)} + delay_;
   if (path_.jitter > Time{}) {
     arrival.value +=
         static_cast<std::int64_t>(uniform() * static_cast<double>(path_.jitter.value + 1));

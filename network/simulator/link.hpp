@@ -59,7 +59,9 @@ class InTransit {
  public:
   void add(Time arrival, const Item& item) {
     if (items_.empty() || items_.back().arrival <= arrival) {
-      items_.push_back({arrival, item});
+      Entry& last = items_.emplace_back();
+      last.arrival = arrival;
+      last.item = item;
       return;
     }
     const auto is_before = [](Time time, const Entry& entry) { return time < entry.arrival; };

@@ -61,7 +61,7 @@ Time QuicSender::timer_due() const {
   return last_sent_ + rtt_.probe_timeout() * backoff_;
 }
 
-DataPacket QuicSender::send(Time now) {
+[[gnu::flatten]] DataPacket QuicSender::send(Time now) {
   if (undelivered_.size() == max_packets_outstanding) {
     throw InputError{
         fmt::format("a simulation may have {} packets in flight at most", max_packets_outstanding)};
@@ -95,7 +95,9 @@ void QuicSender::on_ack(Time now, const AckFrame& frame, std::vector<PacketNumbe
   if (numbers.empty()) {
     return;
   }
-  std::sort(numbers.begin(), numbers.end());
+  if (!std::is_sorted(numbers.begin(), numbers.end())) {
+    std::sort(numbers.begin(), numbers.end());
+  }
   if (numbers.back() == frame.largest) {
     rtt_.sample(now - flight_.find(frame.largest)->sent_at, frame.delay);
   }
@@ -106,7 +108,7 @@ void QuicSender::on_ack(Time now, const AckFrame& frame, std::vector<PacketNumbe
   if ((features_ & feature::sender_state) != 0) {
     ack.more = {std::min(frame.delay, rtt_.latest()), rtt_.smoothed(), rtt_.variation()};
   }
-  emit(ack);
+  emit(Event{ack});
   // A controller that takes whole frames shows a cut only now.
   if (options_.prr && (features_ & feature::frames) != 0 && !lost_.empty() &&
       seen_->cwnd < before) {
@@ -168,7 +170,7 @@ void QuicSender::detect_losses(Time now, const std::vector<PacketNumber>& being_
   }
   const Bytes before = seen_->cwnd;
   const Event loss = flight_.lose(now, lost_, by_timer);
-  emit(loss);
+  emit(Event{loss});
   if (options_.prr && seen_->cwnd < before) {
     reduction_.begin(now, loss.bytes_in_flight + loss.bytes());
   }
@@ -191,7 +193,7 @@ bool QuicSender::is_persistent(const Event& loss) const {
   return false;
 }
 
-void QuicSender::emit(Event event) {
+void QuicSender::emit(Event&& event) {
   while (event.kind != EventKind::send && !undelivered_.empty() &&
          flight_.find(oldest_) == nullptr) {
     undelivered_.pop_front();

@@ -44,7 +44,7 @@ class QuicSender {
   void detect_losses(Time now, const std::vector<PacketNumber>& being_acked, bool by_timer);
   [[nodiscard]] bool is_persistent(const Event& loss) const;
   void acknowledge_late(Time now, const std::vector<PacketNumber>& numbers);
-  void emit(Event event);
+  void emit(Event&& event);
 
   Scenario::Sending options_;
   Controller& controller_;

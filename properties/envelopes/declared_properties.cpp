@@ -17,14 +17,11 @@ constexpr Ground where_declared{"error: the profile declares it",
 // window and ACKs enough for RFC 9406's eight samples in any round.
 class HyStartSlows {
  public:
-  static constexpr Occasions occasions = occasion::any;
+  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
 
   Outcome<> observe(const Scene& scene) {
     const Event& event = *scene.event;
     is_over_ |= scene.transition.is_loss || !scene.tracker.connection().hystart;
-    if (scene.transition.is_send) {
-      next_number_ = event.packets[0].number + 1;
-    }
     if (is_over_ || !scene.transition.is_ack) {
       return {};
     }
@@ -89,7 +86,7 @@ class HyStartSlows {
 
   void begin_round(const Scene& scene) {
     ++round_;
-    round_end_ = next_number_;
+    round_end_ = scene.tracker.usage().next_number();
     window_ = scene.after();
     acked_ = {};
   }
@@ -97,7 +94,6 @@ class HyStartSlows {
   bool is_over_ = false;
   int round_ = 0;
   std::int64_t samples_ = 0;
-  PacketNumber next_number_ = 0;
   PacketNumber round_end_ = 0;
   Time highest_;
   Time before_rise_;

@@ -116,7 +116,7 @@ std::vector<Property> idle_properties() {
            .needs = feature::curve_origin,
            .ground = &ground::small,
            .topic = "origin"}),
-      stated_by<WaitingShiftsNothing<Concrete>, wrong_shift>(
+      stated_by<WaitingShiftsNothing<Concrete>, wrong_shift, occasion::notable_send>(
           {.statement = "Time spent waiting for an ACK does not move the curve's origin.",
            .source = "RFC 9438 §4.2",
            .needs = feature::curve_origin,

@@ -34,7 +34,7 @@ constexpr auto not_cut = [](const auto& monitor, const Parameters&, const Transi
 // RFC 9438 §4.6 and RFC 9002 §7.3.2.
 template <Margin margin>
 struct CutsByBeta {
-  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
+  static constexpr Occasions occasions = occasion::recovery;
 
   Outcome<> observe(const Scene& scene) {
     const Reduction& cut = scene.tracker.reduction();
@@ -88,7 +88,7 @@ struct CutsByBeta {
 
 template <Margin margin>
 struct ThresholdAfterCut {
-  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
+  static constexpr Occasions occasions = occasion::recovery;
 
   Outcome<> observe(const Scene& scene) {
     const Reduction& cut = scene.tracker.reduction();
@@ -189,7 +189,7 @@ bool ends_outage(const Scene& scene, bool& was_told) {
 }
 
 struct PersistentCollapse {
-  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
+  static constexpr Occasions occasions = occasion::recovery;
 
   Outcome<> observe(const Scene& scene) {
     const Frame<>& frame = scene.transition.recovery.frame;
@@ -214,7 +214,7 @@ struct PersistentCollapse {
 
 // RFC 9002 §B.8 clears the recovery boundary, so even packets sent earlier count.
 struct CollapseRestartsSlowStart {
-  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
+  static constexpr Occasions occasions = occasion::recovery;
 
   Outcome<> observe(const Scene& scene) {
     // One that takes whole frames collapses within this ACK.
@@ -246,7 +246,7 @@ struct CollapseRestartsSlowStart {
 // A floor shows in a collapse, or where a reduction that was due leaves a small window as it is.
 template <Margin margin>
 struct WindowFloor {
-  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
+  static constexpr Occasions occasions = occasion::recovery;
 
   static Outcome<> observe(const Scene& scene) {
     const Frame<>& frame = scene.transition.recovery.frame;
@@ -281,9 +281,8 @@ struct WindowFloor {
 
 std::vector<Property> reduction_properties() {
   using enum Margin;
-  constexpr Occasions answers = occasion::ack | occasion::congestion;
   return {
-      stated_by<LossCutsWindow<Concrete>, not_cut<false>, answers>(
+      stated_by<LossCutsWindow<Concrete>, not_cut<false>, occasion::recovery>(
           {.statement = "Losing a packet sent since the last recovery began reduces the window: at "
                         "once, or under PRR by the end of the new recovery period.",
            .source = "RFC 9002 §7.3.2",
@@ -315,19 +314,19 @@ std::vector<Property> reduction_properties() {
                                           .ground = &ground::reduction,
                                           .topic = "reduction",
                                           .far_form_of = "threshold-after-cut"}),
-      stated_by<EcnCutsWindow<Concrete>, not_cut<true>, answers>(
+      stated_by<EcnCutsWindow<Concrete>, not_cut<true>, occasion::recovery>(
           {.statement = "An ECN-CE mark reduces the window as a loss does.",
            .source = "RFC 9002 §7.3.2",
            .needs = feature::ecn,
            .ground = &ground::must,
            .topic = "reduction"}),
-      stated_by<OneCutPerFlight<Concrete>, cut_again, answers>(
+      stated_by<OneCutPerFlight<Concrete>, cut_again, occasion::recovery>(
           {.statement = "The loss or marking of packets sent before recovery began reduces nothing "
                         "further.",
            .source = "RFC 9002 §7.3.2",
            .ground = &ground::unintended,
            .topic = "recovery"}),
-      stated_by<NoGrowthInRecovery<Concrete>, grows_in_recovery, occasion::ack>(
+      stated_by<NoGrowthInRecovery<Concrete>, grows_in_recovery, occasion::recovery_ack>(
           {.statement = "During recovery, ACKs of packets sent before it began do not raise the "
                         "window.",
            .source = "RFC 9002 §7.3.2",

@@ -29,6 +29,10 @@ constexpr Time shortest_probe_rtt_interval = 5_s;
 constexpr Time two_probe_waits = 7_s;
 // No version's Startup, Drain or refill takes a quarter as many rounds.
 constexpr double rounds_of_brief_phase = 40;
+// From here on, a probe's six rounds and its wait of 3 s may not fit between two ProbeRTTs.
+constexpr Time long_round = 350_ms;
+// In pipes. ProbeBW_DOWN aims at none, and a window of two BDPs alone leaves nearly one.
+constexpr double standing_pipes = 0.5;
 
 Setback setback_of(const PathStage& before, const PathStage& now) {
   if (now.rtt > before.rtt) {
@@ -79,8 +83,9 @@ void Meter::enter_stage() {
   setback_ = std::max(setback_, setback_of(before, stage));
   rtt_rose_at_ = stage.rtt > before.rtt ? clock_.began() : rtt_rose_at_;
   has_slowed_ |= stage.rate < before.rate;
-  has_paused_ |= stage.pause > Time{};
+  circumstances_ |= stage.pause > Time{} ? circumstance::after_pause : 0;
   has_shrunk_ |= has_slowed_ || stage.rtt < before.rtt;
+  has_been_even_ &= path_.is_even() && !has_shrunk_;
   widest_.stage.rate = std::max(widest_.stage.rate, stage.rate);
   widest_.stage.rtt = std::max(widest_.stage.rtt, stage.rtt);
 
@@ -94,7 +99,7 @@ void Meter::enter_stage() {
   rounds_in_stage_ = rounds_since_full_ = rounds_near_link_ = 0;
   lowest_share_ = 1;
   collapsed_to_ = 0;
-  shortfall_ = collapse_ = overshoot_ = same_phase_ = {};
+  shortfall_ = collapse_ = overshoot_ = standing_queue_ = same_phase_ = {};
 }
 
 void Meter::observe(const Event& event, const Observation<>& seen) {
@@ -106,11 +111,15 @@ void Meter::observe(const Event& event, const Observation<>& seen) {
     begins_stage_ = true;
   }
   // ProbeRTT counts as a lack of data, so a flight that empties in it looks like a pause.
-  has_paused_ |= event.bytes_in_flight == Bytes{} && grace() > Time{};
+  if (event.bytes_in_flight == Bytes{} && grace() > Time{}) {
+    circumstances_ |= circumstance::after_pause;
+  }
   has_lost_since_setback_ |= event.kind == EventKind::loss;
   if (std::exchange(phase_, phase_in(seen)) != phase_in(seen)) {
     same_phase_.pay();
+    probed_to_ = {};
   }
+  window_ = seen.cwnd;
   ends_round_ = counter_.observe(event, seen);
   if (ends_round_) {
     end_round();
@@ -123,8 +132,10 @@ void Meter::end_round() {
   if (++rounds_in_stage_ <= 1 || !is_calm_) {
     return;
   }
+  circumstances_ |= recent_[0].time > long_round ? circumstance::after_long_round : 0;
   count_throughput();
   count_overshoot();
+  count_queue();
   count_phase();
   const bool is_past_setback = rounds_since_full_ >= rounds_to_settle && !may_hold_old_rtt();
   is_settled_ = is_past_setback && shortfall_.is_paid() && overshoot_.is_paid();
@@ -167,7 +178,7 @@ void Meter::count_throughput() {
   }
   // A rate that goes on falling earns no more time than one that has fallen a thousandfold.
   const double doublings = -std::log2(std::max(lowest_share_, 1e-3));
-  const double weight = may_hold_old_rtt() ? 0 : weight_of_round() / (path_.holds_acks() ? 4 : 1);
+  const double weight = may_hold_old_rtt() ? 0 : weight_of_round();
 
   // Only loss or a change of path can have left it with a low estimate that it believes.
   const bool knows_better = setback_ <= Setback::birth && !has_lost_since_setback_ && !has_filled();
@@ -207,6 +218,22 @@ void Meter::count_overshoot() {
   }
 }
 
+// Version 3 probes again after as many rounds as the BDP has packets, or after 2 s, and
+// ProbeBW_DOWN takes a dozen rounds.
+bool Meter::can_drain() const {
+  return can_measure_ && has_been_even_ && recent_[0].most_pacing > 0 &&
+         path_.bdp_packets() >= 32 && path_.stage.rtt * 32 <= 2_s;
+}
+
+void Meter::count_queue() {
+  const Rounds& round = recent_[0];
+  if (!can_drain() || (path_.queued_pipes(round) < standing_pipes && phase_ != Phase::probe_rtt)) {
+    standing_queue_.pay();
+  } else {
+    standing_queue_.add(now_, round, 1, static_cast<double>(design_->probe_rounds), grace());
+  }
+}
+
 void Meter::count_phase() {
   const auto owe = [&](double rounds, Time grace) {
     // A target for the flight that rests on too short an RTT may be out of reach.
@@ -223,6 +250,11 @@ void Meter::count_phase() {
     case Phase::refill:
       return owe(rounds_of_brief_phase, {});
     case Phase::up:
+      // A window that is still being raised brings the end nearer.
+      if (window_ >= probed_to_ + path_.mss) {
+        probed_to_ = window_;
+        same_phase_.pay();
+      }
       // It lasts while the rate rises by a quarter in three rounds. Version 1 waits for a quarter
       // more in flight, which neither a short queue nor a BDP of a few whole packets allows.
       return path_.bdp_packets() >= pipe_packets && recent_[0].lost == Bytes{} ? owe(wait, {})
@@ -256,6 +288,7 @@ bool Meter::is_waiting() const {
   // The first of a stage's rounds show nothing yet.
   const bool is_owed = rounds_in_stage_ < rounds_to_settle || shortfall_.is_pending() ||
                        collapse_.is_pending() || overshoot_.is_pending() ||
+                       standing_queue_.is_pending() ||
                        (same_phase_.is_pending() && phase_ != Phase::cruise);
   const bool may_settle = has_filled() && shortfall_.is_paid() && overshoot_.is_paid();
   return is_owed || (may_settle && steady_.count < least_steady_rounds);

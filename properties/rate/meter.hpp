@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "properties/circumstances.hpp"
 #include "properties/parameters.hpp"
 #include "properties/rate/path.hpp"
 #include "properties/rate/rounds.hpp"
@@ -57,11 +58,15 @@ class Meter {
   // Up to this event, or up to the end of the stage before if the event begins one.
   [[nodiscard]] bool is_settled() const { return is_settled_; }
   [[nodiscard]] Setback setback() const { return setback_; }
-  // At some time the link has slowed, or the application has or may seem to have.
+  [[nodiscard]] Circumstances circumstances() const {
+    return circumstances_ | (path_.holds_acks() ? circumstance::with_held_acks : 0);
+  }
+  // At some time the link has slowed.
   [[nodiscard]] bool has_slowed() const { return has_slowed_; }
-  [[nodiscard]] bool has_paused() const { return has_paused_; }
   // The link has slowed or the RTT fallen. The queue that this leaves may be taken for the RTT.
   [[nodiscard]] bool has_shrunk() const { return has_shrunk_; }
+  // Nothing so far can have made the link seem faster than it is.
+  [[nodiscard]] bool has_been_even() const { return has_been_even_; }
   // Of the fastest link and the longest RTT so far.
   [[nodiscard]] const Path& widest() const { return widest_; }
 
@@ -75,6 +80,8 @@ class Meter {
   [[nodiscard]] bool has_filled() const { return rounds_since_full_ > 0; }
   // Pacing is far above the link.
   [[nodiscard]] const Debt& overshoot() const { return overshoot_; }
+  // The queue has not been nearly empty, on a path that gives any version the time to empty it.
+  [[nodiscard]] const Debt& standing_queue() const { return standing_queue_; }
   // The phase has not changed. It is left paid in one that may last.
   [[nodiscard]] const Debt& same_phase() const { return same_phase_; }
   // The rounds since it settled in this stage, once there are enough to judge. Otherwise null.
@@ -87,10 +94,12 @@ class Meter {
   void end_round();
   void count_throughput();
   void count_overshoot();
+  void count_queue();
   void count_phase();
   [[nodiscard]] double weight_of_round() const;
   [[nodiscard]] Time grace() const;
   [[nodiscard]] bool may_hold_old_rtt() const;
+  [[nodiscard]] bool can_drain() const;
 
   const Parameters* design_ = nullptr;
   StageClock clock_;
@@ -109,18 +118,22 @@ class Meter {
   bool has_lost_since_setback_ = false;
   bool is_settled_ = false;
   bool has_slowed_ = false;
-  bool has_paused_ = false;
+  Circumstances circumstances_ = 0;
   bool has_shrunk_ = false;
+  bool has_been_even_ = true;
   std::optional<Time> rtt_rose_at_;
   std::int64_t rounds_since_full_ = 0;
   double lowest_share_ = 1;
   double collapsed_to_ = 0;
   std::int64_t rounds_near_link_ = 0;
   Phase phase_ = Phase::unnamed;
+  Bytes window_;
+  Bytes probed_to_;
 
   Debt shortfall_;
   Debt collapse_;
   Debt overshoot_;
+  Debt standing_queue_;
   Debt same_phase_;
   Rounds steady_;
 };

@@ -13,9 +13,6 @@ constexpr Occasions every_event = occasion::any | occasion::other;
 // 72 Pbit/s. An adapter reports anything larger as this.
 constexpr std::int64_t absurd_rate = std::int64_t{1} << 53;
 
-constexpr Ground clean_restart{"error if restarts_cleanly: the draft's own code breaks it",
-                               [](const Parameters& design) { return design.restarts_cleanly; }};
-
 const Maybe<Concrete, std::int64_t>& pacing_in(const Scene& scene) {
   return scene.transition.after.seen.pacing_rate;
 }
@@ -33,11 +30,21 @@ struct PacingRateIsSane {
     // A schedule can starve a rate-based controller's estimate down to nothing, as no link does.
     const bool may_be_zero = scene.parameters.is_rate_based() && scene.meter == nullptr;
     const auto& [is_set, rate] = pacing_in(scene);
+    // A loss-based controller may stop pacing.
+    if (scene.meter != nullptr && !is_set && scene.transition.before.seen.pacing_rate.is_set) {
+      return {true, false};
+    }
     return {is_set, rate >= (may_be_zero ? 0 : 1) && rate < absurd_rate};
   }
 
   static std::string cause(const Scene& scene) {
-    const std::int64_t rate = pacing_in(scene).value;
+    const auto& [is_set, rate] = pacing_in(scene);
+    if (!is_set) {
+      return fmt::format(
+          "After {} it has no pacing rate any more. In C, a NaN or an infinity that is cast to an "
+          "integer looks like that.",
+          at_event(scene));
+    }
     return fmt::format("After {} the pacing rate is {} bytes a second{}.", at_event(scene), rate,
                        rate == 0             ? ", so nothing more can be sent"
                        : rate >= absurd_rate ? " or more: it has overflowed"
@@ -112,7 +119,6 @@ struct OutputFloor {
   }
 };
 
-template <bool has_paused>
 struct OutputCeiling {
   static constexpr Occasions occasions = every_ack;
   // Startup's gain of 2.9 is on the rate and on the quanta, and what ACKs bunch comes on top.
@@ -129,7 +135,7 @@ struct OutputCeiling {
   static Outcome<> observe(const Scene& scene) {
     const Meter* meter = scene.meter;
     if (meter == nullptr || !meter->ends_round() || meter->has_slowed() ||
-        meter->has_paused() != has_paused || !meter->path().is_brisk()) {
+        !meter->path().is_brisk()) {
       return {};
     }
     return {true, static_cast<double>(scene.after().value) <= ceiling_of(meter->widest())};
@@ -169,6 +175,36 @@ struct PacingCeiling {
 
   Time least_rtt = max_time;
   double known = 0;
+};
+
+// The window hides a wrong gain from a lone flow, at the cost of a queue.
+struct PacesByPhase {
+  static constexpr Occasions occasions = every_ack;
+  // Well under a probe's 1.25.
+  static constexpr double most_gain = 1.1;
+
+  Outcome<> observe(const Scene& scene) {
+    if (scene.meter == nullptr || !scene.transition.is_ack || !scene.meter->has_been_even()) {
+      return {};
+    }
+    // A sample may hold two packets too many, and is taken over the least RTT or more.
+    least_rtt = std::min(least_rtt, scene.meter->path().stage.rtt);
+    const double most =
+        most_gain * scene.meter->path().link() + rate_of(scene.mss() * 2, least_rtt);
+    const Phase phase = phase_in(scene.transition.after.seen);
+    const bool is_restrained = phase == Phase::drain || phase == Phase::down ||
+                               phase == Phase::cruise || phase == Phase::refill;
+    return {is_restrained && pacing_in(scene).is_set, pacing_of(scene) <= most};
+  }
+
+  static std::string cause(const Scene& scene) {
+    return fmt::format("After {} it paces at {} in {}, though the link has never been over {}.",
+                       at_event(scene), rate_text(pacing_of(scene)),
+                       name_of(phase_in(scene.transition.after.seen)),
+                       rate_text(scene.meter->path().link()));
+  }
+
+  Time least_rtt = max_time;
 };
 
 // However much is lost, the estimate falls no lower than what still arrives.
@@ -296,7 +332,7 @@ std::vector<Property> output_properties() {
   return {
       watched_by<PacingRateIsSane>(
           {.name = "pacing-rate-is-sane",
-           .statement = "The pacing rate is never zero, negative or overflowed.",
+           .statement = "The pacing rate is never zero, negative, overflowed or NaN.",
            .source = "A stall; RFC 9002 §7.7",
            .needs = feature::pacing_rate,
            .ground = &ground::unintended,
@@ -313,23 +349,24 @@ std::vector<Property> output_properties() {
                                 .statement = "Without loss, the window is four packets or more.",
                                 .source = "BBR §5.6.4.3",
                                 .ground = &ground::declared}),
-      about_rates<OutputCeiling<false>>(
+      about_rates<OutputCeiling>(
           {.name = "output-ceiling",
            .statement = "The window is at most eight pipes and initial windows, and 192 KiB.",
            .source = "BBR §5.6.4.2",
            .ground = &ground::unintended,
-           .topic = "excess"}),
-      about_rates<OutputCeiling<true>>(
-          {.name = "pause-keeps-window",
-           .statement = "The window keeps to that ceiling after a pause or a trickle too.",
-           .source = "BBR §5.4.1",
-           .ground = &clean_restart,
            .topic = "excess"}),
       about_rates<PacingCeiling>(
           {.name = "pacing-ceiling",
            .statement = "Pacing is at most ten links, or ten initial windows an RTT.",
            .source = "BBR §5.6.2",
            .needs = feature::pacing_rate,
+           .ground = &ground::declared,
+           .topic = "excess"}),
+      about_rates<PacesByPhase>(
+          {.name = "paces-by-phase",
+           .statement = "With even ACKs, it paces above the link only to probe it.",
+           .source = "BBR §5.6.1",
+           .needs = feature::pacing_rate | feature::phase,
            .ground = &ground::declared,
            .topic = "excess"}),
       about_rates<NoSuddenSlowdown>(

@@ -5,6 +5,7 @@
 
 #include "model/bottleneck.hpp"
 #include "model/quiche/state.hpp"
+#include "properties/rate/rounds.hpp"
 
 namespace cubicheck::rate {
 
@@ -37,6 +38,9 @@ struct Path {
     return stage.rtt + ack_wait + 1_ms + time_for(mss * pipe_packets);
   }
   [[nodiscard]] double pipe() const { return bytes_in(pipe_time()); }
+  [[nodiscard]] double queued_pipes(const Rounds& rounds) const {
+    return bytes_in(rounds.mean_rtt() - stage.rtt - ack_wait) / pipe();
+  }
   // From the initial window to the pipe.
   [[nodiscard]] double doublings() const {
     return std::max(0.0, std::log2(pipe() / static_cast<double>(initial_window.value)));
@@ -50,8 +54,11 @@ struct Path {
            static_cast<double>(queue.value) >= bytes_in(stage.rtt / 2 + ack_wait * 2);
   }
 
-  // Its ACKs come in bunches, by which a probe for bandwidth is easily misled.
+  // Its ACKs come in bunches, only a few to a round.
   [[nodiscard]] bool holds_acks() const { return ack_wait * 9 > stage.rtt; }
+  // They come as evenly as the link delivers, and a clock or a quantum of 1 ms is small beside the
+  // RTT. So a sample of the rate is out by only a packet or two.
+  [[nodiscard]] bool is_even() const { return ack_wait * 40 <= stage.rtt && stage.rtt >= 10_ms; }
   [[nodiscard]] double bdp_packets() const {
     return bytes_in(stage.rtt) / static_cast<double>(mss.value);
   }

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "properties/rate/meter.hpp"
 #include "properties/rate/rate_properties.hpp"
 #include "properties/words.hpp"
@@ -135,11 +137,8 @@ struct SteadyThroughput {
     }
     const Time usable = scene.meter->without_probe_rtt(steady->time);
     return {usable * 2 > steady->time,
-            rate_of(steady->delivered, usable) >= least_share(scene) * scene.meter->path().link()};
-  }
-
-  static double least_share(const Scene& scene) {
-    return scene.parameters.least_utilization * (scene.meter->path().holds_acks() ? 0.7 : 1);
+            rate_of(steady->delivered, usable) >=
+                scene.parameters.least_utilization * scene.meter->path().link()};
   }
 
   static std::string cause(const Scene& scene) {
@@ -148,48 +147,87 @@ struct SteadyThroughput {
         "Over {} of a steady path it delivers {} of the link's {}. Even with time off for "
         "ProbeRTT, that is under {:.2g} of it.",
         span_text(steady), rate_text(steady.delivery_rate()), rate_text(scene.meter->path().link()),
-        least_share(scene));
+        scene.parameters.least_utilization);
   }
 };
 
-// At a BDP of a few packets, the floor and the quanta are all of the queue. After a pause,
-// `pause-keeps-window` speaks for a design that does not restart cleanly.
+// At a BDP of a few packets, the floor and the quanta are all of the queue.
 bool owes_short_queue(const Scene& scene) {
   return scene.meter->can_measure() && !scene.meter->has_shrunk() &&
-         scene.meter->path().bdp_packets() >= 2 * pipe_packets &&
-         (!scene.meter->has_paused() || scene.parameters.restarts_cleanly);
+         scene.meter->path().bdp_packets() >= 2 * pipe_packets;
 }
 
 struct SteadyQueue {
   static constexpr Occasions occasions = every_ack;
 
-  static double pipes(const Path& path, const Rounds& steady) {
-    return path.bytes_in(steady.mean_rtt() - path.stage.rtt - path.ack_wait) / path.pipe();
-  }
-
   static Outcome<> observe(const Scene& scene) {
+    if (scene.meter != nullptr && scene.meter->standing_queue().is_late()) {
+      return {true, false};
+    }
     const Rounds* steady = steady_rounds(scene);
     if (steady == nullptr || !owes_short_queue(scene)) {
       return {};
     }
-    return {true, pipes(scene.meter->path(), *steady) <= scene.parameters.most_queue};
+    return {true, scene.meter->path().queued_pipes(*steady) <= scene.parameters.most_queue};
   }
 
   static std::string cause(const Scene& scene) {
-    const Rounds& steady = *steady_rounds(scene);
     const Path& path = scene.meter->path();
+    if (const Debt& queue = scene.meter->standing_queue(); queue.is_late()) {
+      return fmt::format(
+          "For {} of a steady path the queue has never drained. The mean RTT is {}, where the "
+          "path's own is {}.",
+          span_text(queue.rounds()), to_string(queue.rounds().mean_rtt()),
+          to_string(path.stage.rtt));
+    }
+    const Rounds& steady = *steady_rounds(scene);
     return fmt::format(
         "Over {} of a steady path the mean RTT is {}, where the path's own is {}. That is a queue "
         "of {:.2f} pipes, and the most is {}.",
         span_text(steady), to_string(steady.mean_rtt()), to_string(path.stage.rtt),
-        pipes(path, steady), scene.parameters.most_queue);
+        path.queued_pipes(steady), scene.parameters.most_queue);
   }
+};
+
+// Version 3 comes down, each round, to what has arrived. Version 1 does not heed loss.
+class LossyCruise {
+ public:
+  // True if the pacing rate should have fallen by now, and has not.
+  bool is_unheeded(const Scene& scene) {
+    const Meter& meter = *scene.meter;
+    const bool is_cruising = phase_in(scene.transition.after.seen) == Phase::cruise;
+    if (is_cruising && !meter.ends_round()) {
+      return false;
+    }
+    // In a round of fewer packets, some sample may well have missed all the losses.
+    const Rounds& round = meter.recent()[0];
+    if (!is_cruising || !std::exchange(was_cruising_, true) || round.lost_share() < 0.15 ||
+        round.delivered < scene.mss() * 16 || round.most_pacing == 0) {
+      was_cruising_ &= is_cruising;
+      rounds_ = {};
+      return false;
+    }
+    rounds_ += round;
+    return rounds_.count >= 5 &&
+           rounds_.least_pacing >= rounds_.most_pacing - rounds_.most_pacing / 20;
+  }
+
+  [[nodiscard]] const Rounds& rounds() const { return rounds_; }
+
+ private:
+  bool was_cruising_ = false;
+  Rounds rounds_;
 };
 
 struct SteadyLoss {
   static constexpr Occasions occasions = every_ack;
 
-  static Outcome<> observe(const Scene& scene) {
+  Outcome<> observe(const Scene& scene) {
+    is_unheeded =
+        scene.meter != nullptr && scene.parameters.heeds_loss && cruise.is_unheeded(scene);
+    if (is_unheeded) {
+      return {true, false};
+    }
     const Rounds* steady = steady_rounds(scene);
     // The floor of the window alone can overflow a smaller queue.
     if (steady == nullptr || !owes_short_queue(scene) ||
@@ -199,13 +237,71 @@ struct SteadyLoss {
     return {true, steady->lost_share() <= scene.parameters.most_loss};
   }
 
-  static std::string cause(const Scene& scene) {
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    if (is_unheeded) {
+      return fmt::format("For {} it has cruised at {} while it lost {:.2f} of what it sent.",
+                         span_text(cruise.rounds()),
+                         rate_text(static_cast<double>(cruise.rounds().least_pacing)),
+                         cruise.rounds().lost_share());
+    }
     const Rounds& steady = *steady_rounds(scene);
     return fmt::format(
         "Over {} of a steady path it overflows the queue with {:.3f} of what it sends, and the "
         "most is {}.",
         span_text(steady), steady.lost_share(), scene.parameters.most_loss);
   }
+
+  LossyCruise cruise;
+  bool is_unheeded = false;
+};
+
+// A clock in the wrong unit, or rounds that end at every ACK, cut these short. That costs a lone
+// flow little, so it shows in nothing but the phases.
+struct PhasesLast {
+  static constexpr Occasions occasions = occasion::any | occasion::other;
+
+  Outcome<> observe(const Scene& scene) {
+    if (scene.meter == nullptr) {
+      return {};
+    }
+    least_rtt = std::min(least_rtt, scene.meter->path().stage.rtt);
+    const Phase now = phase_in(scene.transition.after.seen);
+    if (now == phase) {
+      return {};
+    }
+    left = std::exchange(phase, now);
+    lasted = scene.now() - std::exchange(began, scene.now());
+    // Each bound is half of the least that any version has.
+    if (left == Phase::probe_rtt) {
+      probe_rtt_ended = scene.now();
+      return {true, lasted >= probe_rtt_duration / 2};
+    }
+    if (phase == Phase::probe_rtt) {
+      lasted = scene.now() - probe_rtt_ended;
+      return {true, lasted >= Time{scene.parameters.probe_rtt_interval_us} / 5};
+    }
+    return {left == Phase::refill && phase == Phase::up, lasted >= least_rtt / 2};
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    if (phase == Phase::probe_rtt) {
+      return fmt::format("ProbeRTT begins at {}, only {} after {}. Its interval is {}.",
+                         to_string(scene.now()), to_string(lasted),
+                         probe_rtt_ended == Time{} ? "the connection did" : "the last one ended",
+                         to_string(Time{scene.parameters.probe_rtt_interval_us}));
+    }
+    return fmt::format("{} ends at {}, after only {}. It takes {} or more.", name_of(left),
+                       to_string(scene.now()), to_string(lasted),
+                       left == Phase::probe_rtt ? to_string(probe_rtt_duration)
+                                                : "a round, which is " + to_string(least_rtt));
+  }
+
+  Phase phase = Phase::unnamed;
+  Phase left = Phase::unnamed;
+  Time began;
+  Time lasted;
+  Time probe_rtt_ended;
+  Time least_rtt = max_time;
 };
 
 // A sample that is as low as any before it shows an empty queue as well as ProbeRTT would.
@@ -311,12 +407,14 @@ std::vector<Property> response_properties() {
                                      .topic = "throughput"}),
       about_rates<SteadyQueue>(
           {.name = "steady-queue",
-           .statement = "On a steady path its mean queue is at most most_queue.",
+           .statement =
+               "On a steady path its mean queue is at most most_queue, and drains if it can.",
            .source = "BBR §3.1",
            .ground = &ground::declared,
            .topic = "excess"}),
       about_rates<SteadyLoss>({.name = "steady-loss",
-                               .statement = "On a steady path it loses at most most_loss.",
+                               .statement = "On a steady path it loses at most most_loss. With "
+                                            "heeds_loss, loss slows its cruise.",
                                .source = "BBR §3.1",
                                .ground = &ground::declared,
                                .topic = "excess"}),
@@ -352,6 +450,11 @@ std::vector<Property> response_properties() {
                                      .source = "BBR §5.1.1",
                                      .needs = feature::phase,
                                      .ground = &ground::unintended}),
+      about_rates<PhasesLast>({.name = "phases-last",
+                               .statement = "No refill, ProbeRTT or wait for it is cut far short.",
+                               .source = "BBR §5.3.3.3, §5.3.4.1",
+                               .needs = feature::phase,
+                               .ground = &ground::declared}),
   };
 }
 

@@ -35,6 +35,9 @@ TEST(StackFindings, RecurInNgtcp2) { expect_findings_recur("ngtcp2", "ngtcp2-cub
 TEST(StackFindings, RecurInQuinnsBbr) { expect_findings_recur("quinn-bbr", "quinn-bbr.so"); }
 TEST(StackFindings, RecurInNgtcp2sBbr) { expect_findings_recur("ngtcp2-bbr", "ngtcp2-bbr.so"); }
 TEST(StackFindings, RecurInNgtcp2sBbr2) { expect_findings_recur("ngtcp2-bbr2", "ngtcp2-bbr2.so"); }
+TEST(StackFindings, RecurInBbrsDraft) {
+  expect_findings_recur("bbr-draft", "examples/bbr-draft.so");
+}
 TEST(StackFindings, RecurInNs3) { expect_findings_recur("ns-3", "ns3-cubic"); }
 TEST(StackFindings, RecurInAioquic) {
   expect_findings_recur("aioquic", "aioquic/bin/python", "adapters/stacks/aioquic_cubic.py");
