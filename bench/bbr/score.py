@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -46,14 +47,14 @@ def build_bug(build: Path, bug: dict[str, Any], library: Path, is_searched: bool
     subprocess.run([*compiler, source, "-o", library], check=True)
 
 
-def errors_of(command: list[str | Path]) -> tuple[set[str], float, int]:
-    """The properties that fail the build, the CPU seconds, and the largest process's megabytes."""
-    with subprocess.Popen([*command, "--json"], stdout=subprocess.PIPE) as process:
+def errors_of(command: list[str | Path], work: str) -> tuple[dict[str, str], float, int]:
+    """The trace of each error by property, the CPU seconds, and the largest process's megabytes."""
+    with subprocess.Popen([*command, "--json"], stdout=subprocess.PIPE, cwd=work) as process:
         assert process.stdout is not None
         results = json.load(process.stdout)["results"]
         usage = os.wait4(process.pid, 0)[2]
     errors = {
-        result["property"]
+        result["property"]: result.get("counterexample", "")
         for result in results
         if result["status"] == "violated" and result["severity"] == "error"
     }
@@ -68,7 +69,9 @@ def main() -> None:
     parser.add_argument(
         "--replay", action="store_true", help="only replay the traces that are in zoo/bbr/"
     )
+    parser.add_argument("--keep", action="store_true", help="save the traces there")
     given = parser.parse_args()
+    build = given.build.resolve()
     bugs = tomllib.loads((ROOT / "zoo/bbr_bugs.toml").read_text())
 
     caught = tried = surprises = 0
@@ -79,16 +82,19 @@ def main() -> None:
             continue
         with tempfile.TemporaryDirectory() as work:
             library = Path(work) / "bug.so"
-            build_bug(given.build.resolve(), bug, library, not given.replay)
+            build_bug(build, bug, library, not given.replay)
             verb = (
                 ["replay", trace, "--property", bug["breaks"]]
                 if given.replay
-                else ["check", "--seed", given.seed, "--out", work]
+                else ["check", "--seed", given.seed]
             )
             errors, seconds, megabytes = errors_of(
-                [given.build / "cubicheck", *verb, "--controller-lib", library]
-                + ["--profile", ROOT / f"corpus/profiles/{bug['of']}.toml"]
+                [build / "cubicheck", *verb, "--controller-lib", f"./{library.name}"]
+                + ["--profile", ROOT / f"corpus/profiles/{bug['of']}.toml"],
+                work,
             )
+            if given.keep and bug.get("breaks") in errors:
+                shutil.copy(Path(work, errors[bug["breaks"]]), trace)
         tried += 1
         caught += bool(errors)
         surprises += bool(errors) != ("breaks" in bug)
