@@ -10,8 +10,9 @@ endif()
 if(CUBICHECK_FUZZING_ENGINE)
   separate_arguments(link_flags UNIX_COMMAND "${CUBICHECK_FUZZING_ENGINE}")
 elseif(CUBICHECK_LIBFUZZER)
-  set(compile_flags -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined
-                    -fno-sanitize-recover=undefined)
+  set(CUBICHECK_FUZZER_OPTIMIZATION -O1 CACHE STRING "For a short run, -O0 saves more than it costs")
+  set(compile_flags ${CUBICHECK_FUZZER_OPTIMIZATION} -gline-tables-only
+                    -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=undefined)
   set(link_flags -fsanitize=fuzzer,address,undefined)
 else()
   return()
