@@ -169,7 +169,8 @@ class WorldDrawer {
   }
 
   void lower_rate() {
-    calm_.rate = std::max(calm_.rate / among({2, 3, 5, 10}), static_cast<std::int64_t>(slowest_link));
+    calm_.rate =
+        std::max(calm_.rate / among({2, 3, 5, 10}), static_cast<std::int64_t>(slowest_link));
   }
 
   // What follows from a rise shows only after many seconds, which a fast link cannot afford.
