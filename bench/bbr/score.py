@@ -8,7 +8,6 @@ import argparse
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -94,7 +93,9 @@ def main() -> None:
                 work,
             )
             if given.keep and bug.get("breaks") in errors:
-                shutil.copy(Path(work, errors[bug["breaks"]]), trace)
+                # The header holds the world, from which the events follow.
+                with Path(work, errors[bug["breaks"]]).open() as found:
+                    trace.write_text(found.readline())
         tried += 1
         caught += bool(errors)
         surprises += bool(errors) != ("breaks" in bug)
