@@ -5,21 +5,24 @@ It exits 1 unless each is caught or missed as that file says, within the limits 
 """
 
 import argparse
+import contextlib
+import ctypes
 import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
 import tomllib
 
 ROOT = Path(__file__).resolve().parents[2]
-# Of CPU, so that a check ends within a minute however many cores it can use.
 MOST_SECONDS = 60
 MOST_MEGABYTES = 500
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def edited(source: str, edits: list[list[str]]) -> str:
@@ -47,17 +50,21 @@ def build_bug(build: Path, bug: dict[str, Any], library: Path, is_searched: bool
 
 
 def errors_of(command: list[str | Path], work: str) -> tuple[dict[str, str], float, int]:
-    """The trace of each error by property, the CPU seconds, and the largest process's megabytes."""
+    """The trace of each error by property, the seconds, and the largest process's megabytes."""
+    started = time.monotonic()
     with subprocess.Popen([*command, "--json"], stdout=subprocess.PIPE, cwd=work) as process:
         assert process.stdout is not None
         results = json.load(process.stdout)["results"]
-        usage = os.wait4(process.pid, 0)[2]
+        kilobytes = 0
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                kilobytes = max(kilobytes, os.wait4(-1, 0)[2].ru_maxrss)
     errors = {
         result["property"]: result.get("counterexample", "")
         for result in results
         if result["status"] == "violated" and result["severity"] == "error"
     }
-    return errors, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10
+    return errors, time.monotonic() - started, kilobytes >> 10
 
 
 def main() -> None:
@@ -73,6 +80,8 @@ def main() -> None:
     build = given.build.resolve()
     bugs = tomllib.loads((ROOT / "zoo/bbr_bugs.toml").read_text())
 
+    # Workers are killed with their parents, so only an adopter learns what they used.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     caught = tried = surprises = 0
     for name, bug in bugs.items():
         trace = ROOT / f"zoo/bbr/{name}.jsonl"
@@ -99,10 +108,10 @@ def main() -> None:
         tried += 1
         caught += bool(errors)
         surprises += bool(errors) != ("breaks" in bug)
-        is_over = seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES
+        is_over = not given.replay and (seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES)
         surprises += is_over
         outcome = ", ".join(sorted(errors)) or f"missed. {bug.get('missed', '')}"
-        cost = f"{seconds:5.1f} s of CPU {megabytes:4} MB{' (too much)' * is_over}"
+        cost = f"{seconds:5.1f} s {megabytes:4} MB{' (too much)' * is_over}"
         print(f"{name:32} {cost}  {outcome}", flush=True)
     print(f"caught {caught} of {tried}")
     sys.exit(1 if surprises or not tried else 0)

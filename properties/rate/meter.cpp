@@ -219,10 +219,12 @@ void Meter::count_overshoot() {
 }
 
 // Version 3 probes again after as many rounds as the BDP has packets, or after 2 s, and
-// ProbeBW_DOWN takes a dozen rounds.
+// ProbeBW_DOWN takes a dozen rounds. Version 1's cycle paces only 1% below its estimate, so its
+// queue creeps up if jitter adds that much to a sample.
 bool Meter::can_drain() const {
   return can_measure_ && has_been_even_ && recent_[0].most_pacing > 0 &&
-         path_.bdp_packets() >= 32 && path_.stage.rtt * 32 <= 2_s;
+         path_.bdp_packets() >= 32 && path_.stage.rtt * 32 <= 2_s &&
+         path_.ack_wait * 100 < path_.stage.rtt;
 }
 
 void Meter::count_queue() {

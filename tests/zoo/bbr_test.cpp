@@ -190,6 +190,18 @@ TEST_F(LongBbr, BothSoundDesignsHoldUnderTheirProfilesAndFinishTheIncident) {
   }
 }
 
+TEST_F(LongBbr, TheQueueThatJitterLeavesVersionOneIsNoFault) {
+  scratch_.write("jitter.jsonl",
+                 R"({"format":"cubicheck-trace","version":2,"controller":"external","mss":1350,)"
+                 R"("initial_window":10,"bottleneck":{"queue":172800,"ack_every":1,"jitter":800,)"
+                 R"("stages":[{"lasts":900000,"rate":1125000,"rtt":40000}]},)"
+                 R"("schedule":{"steps":[],"max_events":100000,"calm":{},"stretch":30000000}})");
+  const Output output =
+      run("replay jitter.jsonl --property steady-queue --profile " + profile("linux-bbr") +
+          " --controller-lib " + build_path("linux-bbr.so").string());
+  EXPECT_EQ(output.status, 0) << output.out << output.err;
+}
+
 TEST_F(LongBbr, ThePackagedStacksAreRecognisedWithoutAProfile) {
   for (const std::string name : {"linux-bbr", "quinn-bbr", "ngtcp2-bbr", "ngtcp2-bbr2"}) {
     if (const std::filesystem::path library = build_path(name + ".so"); exists(library)) {
