@@ -7,6 +7,9 @@
 
 namespace cubicheck {
 
+// RFC 9000 §18.2.
+inline constexpr Time default_max_ack_delay = 25_ms;
+
 // A time in which neither the path nor the application changes. Rates are bytes a second.
 struct PathStage {
   Time lasts = 1_s;

@@ -53,7 +53,7 @@ struct Scenario {
   };
   struct Receiving {
     std::int64_t ack_every = 2;
-    Time max_ack_delay = 25_ms;
+    Time max_ack_delay = default_max_ack_delay;
     Time batch;
   };
   struct Application {

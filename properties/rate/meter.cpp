@@ -69,6 +69,7 @@ void Meter::start(const Parameters& design, const Bottleneck& bottleneck,
   clock_ = StageClock{bottleneck.stages};
   widest_ = path_ = {clock_.stage(), connection.mss, connection.initial_window, bottleneck.queue,
                      bottleneck.ack_hold + bottleneck.jitter};
+  lone_ack_wait_ = bottleneck.ack_every > 1 ? default_max_ack_delay + bottleneck.jitter : Time{};
   phase_ = phase_in(seen);
   enter_stage();
 }
@@ -88,6 +89,10 @@ void Meter::enter_stage() {
   has_been_even_ &= path_.is_even() && !has_shrunk_;
   widest_.stage.rate = std::max(widest_.stage.rate, stage.rate);
   widest_.stage.rtt = std::max(widest_.stage.rtt, stage.rtt);
+  // Under a trickle every sample of the RTT may include the receiver's wait for a second packet.
+  if (stage.pause > Time{}) {
+    widest_.ack_wait = std::max(widest_.ack_wait, lone_ack_wait_);
+  }
 
   is_calm_ = stage.is_calm() && path_.is_brisk();
   can_measure_ = is_calm_ && path_.queue >= path_.mss * pipe_packets &&
@@ -180,8 +185,9 @@ void Meter::count_throughput() {
   const double doublings = -std::log2(std::max(lowest_share_, 1e-3));
   const double weight = may_hold_old_rtt() ? 0 : weight_of_round();
 
-  // Only loss or a change of path can have left it with a low estimate that it believes.
-  const bool knows_better = setback_ <= Setback::birth && !has_lost_since_setback_ && !has_filled();
+  // Only loss, a change of path or held ACKs can have left it with a low estimate that it believes.
+  const bool knows_better = setback_ <= Setback::birth && !has_lost_since_setback_ &&
+                            !has_filled() && !path_.holds_acks();
   const double allowed = knows_better
                              ? static_cast<double>(design_->startup_rounds) + path_.doublings()
                              : static_cast<double>(design_->probe_rounds) +

@@ -105,6 +105,7 @@ class Meter {
   StageClock clock_;
   Path path_;
   Path widest_;
+  Time lone_ack_wait_;
   Time now_;
   RoundCounter counter_;
   std::array<Rounds, 3> recent_;

@@ -378,7 +378,8 @@ std::vector<Property> response_properties() {
            .topic = "throughput"}),
       about_rates<Fills<Setback::none, Setback::birth>>(
           {.name = "startup-fills",
-           .statement = "It fills the link within startup_rounds of its start or of a pause.",
+           .statement = "It fills the link within startup_rounds of its start or of a pause, or in "
+                        "time if ACKs are held.",
            .source = "BBR §5.3.1.1",
            .ground = &ground::declared,
            .topic = "throughput"}),
