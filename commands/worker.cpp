@@ -99,7 +99,7 @@ void serve_if_asked(std::vector<std::string> arguments) {
   if (place == arguments.end()) {
     return;
   }
-  const std::string flag = *place;
+  const std::string flag = std::move(*place);
   arguments.erase(place);
   constexpr std::size_t max_bytes = std::size_t{16} << 20U;
   const Message given =

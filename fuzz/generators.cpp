@@ -94,8 +94,8 @@ rc::Gen<Steps> weather() {
 }
 
 template <class... Settings>
-rc::Gen<Step> step_with(Settings... settings) {
-  return gen::build<Step>(gen::just(Step{.rtt = {1'000}}), std::move(settings)...);
+rc::Gen<Step> step_with(const Settings&... settings) {
+  return gen::build<Step>(gen::just(Step{.rtt = {1'000}}), settings...);
 }
 
 // A full window and no trouble, for a few rounds or many.
@@ -173,7 +173,7 @@ rc::Gen<Steps> convergences() {
 // slow start ends without loss. Anything may follow.
 rc::Gen<Steps> queues() {
   const auto rtt = gen::set(&Step::rtt, share(any_of(1'500)));
-  const auto acks = [](Number turns, auto... settings) {
+  const auto acks = [](Number turns, const auto&... settings) {
     return step_with(gen::set(&Step::acked, any_of(1, 1, 2)),
                      gen::set(&Step::repeat, std::move(turns)), settings...);
   };

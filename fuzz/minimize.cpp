@@ -50,7 +50,7 @@ std::optional<Schedule> shrunk_schedule(const judge::Subject& subject, const Cri
         const bool counts = result.violation && (!condition || condition(tried));
         return counts ? length_of(result, examiner.history()) : std::nullopt;
       }
-    } catch (const judge::OutOfTime&) {
+    } catch (const judge::OutOfTime&) {  // NOLINT(bugprone-empty-catch): the note says so
     }
     note = "Shrinking stopped at its budget. `cubicheck minimize` may go further.";
     return {};

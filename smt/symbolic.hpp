@@ -76,6 +76,7 @@ struct Symbolic {
 
   // Runs both sides and joins the results.
   template <class State, class Yes, class No>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the condition may be a part of the state
   static void branch(State& state, const Bool condition, const Yes& yes, const No& no) {
     const State before = state;
     yes();

@@ -41,6 +41,8 @@ class Cubic {
           ngtcp2_cc_cubic_cc_on_spurious_congestion(&cc_, &stat_, now);
         }
         break;
+      default:
+        break;
     }
     stat_.bytes_in_flight = static_cast<std::uint64_t>(event.bytes_in_flight);
   }

@@ -64,7 +64,7 @@ Output Scratch::shell(const std::string& command) const {
   const std::string line =
       fmt::format("cd '{}' && export PATH='{}':\"$PATH\" && {{ {}\n}} </dev/null >../out 2>../err",
                   root_.string(), CUBICHECK_BINARY_DIR, command);
-  const int status = std::system(line.c_str());  // NOLINT(cert-env33-c): a shell is the point
+  const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(path("../out")),
           read_text(path("../err"))};
 }

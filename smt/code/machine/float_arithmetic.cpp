@@ -288,7 +288,7 @@ std::optional<Float> FloatArithmetic::call(std::string_view name,
   if (name == "floor" || name == "ceil" || name == "trunc" || name == "round") {
     return to_whole(name, a);
   }
-  const Float result = Float::any(TermScope::fresh_name(std::string{name}), a.bits);
+  Float result = Float::any(TermScope::fresh_name(std::string{name}), a.bits);
   if (name == "sqrt" || name == "cbrt") {
     stand_ins_.know("A root.",
                     follows(a.is_tame() && a.value() >= 0.0,

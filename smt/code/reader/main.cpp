@@ -138,6 +138,7 @@ int run(std::span<char*> paths) {
 }  // namespace
 }  // namespace cubicheck::smt::code::reader
 
+// NOLINTNEXTLINE(bugprone-exception-escape): its caller reports an abort as unreadable IR
 int main(int argc, char** argv) {
   return cubicheck::smt::code::reader::run({argv + 1, argv + argc});
 }
