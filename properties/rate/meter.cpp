@@ -282,6 +282,13 @@ const Rounds* Meter::steady() const {
   return ends_round_ && steady_.count >= least_steady_rounds ? &steady_ : nullptr;
 }
 
+// It may take loss for a policer, and keep to a lower rate until its next probe.
+double Meter::steady_share() const {
+  const bool may_hold_back =
+      has_lost_since_setback_ && rounds_since_full_ < design_->probe_rounds + least_steady_rounds;
+  return std::min(design_->least_utilization, may_hold_back ? full_share : 1);
+}
+
 Time Meter::without_probe_rtt(Time time) const {
   const std::int64_t times = now_ * 2 < shortest_probe_rtt_interval
                                  ? 0

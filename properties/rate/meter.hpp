@@ -86,6 +86,8 @@ class Meter {
   [[nodiscard]] const Debt& same_phase() const { return same_phase_; }
   // The rounds since it settled in this stage, once there are enough to judge. Otherwise null.
   [[nodiscard]] const Rounds* steady() const;
+  // The share of the link that it owes over those.
+  [[nodiscard]] double steady_share() const;
   // How much of `time` is left if ProbeRTT comes as often as any version has it.
   [[nodiscard]] Time without_probe_rtt(Time time) const;
 

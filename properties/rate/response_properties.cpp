@@ -138,7 +138,7 @@ struct SteadyThroughput {
     const Time usable = scene.meter->without_probe_rtt(steady->time);
     return {usable * 2 > steady->time,
             rate_of(steady->delivered, usable) >=
-                scene.parameters.least_utilization * scene.meter->path().link()};
+                scene.meter->steady_share() * scene.meter->path().link()};
   }
 
   static std::string cause(const Scene& scene) {
@@ -147,7 +147,7 @@ struct SteadyThroughput {
         "Over {} of a steady path it delivers {} of the link's {}. Even with time off for "
         "ProbeRTT, that is under {:.2g} of it.",
         span_text(steady), rate_text(steady.delivery_rate()), rate_text(scene.meter->path().link()),
-        scene.parameters.least_utilization);
+        scene.meter->steady_share());
   }
 };
 
@@ -401,11 +401,13 @@ std::vector<Property> response_properties() {
            .source = "BBR §5.5.10",
            .ground = &ground::declared,
            .topic = "throughput"}),
-      about_rates<SteadyThroughput>({.name = "steady-throughput",
-                                     .statement = "It uses least_utilization of a steady link.",
-                                     .source = "BBR §3.1",
-                                     .ground = &ground::declared,
-                                     .topic = "throughput"}),
+      about_rates<SteadyThroughput>(
+          {.name = "steady-throughput",
+           .statement =
+               "It uses least_utilization of a steady link, or fills it if loss is recent.",
+           .source = "BBR §3.1",
+           .ground = &ground::declared,
+           .topic = "throughput"}),
       about_rates<SteadyQueue>(
           {.name = "steady-queue",
            .statement =

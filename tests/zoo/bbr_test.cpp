@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "formats/corpus.hpp"
 #include "formats/profile_file.hpp"
 #include "formats/trace_file.hpp"
 #include "properties/property.hpp"
@@ -190,16 +191,15 @@ TEST_F(LongBbr, BothSoundDesignsHoldUnderTheirProfilesAndFinishTheIncident) {
   }
 }
 
-TEST_F(LongBbr, TheQueueThatJitterLeavesVersionOneIsNoFault) {
-  scratch_.write("jitter.jsonl",
-                 R"({"format":"cubicheck-trace","version":2,"controller":"external","mss":1350,)"
-                 R"("initial_window":10,"bottleneck":{"queue":172800,"ack_every":1,"jitter":800,)"
-                 R"("stages":[{"lasts":900000,"rate":1125000,"rtt":40000}]},)"
-                 R"("schedule":{"steps":[],"max_events":100000,"calm":{},"stretch":30000000}})");
-  const Output output =
-      run("replay jitter.jsonl --property steady-queue --profile " + profile("linux-bbr") +
-          " --controller-lib " + build_path("linux-bbr.so").string());
-  EXPECT_EQ(output.status, 0) << output.out << output.err;
+TEST_F(LongBbr, WhatAnOddWorldDoesToVersionOneIsNoFault) {
+  const std::vector<std::string> worlds =
+      formats::traces_under(source_path("tests/zoo/odd_worlds"));
+  EXPECT_FALSE(worlds.empty());
+  for (const std::string& world : worlds) {
+    const Output output = run("replay " + world + " --profile " + profile("linux-bbr") +
+                              " --controller-lib " + build_path("linux-bbr.so").string());
+    EXPECT_EQ(output.status, 0) << world << output.out << output.err;
+  }
 }
 
 TEST_F(LongBbr, ThePackagedStacksAreRecognisedWithoutAProfile) {
