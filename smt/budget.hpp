@@ -6,6 +6,8 @@
 namespace cubicheck::smt {
 
 inline constexpr std::int64_t default_work = 150'000'000;
+// For a user's code, when no search waits beside the proofs.
+inline constexpr std::int64_t work_for_code = 4 * default_work;
 
 // For all the properties of one call together.
 struct Budget {

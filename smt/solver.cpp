@@ -74,13 +74,14 @@ std::optional<z3::model> Solver::find(const Bool& wanted) {
 }
 
 std::optional<z3::model> Solver::find_with(const z3::expr_vector& switches) {
-  const unsigned max_attempts = temper_ == Temper::hasty ? 3 : 16;
+  const unsigned max_attempts = temper_ == Temper::patient ? 16 : 3;
   for (unsigned attempt = 0; attempt < max_attempts; ++attempt) {
     z3::solver solver = attempt == 0 ? solver_ : solver_for(attempt, temper_);
     if (attempt > 0) {
       solver.add(solver_.assertions());
     }
-    const std::int64_t effort = first_effort << std::min(attempt, 12U);
+    const std::int64_t effort = first_effort
+                                << (std::min(attempt, 12U) + (temper_ == Temper::steady ? 2 : 0));
     const z3::check_result result = meter_.check(solver, switches, effort);
     if (result == z3::sat) {
       return solver.get_model();

@@ -47,8 +47,9 @@ class Meter {
 class Solver {
  public:
   // A hasty one gives up soon. It also makes no cutting planes, whose numbers grow without bound
-  // where a formula has a machine's 2^64 in it.
-  enum class Temper : std::uint8_t { patient, hasty };
+  // where a formula has a machine's 2^64 in it. A steady one is for large formulas without
+  // integers.
+  enum class Temper : std::uint8_t { patient, hasty, steady };
 
   explicit Solver(Meter& meter, Temper temper = Temper::patient);
 

@@ -108,7 +108,8 @@ class Subject {
   [[nodiscard]] virtual Memory controller_memory() const = 0;
   // Tells apart those of its states that show the same but will soon take different branches.
   [[nodiscard]] virtual int controller_mode() const = 0;
-  // A sampled run has come to this, with no ACK due.
+  // A sampled run has started so, or has come to this with no ACK due.
+  virtual void note_start(const World<Concrete>& /*world*/) {}
   virtual void note_sample(const World<Concrete>& /*world*/, const Event& /*event*/) {}
 };
 

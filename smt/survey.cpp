@@ -92,6 +92,7 @@ void Survey::on_start(const Connection<>& connection, const Observation<>& seen)
   monitors_.start(connection, seen, subject_.controller().features());
   here_.world = initial_world(connection, seen);
   here_.history.clear();
+  subject_.note_start(here_.world);
 }
 
 bool Survey::on_event(const Event& event, const Observation<>& seen) {

@@ -1,6 +1,7 @@
 #!/bin/bash
 # The CPU time and memory of each subject's proofs: from nothing, and from the invariant that this
 # finds. With a folder, such as corpus/invariants, the invariants are left there.
+# With NGTCP2 set to the folder of its source, that is measured too.
 # Usage: measure.sh BUILD_FOLDER [FOLDER]
 set -euo pipefail
 build=$(realpath "$1")
@@ -15,7 +16,7 @@ measure() {
   shift 2
   rm -f "$saved/$name.txt"
   for from in nothing invariant; do
-    /usr/bin/time -f "$name, from $from: %U s, %M kB" "$build/cubicheck" prove "$@" --out "$work" \
+    /usr/bin/time -f "$name, from $from: %e s, %M kB" "$build/cubicheck" prove "$@" --out "$work" \
       --invariant "$saved/$name.txt" "${properties[@]/#/--property=}" >/dev/null
   done
 }
@@ -24,5 +25,10 @@ examples=examples/controllers
 measure cubic "$six never-crashes" --controller-src $examples/cubic.c
 measure new_reno "$six never-crashes escapes-minimum" --controller-src $examples/new_reno.rs
 measure quiche_design "$six escapes-minimum" --controller-src $examples/quiche_design.c
-measure linux-cubic no-future-time --controller-lib "$build/linux-cubic.so" \
+measure linux-cubic "${six#* } no-future-time" --controller-lib "$build/linux-cubic.so" \
   --controller-ir "$build/linux-cubic.bc" --profile corpus/profiles/linux-cubic.toml
+if [ -n "${NGTCP2:-}" ]; then
+  scripts/ngtcp2-controller "$NGTCP2" "$work/ngtcp2"
+  measure ngtcp2 "${six% *}" --controller-lib "$work/ngtcp2.so" --controller-ir "$work/ngtcp2.bc" \
+    --profile corpus/profiles/ngtcp2.toml
+fi

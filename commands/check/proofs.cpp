@@ -148,9 +148,10 @@ class Proving {
     if (emits) {
       os::require_writable_folder(options_.emit_smt2);
     }
-    const smt::Budget budget = std::isfinite(options_.proof_seconds)
-                                   ? smt::Budget{INT64_MAX, options_.proof_seconds}
-                                   : smt::Budget{};
+    const smt::Budget budget =
+        std::isfinite(options_.proof_seconds)   ? smt::Budget{INT64_MAX, options_.proof_seconds}
+        : has_code_ && is_only_engine(options_) ? smt::Budget{smt::work_for_code}
+                                                : smt::Budget{};
     smt::Proofs proofs = has_code_
                              ? prove_code(judged_, provable_, options_, budget)
                              : smt::prove(judged_.subject.model.value(), provable_, budget, emits);

@@ -12,27 +12,13 @@ z3::expr as_real(const z3::expr& term) { return term.is_int() ? z3::to_real(term
 
 }  // namespace
 
-long double number_in(const z3::model& model, const z3::expr& term) {
-  const z3::expr value = model.eval(term, true);
-  if (std::int64_t whole = 0; value.is_numeral_i64(whole)) {
-    return static_cast<long double>(whole);
-  }
-  std::string fraction;
-  if (!value.is_numeral(fraction)) {
-    return NAN;
-  }
-  char* end = nullptr;
-  const long double numerator = std::strtold(fraction.c_str(), &end);
-  return *end == '/' ? numerator / std::strtold(end + 1, nullptr) : numerator;
-}
-
-Sample sample_of(const View& view, const z3::model& model) {
+Sample sample_of(const View& view, const Model& model) {
   Sample sample;
   for (const Quantity& quantity : view.quantities) {
-    sample.quantities.push_back(number_in(model, quantity.value));
+    sample.quantities.push_back(model.number(quantity.value));
   }
   for (const Condition& condition : view.conditions) {
-    sample.conditions.emplace_back(is_true(model, condition.holds.expr()));
+    sample.conditions.emplace_back(model.holds(condition.holds.expr()));
   }
   return sample;
 }
@@ -77,11 +63,21 @@ void Candidates::add_comparisons(const View& view, std::size_t left, std::size_t
   // Two fields of a controller are often in one order by chance.
   const int chance = a.is_subject && b.is_subject && a.rank + b.rank == 0 ? 2 : 0;
   const int rank = a.partner ? a.rank : b.partner ? b.rank : a.rank + b.rank + chance;
-  conclusions_.push_back(
-      {Conclusion::Form::at_most, left, right, 2 * rank, a.name + " <= " + b.name});
-  if (!a.partner && !b.partner) {
-    conclusions_.push_back(
-        {Conclusion::Form::less, left, right, 2 * rank + 1, a.name + " < " + b.name});
+  Conclusion conclusion{.form = Conclusion::Form::at_most,
+                        .left = left,
+                        .right = right,
+                        .rank = 2 * rank,
+                        .words = a.name + " <= " + b.name,
+                        .is_far_bound = b.is_only_a_ceiling || a.name == "0",
+                        .is_whole = a.value.is_int() && b.value.is_int(),
+                        .is_of_counters = is_of_counters};
+  conclusions_.push_back(conclusion);
+  if (!a.partner && !b.partner && !b.is_only_a_ceiling) {
+    conclusion.form = Conclusion::Form::less;
+    conclusion.words = a.name + " < " + b.name;
+    conclusion.is_far_bound = false;
+    ++conclusion.rank;
+    conclusions_.push_back(conclusion);
   }
   alive_.resize(conclusions_.size(), is_of_counters                 ? Premises{1}
                                      : a.is_of_loop || b.is_of_loop ? all
@@ -97,6 +93,16 @@ bool Candidates::is_false(const Conclusion& conclusion, const Sample& sample) {
   return conclusion.form == Conclusion::Form::less ? a >= b : a > b;
 }
 
+// A solver's model may give an integer a fraction, and its numbers are rounded in a sample.
+bool Candidates::is_surely_false(const Conclusion& conclusion, const Sample& sample) {
+  if (conclusion.form != Conclusion::Form::at_most) {
+    return is_false(conclusion, sample);
+  }
+  const long double b = sample.quantities[conclusion.right];
+  return sample.quantities[conclusion.left] - b >
+         std::max(conclusion.is_whole ? 0.999L : 0, std::fabs(b) * 0x1p-61L);
+}
+
 Candidates::Premises Candidates::premises_met(const Sample& sample) {
   Premises met;
   for (std::size_t i = 0; i < std::min(most_premises, sample.conditions.size()); ++i) {
@@ -108,20 +114,36 @@ Candidates::Premises Candidates::premises_met(const Sample& sample) {
 void Candidates::strike(const Sample& sample) {
   const Premises unmet = ~premises_met(sample);
   for (std::size_t i = 0; i < conclusions_.size(); ++i) {
-    if (is_false(conclusions_[i], sample)) {
+    if (is_surely_false(conclusions_[i], sample)) {
       alive_[i] &= unmet;
     }
   }
 }
 
-std::vector<Lemma> Candidates::excluding(const Sample& sample, const Sample* allowed) const {
+void Candidates::learn(const Sample& sample) {
+  strike(sample);
+  for (Conclusion& conclusion : conclusions_) {
+    if (conclusion.form == Conclusion::Form::condition || conclusion.is_far_bound) {
+      continue;
+    }
+    const long double a = sample.quantities[conclusion.left];
+    const long double b = sample.quantities[conclusion.right];
+    conclusion.known += std::isnan(a - b) ? 0 : 1;
+    conclusion.tight += !is_false(conclusion, sample) && b - a <= 1 + std::fabs(b) / 16 ? 1 : 0;
+  }
+}
+
+std::vector<Lemma> Candidates::excluding(const Sample& sample, const Sample* allowed,
+                                         Tier tier) const {
   const Premises met = premises_met(sample);
   const Premises met_only_there = allowed != nullptr ? met & ~premises_met(*allowed) : met;
   std::vector<Lemma> found;
   for (std::size_t i = 0; i < conclusions_.size(); ++i) {
     const bool is_too_strict = allowed != nullptr && is_false(conclusions_[i], *allowed);
-    const Premises premises = alive_[i] & (is_too_strict ? met_only_there : met);
-    if (premises.any() && is_false(conclusions_[i], sample)) {
+    const Premises premises = alive_[i] & (is_too_strict ? met_only_there : met) &
+                              (tier == Tier::plain ? Premises{1} : met);
+    if (premises.any() && is_false(conclusions_[i], sample) &&
+        (tier == Tier::slack || !conclusions_[i].is_slack())) {
       std::optional<std::size_t> best;
       for (std::size_t premise = 0; premise < premise_ranks_.size(); ++premise) {
         if (premises[premise] && (!best || premise_ranks_[premise] < premise_ranks_[*best])) {
@@ -134,6 +156,16 @@ std::vector<Lemma> Candidates::excluding(const Sample& sample, const Sample* all
   std::ranges::stable_sort(found, {}, [&](const Lemma& lemma) {
     return conclusions_[lemma.conclusion].rank + premise_ranks_[lemma.premise];
   });
+  return found;
+}
+
+std::vector<Lemma> Candidates::of_counters() const {
+  std::vector<Lemma> found;
+  for (std::size_t i = 0; i < conclusions_.size(); ++i) {
+    if (conclusions_[i].is_of_counters && alive_[i][0]) {
+      found.push_back({0, i});
+    }
+  }
   return found;
 }
 

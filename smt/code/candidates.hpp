@@ -20,8 +20,11 @@ struct Sample {
   std::vector<std::optional<bool>> conditions;
 };
 
-[[nodiscard]] Sample sample_of(const View& view, const z3::model& model);
-[[nodiscard]] long double number_in(const z3::model& model, const z3::expr& term);
+[[nodiscard]] Sample sample_of(const View& view, const Model& model);
+
+// How doubtful a lemma may be. A plain one has no condition. A slack one compares numbers that real
+// runs never bring near each other, so they are likely in their order by chance.
+enum class Tier : std::uint8_t { plain, conditional, slack };
 
 // Every lemma that a view allows: a comparison of two quantities, or a condition, under any one
 // condition. There are too many to hand to a solver, so they are a table that states strike from.
@@ -31,13 +34,19 @@ class Candidates {
 
   // Drops those that are false there.
   void strike(const Sample& sample);
+  // The same, for a state that a real run has reached.
+  void learn(const Sample& sample);
   void strike(const Lemma& lemma) { alive_[lemma.conclusion].reset(lemma.premise); }
   [[nodiscard]] bool has(const Lemma& lemma) const {
     return alive_[lemma.conclusion][lemma.premise];
   }
   // Those that are left, false there, and true in `allowed` if there is one. The simplest are
   // first.
-  [[nodiscard]] std::vector<Lemma> excluding(const Sample& sample, const Sample* allowed) const;
+  [[nodiscard]] std::vector<Lemma> excluding(const Sample& sample, const Sample* allowed,
+                                             Tier tier) const;
+
+  // Those that are left about the turns of a loop and what counts them.
+  [[nodiscard]] std::vector<Lemma> of_counters() const;
 
   [[nodiscard]] Bool formula(const Lemma& lemma, const View& view) const;
   [[nodiscard]] std::string words(const Lemma& lemma) const;
@@ -55,10 +64,19 @@ class Candidates {
     std::size_t right;
     int rank;
     std::string words;
+    // The samples in which both sides were known, and those in which they nearly met.
+    int known = 0;
+    int tight = 0;
+    bool is_far_bound = false;
+    bool is_whole = false;
+    bool is_of_counters = false;
+
+    [[nodiscard]] bool is_slack() const { return known > 0 && tight < 3; }
   };
 
   void add_comparisons(const View& view, std::size_t left, std::size_t right, const Premises& usual,
                        const Premises& all);
+  [[nodiscard]] static bool is_surely_false(const Conclusion& conclusion, const Sample& sample);
   [[nodiscard]] static bool is_false(const Conclusion& conclusion, const Sample& sample);
   [[nodiscard]] static Premises premises_met(const Sample& sample);
 

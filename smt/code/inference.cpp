@@ -10,9 +10,7 @@
 namespace cubicheck::smt::code {
 namespace {
 
-constexpr int usual_depth = 4;
-constexpr int any_depth = 1'000;
-constexpr std::int64_t work_for_second_try = 6'000'000;
+constexpr std::int64_t work_for_second_try = 10'000'000;
 
 // A loop's view has many of the state's quantities, by name. The rest are unknown.
 template <class Item>
@@ -104,36 +102,72 @@ void Inference::adopt(const std::vector<std::string>& saved) {
     }
   }
   useful_ = facts;
-  depth_ = usual_depth;
   try {
-    while (!facts.empty() && weaken(facts)) {
-    }
-    established_ = facts;
+    established_ = preserved_of(facts, Query::Reach::all);
+    has_saved_ = !established_.empty();
   } catch (const TooHard&) {
     // They are still the first to be tried, one at a time.
-    established_.clear();
+    checks_.clear();
   }
 }
 
-bool Inference::weaken(Facts& facts) {
-  const std::size_t count = facts.size();
+// Nearly every proof needs to know where a loop's index is. Left to be guessed, two false lemmas
+// about it would contradict each other, and so seem to prove anything.
+void Inference::settle_counters() {
+  Facts facts = established_;
   for (std::size_t site = 0; site < system_.sites.size(); ++site) {
-    for (const Site::Duty& duty : system_.sites[site].duties) {
-      std::erase_if(facts, [&, all = facts](const Fact& fact) {
-        if (fact.first != site) {
-          return false;
-        }
-        Query asked =
-            query({duty.turn, duty.loops, !formula(fact, duty.view), duty.is_reached}, all);
-        std::optional<z3::model> model = asked.solve();
-        while (model && asked.refine(*model)) {
-          model = asked.solve();
-        }
-        return model.has_value();
-      });
+    for (const Lemma& lemma : system_.sites[site].candidates.of_counters()) {
+      facts.emplace(site, lemma);
+      system_.sites[site].candidates.strike(lemma);
     }
   }
-  return facts.size() < count;
+  established_.merge(preserved_of(facts, Query::Reach::usual));
+  checks_.clear();
+}
+
+Inference::Facts Inference::preserved_of(Facts facts, Query::Reach reach) {
+  for (std::size_t count = 0; std::exchange(count, facts.size()) != facts.size();) {
+    checks_.clear();
+    const Facts assumed = facts;
+    for (std::size_t site = 0; site < system_.sites.size(); ++site) {
+      for (const Site::Duty& duty : system_.sites[site].duties) {
+        while (drop_broken(facts, site, duty, assumed, reach)) {
+        }
+      }
+    }
+  }
+  return facts;
+}
+
+bool Inference::drop_broken(Facts& facts, std::size_t site, const Site::Duty& duty,
+                            const Facts& assumed, Query::Reach reach) {
+  const auto is_open = [&](const Fact& fact) {
+    return fact.first == site && !established_.contains(fact);
+  };
+  Bool all = true;
+  for (const Fact& fact : facts) {
+    all = all && (is_open(fact) ? formula(fact, duty.view) : true);
+  }
+  const std::optional<Model> model =
+      despite({duty.turn, duty.loops, !all, duty.is_reached}, assumed, reach);
+  if (model) {
+    std::erase_if(facts, [&](const Fact& fact) {
+      return is_open(fact) && !model->holds(formula(fact, duty.view).expr());
+    });
+  }
+  return model.has_value();
+}
+
+std::optional<Model> Inference::despite(const Question& question, const Facts& facts,
+                                        Query::Reach reach) {
+  if (question.is_bad.expr().is_false()) {
+    return {};
+  }
+  const std::pair key{question.turn, question.loops};
+  if (!checks_.contains(key)) {
+    checks_.emplace(key, query({question.turn, question.loops, true}, facts));
+  }
+  return checks_.at(key).find(question.is_bad && question.is_reached, reach);
 }
 
 Query Inference::query(const Question& question, const Facts& facts) {
@@ -143,14 +177,9 @@ Query Inference::query(const Question& question, const Facts& facts) {
   for (const Obligation::Section& section : lemmas_for(question, facts)) {
     std::ranges::copy(section.claims, std::back_inserter(hypotheses));
   }
-  Query made{meter_, hypotheses, turn.machine().arithmetic.stand_ins.facts(),
-             usual_facts_[question.turn], depth_};
-  if (depth_ == any_depth) {
-    made.suppose(question.is_reached);
-  } else {
-    made.require(question.is_reached);
-  }
-  return made;
+  hypotheses.push_back({"", question.is_reached.expr()});
+  return {meter_, relaxation_, hypotheses, turn.machine().arithmetic.stand_ins.facts(),
+          usual_facts_[question.turn]};
 }
 
 void Inference::strike_by_samples() {
@@ -158,7 +187,7 @@ void Inference::strike_by_samples() {
   const View view = viewer_.of(variables);
   std::vector<Sample> samples;
   for (const State& state : std::exchange(reachable_states_, {})()) {
-    samples.push_back(sample_of(view, model_of(variables, state)));
+    samples.push_back(sample_of(view, Model{model_of(variables, state)}));
   }
   for (Site& site : system_.sites) {
     const auto quantities = places_of(site.duties[0].view.quantities, view.quantities);
@@ -171,21 +200,17 @@ void Inference::strike_by_samples() {
       for (const std::optional<std::size_t>& place : conditions) {
         there.conditions.push_back(place ? sample.conditions[*place] : std::nullopt);
       }
-      site.candidates.strike(there);
+      site.candidates.learn(there);
     }
-    sampled_.push_back(site.candidates);
   }
 }
 
 // A few candidates that the model breaks, where the question may assume them.
-Inference::Facts Inference::excluding(const Question& question, const z3::model& model,
-                                      const Facts& taken, std::size_t most_a_site) {
-  if (reachable_states_) {
-    strike_by_samples();
-  }
+Inference::Facts Inference::excluding(const Question& question, const Model& model,
+                                      const Facts& taken, std::size_t most_a_site, Tier tier) {
   Facts found;
   for (const auto& [site, is_reached, view] : system_.premises(question)) {
-    if (!is_true(model, is_reached.expr())) {
+    if (!model.holds(is_reached.expr())) {
       continue;
     }
     // A loop's lemma that is false on entering it would rule this model out, but never be proved.
@@ -193,7 +218,7 @@ Inference::Facts Inference::excluding(const Question& question, const z3::model&
     const Sample entry = sample_of(site > 0 ? where.duties[0].view : View{}, model);
     const std::size_t most = found.size() + most_a_site;
     for (const Lemma& lemma :
-         where.candidates.excluding(sample_of(view, model), site > 0 ? &entry : nullptr)) {
+         where.candidates.excluding(sample_of(view, model), site > 0 ? &entry : nullptr, tier)) {
       if (found.size() < most && !taken.contains({site, lemma})) {
         found.emplace(site, lemma);
       }
@@ -203,6 +228,11 @@ Inference::Facts Inference::excluding(const Question& question, const z3::model&
 }
 
 Inference::Reply Inference::search(const Question& question) {
+  if (reachable_states_) {
+    strike_by_samples();
+    settle_counters();
+    std::ranges::transform(system_.sites, std::back_inserter(sampled_), &Site::candidates);
+  }
   std::erase_if(useful_,
                 [&](const Fact& fact) { return !is_alive(fact) || established_.contains(fact); });
   Query asked = query(question, established_);
@@ -211,7 +241,7 @@ Inference::Reply Inference::search(const Question& question) {
   // A few at first, so that a proof needs simple lemmas. Then more, so that a refutation comes
   // soon.
   std::size_t batch = 2;
-  std::optional<z3::model> model;
+  std::optional<Model> model;
   for (Facts more = useful_;; batch += batch / 2) {
     for (const Premise& premise : system_.premises(question)) {
       for (const Fact& fact : more) {
@@ -233,12 +263,19 @@ Inference::Reply Inference::search(const Question& question) {
     if (!model) {
       break;
     }
-    batch = std::min<std::size_t>(batch, 64);
-    more = excluding(question, *model, taken, batch);
+    batch = std::min<std::size_t>(batch, 16);
+    more = excluding(question, *model, taken, batch, Tier::plain);
     // A lemma that only stands in for a missing fact would have to be proved as well.
-    const bool has_refined = asked.refine(*model, more.empty() || batch > 4);
-    if (more.empty() && !has_refined) {
-      has_cut_corners_ |= asked.is_approximate();
+    if (asked.refine(*model,
+                     more.empty() || batch > 4 ? Query::Reach::near : Query::Reach::usual)) {
+      continue;
+    }
+    for (const Tier tier : {Tier::conditional, Tier::slack}) {
+      more = more.empty() && tier <= last_tier_ ? excluding(question, *model, taken, batch, tier)
+                                                : more;
+    }
+    // The model will strike candidates about any field, so all of its arithmetic must be right.
+    if (more.empty() && !asked.refine(*model, Query::Reach::all)) {
       return {.model = model};
     }
   }
@@ -274,7 +311,8 @@ std::optional<std::pair<Inference::Fact, std::string>> Inference::close(Facts& f
     Site& site = system_.sites[fact.first];
     for (const Site::Duty& duty :
          established_.contains(fact) ? std::span<const Site::Duty>{} : site.duties) {
-      const Reply reply = ask({duty.turn, duty.loops, !formula(fact, duty.view), duty.is_reached});
+      const Question question{duty.turn, duty.loops, !formula(fact, duty.view), duty.is_reached};
+      const Reply reply = ask(question);
       if (reply.model) {
         if (reply.is_sure) {
           site.candidates.strike(sample_of(duty.view, *reply.model));
@@ -294,6 +332,13 @@ std::optional<std::pair<Inference::Fact, std::string>> Inference::close(Facts& f
 
 std::optional<std::string> Inference::establish(const std::vector<Question>& questions) {
   for (const Question& question : questions) {
+    try {
+      if (has_saved_ && !despite(question, established_, Query::Reach::all)) {
+        continue;
+      }
+    } catch (const TooHard&) {
+      checks_.clear();
+    }
     // The first lemma to fail is the one that a reader would have guessed too.
     std::string first_failure;
     for (;;) {
@@ -319,25 +364,28 @@ std::optional<std::string> Inference::establish(const std::vector<Question>& que
 
 std::optional<std::string> Inference::gap(std::string_view property, const Parameters& parameters) {
   const std::vector<Question> questions = system_.violations(property, parameters);
-  depth_ = usual_depth;
+  last_tier_ = Tier::conditional;
   std::optional<std::string> failure = establish(questions);
-  if (!failure || !std::exchange(has_cut_corners_, false)) {
-    return failure;
+  if (!failure) {
+    return {};
   }
-  // Once more with every fact, which brings back the lemmas that were struck for want of one.
-  std::vector<Candidates> struck;
-  for (std::size_t site = 0; site < sampled_.size(); ++site) {
-    struck.push_back(std::exchange(system_.sites[site].candidates, sampled_[site]));
-  }
-  depth_ = any_depth;
+  // Once more with the slack lemmas, which brings back those that were struck for want of one.
+  const auto swap_candidates = [&](std::vector<Candidates>& others) {
+    for (std::size_t site = 0; site < others.size(); ++site) {
+      std::swap(system_.sites[site].candidates, others[site]);
+    }
+  };
+  std::vector<Candidates> others = sampled_;
+  swap_candidates(others);
+  last_tier_ = Tier::slack;
   meter_.ration(work_for_second_try);
   try {
-    failure = establish(questions);
-  } catch (const Undecided&) {
-    for (std::size_t site = 0; site < struck.size(); ++site) {
-      system_.sites[site].candidates = struck[site];
+    if (!establish(questions)) {
+      return {};
     }
+  } catch (const Undecided&) {  // NOLINT(bugprone-empty-catch): the first failure stands
   }
+  swap_candidates(others);
   return failure;
 }
 

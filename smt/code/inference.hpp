@@ -36,21 +36,28 @@ class Inference final : public Invariant {
   // Why something cannot happen, or how it can.
   struct Reply {
     Facts needs;
-    std::optional<z3::model> model;
+    std::optional<Model> model;
     // The model meets every candidate that the question may assume.
     bool is_sure = true;
   };
 
   void adopt(const std::vector<std::string>& saved);
-  // Drops those that the rest do not preserve. Returns whether there were any.
-  [[nodiscard]] bool weaken(Facts& facts);
+  void settle_counters();
+  // The most of them that hold, given each other.
+  [[nodiscard]] Facts preserved_of(Facts facts, Query::Reach reach);
+  // Returns whether there were any.
+  [[nodiscard]] bool drop_broken(Facts& facts, std::size_t site, const Site::Duty& duty,
+                                 const Facts& assumed, Query::Reach reach);
+  // How it can happen although these hold. `checks_` must have been made with no others.
+  [[nodiscard]] std::optional<Model> despite(const Question& question, const Facts& facts,
+                                             Query::Reach reach);
   [[nodiscard]] std::optional<std::string> establish(const std::vector<Question>& questions);
   // Adds what they need in turn. Returns one that does not hold, and why.
   [[nodiscard]] std::optional<std::pair<Fact, std::string>> close(Facts& facts);
   [[nodiscard]] Reply ask(const Question& question);
   [[nodiscard]] Reply search(const Question& question);
-  [[nodiscard]] Facts excluding(const Question& question, const z3::model& model,
-                                const Facts& taken, std::size_t most_a_site);
+  [[nodiscard]] Facts excluding(const Question& question, const Model& model, const Facts& taken,
+                                std::size_t most_a_site, Tier tier);
   [[nodiscard]] Query query(const Question& question, const Facts& facts);
   void strike_by_samples();
 
@@ -65,16 +72,18 @@ class Inference final : public Invariant {
   Viewer viewer_;
   System system_;
   Meter& meter_;
+  Relaxation relaxation_;
   std::function<std::vector<State>()> reachable_states_;
   // They are preserved, given only each other.
   Facts established_;
+  // For a fixed set of lemmas, one query of a turn and its loops answers every question.
+  std::map<std::pair<std::size_t, std::size_t>, Query> checks_;
   // Some answer has needed them.
   Facts useful_;
   // By turn: the same for facts of arithmetic.
   std::vector<std::set<std::size_t>> usual_facts_{turn_kinds.size()};
-  // How many operations back a query looks for facts, and whether that has cost a lemma.
-  int depth_ = 0;
-  bool has_cut_corners_ = false;
+  bool has_saved_ = false;
+  Tier last_tier_ = Tier::conditional;
   // The candidates of each site, as the samples left them.
   std::vector<Candidates> sampled_;
   // By turn, loops, and the number of the formula, which the entry keeps alive.

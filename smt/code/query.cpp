@@ -4,21 +4,31 @@
 
 namespace cubicheck::smt::code {
 
-Query::Query(Meter& meter, const std::vector<Claim>& hypotheses,
-             const std::vector<StandIns::Fact>& facts, std::set<std::size_t>& usual, int depth)
-    : solver_(meter, Solver::Temper::hasty), facts_(facts), usual_(usual), depth_(depth) {
-  solver_.add(hypotheses);
+Query::Query(Meter& meter, Relaxation& relaxation, const std::vector<Claim>& hypotheses,
+             const std::vector<StandIns::Fact>& facts, std::set<std::size_t>& usual)
+    : solver_(meter, Solver::Temper::steady),
+      relaxation_(relaxation),
+      facts_(facts),
+      usual_(usual) {
   for (const Claim& hypothesis : hypotheses) {
+    add(hypothesis.formula);
     reached_.collect(hypothesis.formula);
   }
   for (std::size_t i = 0; i < facts.size(); ++i) {
-    facts[i].subject ? far_.push_back(i) : solver_.add(facts[i].claim.formula);
+    facts[i].subject ? far_.push_back(i) : add(facts[i].claim.formula);
+  }
+}
+
+void Query::add(const z3::expr& formula) {
+  solver_.add(relaxation_.of(formula));
+  for (const z3::expr& gap : relaxation_.gaps_in(formula, relaxed_)) {
+    solver_.add(gap);
   }
 }
 
 std::size_t Query::add_switched(const z3::expr& formula) {
   switches_.push_back(Bool::variable("supposed." + std::to_string(switches_.size())).expr());
-  solver_.add(z3::implies(switches_.back(), formula));
+  add(z3::implies(switches_.back(), formula));
   return switches_.size() - 1;
 }
 
@@ -40,7 +50,7 @@ void Query::find_near_facts() {
     std::erase_if(far_, [&](std::size_t i) {
       const z3::expr& subject = facts_[i].subject.value();
       const int beyond = distance + (subject.is_real() ? 2 : 1);
-      const bool is_near = reached.has(subject) && beyond <= depth_;
+      const bool is_near = reached.has(subject);
       if (is_near) {
         near_.emplace(beyond, i);
         ahead.emplace(beyond, facts_[i].claim.formula);
@@ -50,34 +60,45 @@ void Query::find_near_facts() {
   }
 }
 
-std::optional<z3::model> Query::solve() {
-  std::optional<z3::model> model = solver_.find_with(switches_);
+std::optional<Model> Query::find(const Bool& formula, Reach reach) {
+  const auto asked = static_cast<unsigned>(suppose(formula));
+  std::optional<Model> model = solve();
+  while (model && refine(*model, reach)) {
+    model = solve();
+  }
+  z3::expr is_over = !switches_[static_cast<int>(asked)];
+  switches_.set(asked, is_over);
+  add(is_over);
+  return model;
+}
+
+std::optional<Model> Query::solve() {
+  const std::optional<z3::model> model = solver_.find_with(switches_);
   for (const auto& [supposition, fact] : added_) {
     if (!model && needed(supposition)) {
       usual_.insert(fact);
     }
   }
-  return model;
+  return model ? std::optional{Model{*model, &relaxation_}} : std::nullopt;
 }
 
-bool Query::refine(const z3::model& model, bool tries_all) {
+bool Query::refine(const Model& model, Reach reach) {
   find_near_facts();
-  const auto is_broken = [&](std::size_t i) { return !is_true(model, facts_[i].claim.formula); };
-  const auto add = [&](const auto& is_wanted) {
+  const auto add_if_broken = [&](std::size_t i) {
+    const z3::expr& fact = facts_[i].claim.formula;
+    return !model.holds(fact) && added_.emplace(add_switched(fact), i).second;
+  };
+  const auto add_near = [&](const auto& is_wanted) {
     return std::erase_if(near_, [&](const std::pair<const int, std::size_t>& near) {
-             return is_wanted(near.first, near.second) && is_broken(near.second) &&
-                    added_.emplace(add_switched(facts_[near.second].claim.formula), near.second)
-                        .second;
+             return is_wanted(near.first, near.second) && add_if_broken(near.second);
            }) > 0;
   };
-  // Those that have been of use come first, and then the nearest.
-  bool has_refined = add([&](int /*distance*/, std::size_t i) { return usual_.contains(i); });
-  const int farthest = tries_all && !near_.empty() ? near_.rbegin()->first : 0;
+  bool has_refined = add_near([&](int /*distance*/, std::size_t i) { return usual_.contains(i); });
+  const int farthest = reach != Reach::usual && !near_.empty() ? near_.rbegin()->first : 0;
   for (int most = 1; !has_refined && most <= farthest; ++most) {
-    has_refined = add([&](int distance, std::size_t /*i*/) { return distance == most; });
+    has_refined = add_near([&](int distance, std::size_t /*i*/) { return distance == most; });
   }
-  is_approximate_ = !has_refined && std::ranges::any_of(far_, is_broken);
-  return has_refined;
+  return has_refined || (reach == Reach::all && std::erase_if(far_, add_if_broken) > 0);
 }
 
 bool Query::needed(std::size_t supposition) const {

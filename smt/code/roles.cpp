@@ -27,6 +27,10 @@ void RoleFinder::note(long double value, const Event& event, PacketNumber next_n
 
 Role RoleFinder::role() const {
   Role role{.may_be_packet_number = may_be_packet_number_};
+  // Packets that leave at an even pace have numbers that look like a clock.
+  if (may_be_packet_number_) {
+    return role;
+  }
   std::size_t most = std::max<std::size_t>(2, static_cast<std::size_t>(changes_) / 8);
   for (const auto& [clock, values] : explained_) {
     if (values.size() > most) {

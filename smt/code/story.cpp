@@ -4,13 +4,11 @@
 
 #include <cmath>
 
-#include "smt/code/candidates.hpp"
-
 namespace cubicheck::smt::code {
 namespace {
 
-std::string value_in(const z3::model& model, const z3::expr& term) {
-  const long double value = number_in(model, term);
+std::string value_in(const Model& model, const z3::expr& term) {
+  const long double value = model.number(term);
   if (std::fabs(value) > largest_tame) {
     return value > 0 ? "huge" : "-huge";
   }
@@ -18,13 +16,13 @@ std::string value_in(const z3::model& model, const z3::expr& term) {
                        : fmt::format("{:.9g}", static_cast<double>(value));
 }
 
-std::string_view last_write(const Turn& turn, const Slot& slot, const z3::model& model) {
+std::string_view last_write(const Turn& turn, const Slot& slot, const Model& model) {
   std::string_view taken;
   std::string_view any;
   for (const Write& write : turn.machine().writes) {
     if (write.object == slot.object && write.offset == slot.offset) {
       any = write.place;
-      taken = is_true(model, write.happens.expr()) ? write.place : taken;
+      taken = model.holds(write.happens.expr()) ? write.place : taken;
     }
   }
   // The solver may leave it to an earlier turn of a loop.
@@ -32,18 +30,18 @@ std::string_view last_write(const Turn& turn, const Slot& slot, const z3::model&
 }
 
 // Whether it rests on arithmetic that the question had no need to get right.
-bool is_loose(const Turn& turn, const z3::expr& term, const z3::model& model) {
+bool is_loose(const Turn& turn, const z3::expr& term, const Model& model) {
   Variables variables;
   variables.collect(term);
   return std::ranges::any_of(
       turn.machine().arithmetic.stand_ins.facts(), [&](const StandIns::Fact& fact) {
-        return fact.subject && variables.has(*fact.subject) && !is_true(model, fact.claim.formula);
+        return fact.subject && variables.has(*fact.subject) && !model.holds(fact.claim.formula);
       });
 }
 
 }  // namespace
 
-std::string story_of(const Setting& setting, const Turn& turn, const z3::model& model) {
+std::string story_of(const Setting& setting, const Turn& turn, const Model& model) {
   std::vector<std::string> state;
   std::vector<std::string> changes;
   std::size_t cell = 0;
@@ -68,7 +66,7 @@ std::string story_of(const Setting& setting, const Turn& turn, const z3::model& 
       changes.empty() ? "changes nothing" : fmt::format("sets {}", fmt::join(changes, ", "));
   const std::vector<Hazard>& hazards = turn.machine().hazards;
   const auto hazard = std::ranges::find_if(
-      hazards, [&](const Hazard& one) { return is_true(model, one.happens.expr()); });
+      hazards, [&](const Hazard& one) { return model.holds(one.happens.expr()); });
   if (hazard != hazards.end()) {
     effect = "reaches " + hazard->words;
   }

@@ -30,6 +30,9 @@ std::vector<std::string> CodeSubject::assumptions() const {
       "allocation "
       "succeeds, no other thread writes a global during a call, and each call returns.",
       "A run ends at its first crash, which is for never-crashes to rule out."};
+  if (!setting_.program.assumption.empty()) {
+    all.push_back(setting_.program.assumption);
+  }
   std::vector<std::string_view> left_out;
   for (const KindOfEvent& kind : event_kinds) {
     if (!is_of_version_1(kind.kind) && takes(setting_.features, kind.kind)) {
@@ -118,6 +121,12 @@ std::vector<long double> CodeSubject::cell_values() const {
   }
   values.resize(last_values_.size());
   return values;
+}
+
+void CodeSubject::note_start(const World<Concrete>& world) {
+  if (++samples_of_kind_[{}] % 4 == 0) {
+    samples_.push_back({constant_of<World<Symbolic>>(world), controller_memory()});
+  }
 }
 
 void CodeSubject::note_sample(const World<Concrete>& world, const Event& event) {

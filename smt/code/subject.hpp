@@ -26,6 +26,7 @@ class CodeSubject final : public Subject {
   [[nodiscard]] Twin& controller() override { return twin_; }
   [[nodiscard]] Memory controller_memory() const override;
   [[nodiscard]] int controller_mode() const override { return 0; }
+  void note_start(const World<Concrete>& world) override;
   void note_sample(const World<Concrete>& world, const Event& event) override;
 
   [[nodiscard]] const Setting& setting() const { return setting_; }

@@ -282,12 +282,12 @@ std::string Turn::words() const {
   return names.at(static_cast<std::size_t>(kind));
 }
 
-std::string Turn::words(const z3::model& model) const {
+std::string Turn::words(const Model& model) const {
   std::vector<std::string_view> parts;
   for (const auto& [happens, name] : {std::pair{is_marked, "a mark"},
                                       {has_loss, "a loss"},
                                       {collapses, "persistent congestion"}}) {
-    if (is_true(model, happens.expr())) {
+    if (model.holds(happens.expr())) {
       parts.emplace_back(name);
     }
   }

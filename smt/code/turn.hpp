@@ -1,6 +1,7 @@
 #pragma once
 
 #include "smt/code/driver.hpp"
+#include "smt/code/relaxation.hpp"
 
 // The steps of the induction over a user's code. An ACK is one step with all that it declares, so
 // an invariant need say nothing of the middle of a frame.
@@ -36,7 +37,7 @@ struct Turn {
   [[nodiscard]] Bool reaches(const Milestone& milestone) const;
   // "an ACK", or for a run of it, "an ACK with a loss".
   [[nodiscard]] std::string words() const;
-  [[nodiscard]] std::string words(const z3::model& model) const;
+  [[nodiscard]] std::string words(const Model& model) const;
   [[nodiscard]] Machine& machine() const { return driver->machine(); }
 
   Kind kind;

@@ -82,6 +82,11 @@ class Progress {
       bound(name + " + bytes so far", at_entry + bytes, 1);
       bound(name + " + 65536 * bytes so far", at_entry + 65'536 * bytes, 1);
       view_.quantities.back().is_only_a_ceiling = true;
+      // A step that is divided by the window is small once that is huge, whatever its dividend.
+      const z3::expr huge = numeral(power_of_two(55)).expr();
+      bound("2^55 + 65536 * bytes so far",
+            (bytes.is_int() ? huge : z3::to_real(huge)) + 65'536 * bytes, 3);
+      view_.quantities.back().is_only_a_ceiling = true;
       bound("0.9 * " + name, scaled(at_entry, 9, 10), 2);
       view_.quantities.back().is_only_a_ceiling = true;
     }
@@ -170,7 +175,9 @@ void Viewer::add_world(View& view, const World<Symbolic>& world) const {
 
   add("0", Int{0}, Quantity::time | Quantity::size | Quantity::number, 0);
   add("2^60", Int{std::int64_t{1} << 60}, Quantity::size, 0);
+  view.quantities.back().is_only_a_ceiling = true;
   add("2^31", Int{std::int64_t{1} << 31}, Quantity::size, 2);
+  view.quantities.back().is_only_a_ceiling = true;
   add("1", Int{1}, Quantity::size, 2);
   for (const std::int64_t limit : limits_) {
     add(std::to_string(limit), Int{limit}, Quantity::size, 2);
@@ -240,6 +247,22 @@ bool is_zero(const Value& number) {
   return real != nullptr ? real->constant == 0 : std::get<Integer>(number).is(0);
 }
 
+bool touches(const Loop& loop, const Slot& field) {
+  return loop.reads.contains({field.object, field.offset}) ||
+         std::ranges::any_of(loop.slots, [&](const Slot& slot) {
+           return slot.object == field.object && slot.offset == field.offset;
+         });
+}
+
+// Whether each turn adds one to this integer.
+bool is_counter(Machine& machine, const Loop& loop, const Slot& slot) {
+  const auto in = [&](const Heap& heap) {
+    return std::get<Integer>(
+        heap.find(slot.object)->read(machine.arithmetic, slot.offset, slot.type));
+  };
+  return is_same(in(loop.header) + Integer::of(1), in(loop.back.heap));
+}
+
 void add_time(View& view, const Cell& cell, const auto& clock, const Type& type) {
   const auto [units, microseconds, offset] = clock;
   // A clock of 32 bits wraps, so it is the variables that are shown that say what time it is.
@@ -297,22 +320,26 @@ void Viewer::add_cell(View& view, const Cell& cell, const Role& role, const Slot
   add_time(view, cell, *role.clock, slot.type);
 }
 
-View Viewer::of(const State& state) const {
+View Viewer::of(const State& state) const { return of(state, nullptr); }
+
+View Viewer::of(const State& state, const Loop* loop) const {
   View view{.conditions = {{"true", true, false}, {"false", false, true, false}}};
   std::size_t cell = 0;
   for (std::size_t i = 0; const Slot& slot : setting_.layout.own.all()) {
-    if (slot.type.kind != Type::Kind::pointer) {
+    const bool is_real = slot.type.kind == Type::Kind::real;
+    const bool is_number = slot.type.kind != Type::Kind::pointer;
+    if (is_number && (loop == nullptr || touches(*loop, slot))) {
       add_cell(view, state.memory[cell], roles_[cell], slot, setting_.layout.first_values[i]);
-      ++cell;
+      if (is_real) {
+        const Cell& flag = state.memory[cell + 1];
+        view.conditions.push_back({"not " + flag.name, Bool{!flag.value}, true, false});
+      }
     }
-    if (slot.type.kind == Type::Kind::real) {
-      view.conditions.push_back(
-          {"not " + state.memory[cell].name, Bool{!state.memory[cell].value}, true, false});
-      ++cell;
-    }
+    cell += is_real ? 2 : is_number ? 1 : 0;
     ++i;
   }
-  for (const Cell& time : std::span{state.memory}.subspan(cell)) {
+  for (const Cell& time :
+       std::span{state.memory}.subspan(loop == nullptr ? cell : state.memory.size())) {
     view.quantities.push_back({time.name, time.value, Quantity::time, 0, true});
     add_equality(view, time, "UNSET", Int{CUBICHECK_UNSET}.expr());
   }
@@ -323,11 +350,13 @@ View Viewer::of(const State& state) const {
 // With the loop's own variables last.
 View Viewer::in_loop(const Turn& turn, std::size_t loop, const Heap& heap) const {
   Machine& machine = turn.machine();
-  Memory memory = memory_in(setting_, machine.arithmetic, heap, {});
-  for (const Cell& time : std::span{turn.before.memory}.subspan(memory.size())) {
-    memory.push_back(time);
+  const Memory memory = memory_in(setting_, machine.arithmetic, heap, {});
+  View view = of({turn.circumstances[loop].world, memory}, &machine.loops[loop]);
+  // What the monitors may demand of a loop is added later. The rest of the world is nothing to it.
+  for (Condition& condition : view.conditions) {
+    condition.is_premise &= condition.name.find("world.") == std::string::npos;
+    condition.is_subject &= condition.name.find("world.") == std::string::npos;
   }
-  View view = of({turn.circumstances[loop].world, memory});
   for (std::size_t i = 0; const Slot& slot : machine.loops[loop].slots) {
     if (machine.is_allocation(slot.object)) {
       continue;
@@ -340,6 +369,9 @@ View Viewer::in_loop(const Turn& turn, std::size_t loop, const Heap& heap) const
     } else if (const auto* pointer = std::get_if<Pointer>(&value)) {
       view.quantities.push_back(
           {name, pointer->offset.value().expr(), Quantity::count, 0, true, true});
+    } else if (is_counter(machine, machine.loops[loop], slot)) {
+      view.quantities.push_back(
+          {name, std::get<Integer>(value).value().expr(), Quantity::count, 0, true, true});
     } else {
       view.quantities.push_back(
           {name, std::get<Integer>(value).value().expr(), Quantity::any, 4, true, true});

@@ -60,6 +60,8 @@ class Viewer {
   [[nodiscard]] View of(const Turn& turn, std::size_t index, Stage stage) const;
 
  private:
+  // With a loop, only the fields that it touches: a lemma about any other could only distract.
+  [[nodiscard]] View of(const State& state, const Loop* loop) const;
   void add_world(View& view, const World<Symbolic>& world) const;
   void add_cell(View& view, const Cell& cell, const Role& role, const Slot& slot,
                 const std::optional<Value>& first) const;

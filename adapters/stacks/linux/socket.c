@@ -10,6 +10,10 @@
 #include KERNEL_HELPERS
 #include KERNEL_MODULE
 
+const char cubicheck_assumption[] =
+    "The socket is cubicheck's glue, not the kernel's. It decides when recovery begins and ends, "
+    "and applies the cut, so what is proved of the window rests on it.";
+
 /* A packet's number serves as its sequence number. */
 typedef struct {
   struct tcp_sock tcp;

@@ -65,6 +65,9 @@ Value Machine::load(const Pointer& pointer, Type type) {
     loaded = arithmetic.any(type);
   }
   for (const auto& [is_there, id, offset] : found) {
+    for (const std::size_t loop : open_loops_) {
+      loops[loop].reads.emplace(id, offset);
+    }
     const Object& object = *heap.find(id);
     const Value value =
         object.source ? arithmetic.reinterpreted(object.source(arithmetic, pointer.offset), type)

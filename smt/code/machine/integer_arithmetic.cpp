@@ -20,9 +20,9 @@ Wide bounded_product(Wide a, Wide b) {
 
 // Where a factor is worth comparing with. Against a packet's size, it is often a number of packets.
 std::vector<Wide> marks_for(const Integer& factor, const Integer& other) {
-  std::vector<Wide> marks{0, 1, power_of_two(20), power_of_two(31), factor.low, factor.high};
+  std::vector<Wide> marks{0, 1, 2, power_of_two(20), power_of_two(31), factor.low, factor.high};
   if (other.low > 0) {
-    marks.insert(marks.end(), {2, 3, 4, 5, 6, 10});
+    marks.insert(marks.end(), {3, 4, 5, 6, 10});
   }
   std::ranges::sort(marks);
   marks.erase(std::unique(marks.begin(), marks.end()), marks.end());
@@ -88,7 +88,10 @@ Int IntegerArithmetic::far_wrap(const Integer& a, Wide least, bool is_truncation
   const auto fits = [&](const Int& x) { return x >= numeral(least) && x < numeral(least) + size; };
   const auto describe = [&](const z3::expr& result, const auto& /*earlier*/) {
     const Int turns = Int::variable(TermScope::fresh_name("turns"));
-    const Bool is_congruent{result == a.value().expr() - size.expr() * turns.expr()};
+    // That it is whole is spelt out near zero, for the relaxation.
+    const Bool is_congruent =
+        Bool{result == a.value().expr() - size.expr() * turns.expr()} &&
+        (turns <= -2 || turns == -1 || turns == 0 || turns == 1 || turns >= 2);
     stand_ins_.know("A number that may wrap.",
                     (fits(Int{result}) && (!fits(a.value()) || Int{result} == a.value()) &&
                      (is_congruent || !Bool{is_truncation}))
@@ -101,7 +104,10 @@ Int IntegerArithmetic::far_wrap(const Integer& a, Wide least, bool is_truncation
 // Keeps bounds small enough to add, and constants near zero.
 Integer IntegerArithmetic::tidy(const Integer& a) const {
   const Wide far = power_of_two(70);
-  return a.is_constant() || !a.is_within(-far, far) || a.bits == 1 ? wrapped(a, a.bits > 1) : a;
+  if (a.is_constant() || a.bits == 1) {
+    return wrapped(a, a.bits > 1);
+  }
+  return a.is_within(-far, far) ? a : as_it_fits(a);
 }
 
 Integer IntegerArithmetic::as_it_fits(const Integer& a) const { return wrapped(a, a.low < 0); }
@@ -216,6 +222,8 @@ Integer IntegerArithmetic::quotient(const Integer& a, Wide divisor) const {
                     a.stride % divisor == 0
                         ? rest == numeral(floor_remainder(a.low, divisor)).expr()
                         : rest >= 0 && rest < d);
+    // This follows too, but not in the relaxation.
+    stand_ins_.know("The least quotient.", result >= numeral(low).expr());
   };
   return Integer::within(Int{stand_ins_.of("share", {x, d}, integers(), describe)}, low, high,
                          a.bits);
@@ -237,6 +245,13 @@ std::pair<Integer, Integer> IntegerArithmetic::divide_sizes(const Integer& a,
                       (Int{result} >= numeral(q.low) && Int{result} <= numeral(q.high) &&
                        rest >= 0 && rest < divisor.value())
                           .expr());
+      for (const int bits : {10, 48}) {
+        if (a.high > power_of_two(63) && divisor.high > power_of_two(bits)) {
+          stand_ins_.know("A quotient by a large number.",
+                          z3::implies((divisor.value() >= numeral(power_of_two(bits))).expr(),
+                                      result <= numeral(a.high >> bits).expr()));
+        }
+      }
     };
     whole = with(stand_ins_.of("quotient", {a.value().expr(), divisor.value().expr()}, integers(),
                                describe));

@@ -107,7 +107,9 @@ void Machine::cut_loop(Frame& frame, std::size_t header, Arrival entry) {
     const Integer turns =
         arithmetic.integers().any(TermScope::fresh_name("turns"), 0, power_of_two(62), 0);
     loops.push_back({"", slots.all(), turns.value(), first, any.heap, {false, any.heap}});
+    open_loops_.push_back(first.loops);
     std::optional<Arrival> back = run_turn(frame, header, any);
+    open_loops_.pop_back();
     has_grown = false;
     if (back) {
       keep_phis(*back);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "smt/code/machine/slots.hpp"
@@ -53,6 +54,8 @@ struct Loop {
   Milestone entry;
   Heap header;
   Milestone back;
+  // The places that a turn may read, by object and offset.
+  std::set<std::pair<ObjectId, std::int64_t>> reads;
 };
 
 // Runs a program's functions, on constants or on unknowns. Both sides of a branch are run, and
@@ -173,6 +176,8 @@ class Machine {
   const Program& program_;
   Mode mode_;
   Path path_;
+  // The loops that the run is within.
+  std::vector<std::size_t> open_loops_;
   std::size_t path_at_call_ = 0;
   // What the code allocates is numbered apart from locals, so alike in every mode.
   ObjectId next_allocation_;

@@ -101,9 +101,12 @@ Program parse_program(std::string_view json) {
   if (!program.is_object() || program.value("version", 0) != 1) {
     throw InputError{"cubicheck-ir is not of the same release as cubicheck"};
   }
-  return {list_at(program, "symbols", symbol_in), list_at(program, "records", record_in),
-          list_at(program, "constructors", operand_in), operand_in(program.at("entry")),
-          program.at("catches_exceptions")};
+  return {list_at(program, "symbols", symbol_in),
+          list_at(program, "records", record_in),
+          list_at(program, "constructors", operand_in),
+          operand_in(program.at("entry")),
+          program.at("catches_exceptions"),
+          printable(program.value("assumption", ""))};
 }
 
 }  // namespace cubicheck::smt::code

@@ -120,6 +120,8 @@ struct Program {
   // `cubicheck_get_controller`.
   Operand entry;
   bool catches_exceptions = false;
+  // The text of `cubicheck_assumption`, in which glue says what it stands in for.
+  std::string assumption;
 
   // Null if the object is not a symbol.
   [[nodiscard]] const Symbol* symbol(ObjectId id) const {

@@ -342,7 +342,7 @@ std::string name_of(const llvm::Function& function) {
 Object describe(const llvm::Function& function, Symbols& symbols, DebugTypes& types) {
   Object described{{"name", name_of(function)}, {"never_returns", function.doesNotReturn()}};
   try {
-    if (!function.isDeclaration() && !function.isVarArg()) {
+    if (!function.isDeclaration()) {
       Translation{function, symbols, types}.fill(described);
     }
   } catch (const Unsupported& unsupported) {

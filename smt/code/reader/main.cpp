@@ -86,12 +86,22 @@ Array constructors_of(const llvm::Module& module, Symbols& symbols) {
   return constructors;
 }
 
+// What glue around a controller says that it stands in for.
+std::string assumption_of(const llvm::Module& module) {
+  const llvm::GlobalVariable* global = module.getNamedGlobal("cubicheck_assumption");
+  const auto* text = global != nullptr && global->hasInitializer()
+                         ? llvm::dyn_cast<llvm::ConstantDataArray>(global->getInitializer())
+                         : nullptr;
+  return text != nullptr && text->isCString() ? as_text(text->getAsCString()) : "";
+}
+
 Object program_of(llvm::Module& module) {
   const llvm::Function* entry = module.getFunction("cubicheck_get_controller");
   if (entry == nullptr || entry->isDeclaration()) {
     fail("it does not define cubicheck_get_controller");
   }
   Object program{{"version", 1}, {"catches_exceptions", catches_exceptions(module)}};
+  program["assumption"] = assumption_of(module);
   normalize(module);
   Symbols symbols{module};
   DebugTypes types;

@@ -151,6 +151,14 @@ TEST_F(LongCodeConformance, NewRenoInRust) {
   EXPECT_EQ(refused({{example("new_reno.rs")}}), 0);
 }
 
+TEST_F(LongCodeConformance, Linux) {
+  const std::string name = test::build_path("linux-cubic");
+  if (!std::filesystem::exists(name + ".bc")) {
+    GTEST_SKIP() << "the target stacks is not built";
+  }
+  EXPECT_EQ(refused(name + ".so", program_in({name + ".bc"})), 0);
+}
+
 TEST_F(LongCodeConformance, TheFormulaOfOneRuleRefusesTheStepsOfAnother) {
   const adapters::Source old_rule{{example("quiche_design.c")}, {"-DIDLE_SINCE_LAST_SEND"}};
   const Program fixed = program_in(adapters::compile_ir({old_rule.files}));

@@ -28,14 +28,12 @@ class CodeProof : public WithLlvm {
         "cubicheck prove --json --controller-src reno.c --property {} {}", property, more));
   }
 
-  // Proves them from a copy of the saved invariant, and but for Linux, those about the window too.
+  // Proves them from a copy of the saved invariant, and those about the window too.
   void expect_proved(const std::string& subject, const std::string& invariant,
                      std::vector<std::string> properties) const {
     const std::string saved = read_text(source_path("corpus/invariants/" + invariant));
     scratch_.write("saved", saved);
-    if (!invariant.starts_with("linux")) {
-      properties.insert(properties.end(), window_properties.begin(), window_properties.end());
-    }
+    properties.insert(properties.end(), window_properties.begin(), window_properties.end());
     std::string command = "cubicheck prove --json --invariant saved " + subject;
     for (const std::string& property : properties) {
       command += " --property " + property;
@@ -190,6 +188,14 @@ TEST_F(CodeProof, WhatIsNotModelledIsRefusedByLineAndLeftToSearch) {
       "cubicheck check --json --runs 200 --controller-src reno.c --property minimum-window");
   EXPECT_EQ(checked.status, 0);
   EXPECT_EQ(checked.result("minimum-window", "z3").at("status"), "inconclusive");
+}
+
+TEST_F(CodeProof, ALoggerMayBeVariadicAndGlueMayNameWhatItAssumes) {
+  plant(R"(note("%ld", r->cwnd);)", R"(static void note(const char* format, ...) {} )"
+                                    R"(const char cubicheck_assumption[] = "Our glue.";)");
+  const Output output = prove("no-future-boundary");
+  ASSERT_EQ(output.status, 0) << output.out << output.err;
+  EXPECT_THAT(output.result("no-future-boundary").at("assumptions").dump(), HasSubstr("Our glue."));
 }
 
 TEST_F(CodeProof, ASavedInvariantIsNeverTrusted) {
