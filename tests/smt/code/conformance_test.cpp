@@ -152,11 +152,13 @@ TEST_F(LongCodeConformance, NewRenoInRust) {
 }
 
 TEST_F(LongCodeConformance, Linux) {
-  const std::string name = test::build_path("linux-cubic");
-  if (!std::filesystem::exists(name + ".bc")) {
+  const std::string ir = test::build_path("linux-cubic.bc");
+  if (!std::filesystem::exists(ir)) {
     GTEST_SKIP() << "the target stacks is not built";
   }
-  EXPECT_EQ(refused(name + ".so", program_in({name + ".bc"})), 0);
+  // The usual library has coverage, which only the program can load.
+  ASSERT_EQ(scratch_.shell("clang-16 -O2 -shared -fPIC '" + ir + "' -o linux.so").status, 0);
+  EXPECT_EQ(refused(scratch_.path("linux.so"), program_in({ir})), 0);
 }
 
 TEST_F(LongCodeConformance, TheFormulaOfOneRuleRefusesTheStepsOfAnother) {
