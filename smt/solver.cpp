@@ -18,6 +18,11 @@ z3::solver solver_for(unsigned attempt, Solver::Temper temper) {
   solver.set("ctrl_c", false);
   solver.set("arith.solver", attempt % 2 == 0 ? 2U : 6U);
   solver.set("random_seed", attempt);
+  if (temper == Solver::Temper::patient) {
+    // No other theory needs the equalities, and passing them on costs a third of an unrolling.
+    solver.set("arith.propagate_eqs", false);
+    solver.set("arith.eager_eq_axioms", false);
+  }
   if (temper == Solver::Temper::hasty) {
     solver.set("arith.branch_cut_ratio", 1'000'000U);
   }
