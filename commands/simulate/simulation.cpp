@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <atomic>
-
+#include <map>
 #include <mutex>
 #include <numeric>
 
@@ -54,8 +54,7 @@ class SeriesRunner {
       : series_(series),
         criteria_(series.judged.criteria),
         options_(options),
-        tallies_(criteria_.properties.size(), {.seed = options.seed}),
-        first_violations_(tallies_.size()) {
+        tallies_(criteria_.properties.size(), {.seed = options.seed}) {
     series.runs.resize(static_cast<std::size_t>(options.runs));
     series.first_bad_runs.resize(tallies_.size());
   }
@@ -65,6 +64,7 @@ class SeriesRunner {
     const auto share = [this] { work(); };
     side_by_side(std::min(threads, options_.runs), share, share);
     compare_pauses();
+    series_.report.results.reserve(tallies_.size());
     for (std::size_t i = 0; i < tallies_.size(); ++i) {
       series_.report.results.push_back(result_for(i));
     }
@@ -108,7 +108,7 @@ class SeriesRunner {
                                                   series_.point.scenario.connection()),
                                 .event = *results[i].violation,
                                 .explanation = {results[i].cause}};
-        first_violations_[i]->trace.violations = judge::violations_in(criteria_, results);
+        first_violations_[i].trace.violations = judge::violations_in(criteria_, results);
       }
     }
   }
@@ -142,8 +142,8 @@ class SeriesRunner {
     }
     const judge::Tally& tally = tallies_[index];
     Result result = judge::result_of_given_runs(property, engine::simulate, tally);
-    result.counterexample = first_violations_[index];
-    if (std::optional<Counterexample>& found = result.counterexample) {
+    if (first_violations_.contains(index)) {
+      std::optional<Counterexample>& found = result.counterexample = first_violations_.at(index);
       found->explanation.push_back(
           fmt::format("That is in {} of {} judged, first in run {} at event {}.", tally.violated,
                       counted(tally.runs, "run"), series_.first_bad_runs[index], found->event + 1));
@@ -158,7 +158,7 @@ class SeriesRunner {
 
   std::mutex mutex_;
   std::vector<judge::Tally> tallies_;
-  std::vector<std::optional<Counterexample>> first_violations_;
+  std::map<std::size_t, Counterexample> first_violations_;
   Features features_ = 0;
   std::int64_t finished_ = 0;
 };
