@@ -87,8 +87,8 @@ static int64_t percent(int64_t value, int64_t gain) { return value * gain / 100;
 
 /* value * by / over. The product may not fit in 64 bits. */
 static int64_t scaled(int64_t value, int64_t by, int64_t over) {
-  const double result = (double)value * (double)by / (double)max(over, 1);
-  return result < (double)UNBOUNDED ? (int64_t)result : UNBOUNDED;
+  __extension__ const __int128 result = (__int128)value * by / max(over, 1);
+  return result < UNBOUNDED ? (int64_t)result : UNBOUNDED;
 }
 
 static int64_t random_below(Bbr* b, int64_t limit) {
