@@ -107,7 +107,7 @@ void Inference::adopt(const std::vector<std::string>& saved) {
     has_saved_ = !established_.empty();
   } catch (const TooHard&) {
     // They are still the first to be tried, one at a time.
-    checks_.clear();
+    has_saved_ = false;
   }
 }
 
@@ -122,12 +122,10 @@ void Inference::settle_counters() {
     }
   }
   established_.merge(preserved_of(facts, Query::Reach::usual));
-  checks_.clear();
 }
 
 Inference::Facts Inference::preserved_of(Facts facts, Query::Reach reach) {
   for (std::size_t count = 0; std::exchange(count, facts.size()) != facts.size();) {
-    checks_.clear();
     const Facts assumed = facts;
     for (std::size_t site = 0; site < system_.sites.size(); ++site) {
       for (const Site::Duty& duty : system_.sites[site].duties) {
@@ -163,11 +161,18 @@ std::optional<Model> Inference::despite(const Question& question, const Facts& f
   if (question.is_bad.expr().is_false()) {
     return {};
   }
-  const std::pair key{question.turn, question.loops};
-  if (!checks_.contains(key)) {
-    checks_.emplace(key, query({question.turn, question.loops, true}, facts));
+  if (facts != checked_with_) {
+    checks_.clear();
+    checked_with_ = facts;
   }
-  return checks_.at(key).find(question.is_bad && question.is_reached, reach);
+  // One that runs out of budget is still supposing its question, so it is not put back.
+  const std::pair key{question.turn, question.loops};
+  auto kept = checks_.extract(key);
+  Query asked =
+      kept ? std::move(kept.mapped()) : query({question.turn, question.loops, true}, facts);
+  std::optional<Model> model = asked.find(question.is_bad && question.is_reached, reach);
+  checks_.emplace(key, std::move(asked));
+  return model;
 }
 
 Query Inference::query(const Question& question, const Facts& facts) {
@@ -337,7 +342,7 @@ std::optional<std::string> Inference::establish(const std::vector<Question>& que
         continue;
       }
     } catch (const TooHard&) {
-      checks_.clear();
+      has_saved_ = false;
     }
     // The first lemma to fail is the one that a reader would have guessed too.
     std::string first_failure;

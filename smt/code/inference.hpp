@@ -48,7 +48,7 @@ class Inference final : public Invariant {
   // Returns whether there were any.
   [[nodiscard]] bool drop_broken(Facts& facts, std::size_t site, const Site::Duty& duty,
                                  const Facts& assumed, Query::Reach reach);
-  // How it can happen although these hold. `checks_` must have been made with no others.
+  // How it can happen although these hold.
   [[nodiscard]] std::optional<Model> despite(const Question& question, const Facts& facts,
                                              Query::Reach reach);
   [[nodiscard]] std::optional<std::string> establish(const std::vector<Question>& questions);
@@ -78,6 +78,7 @@ class Inference final : public Invariant {
   Facts established_;
   // For a fixed set of lemmas, one query of a turn and its loops answers every question.
   std::map<std::pair<std::size_t, std::size_t>, Query> checks_;
+  Facts checked_with_;
   // Some answer has needed them.
   Facts useful_;
   // By turn: the same for facts of arithmetic.

@@ -55,9 +55,8 @@ Relaxation::Entry Relaxation::entry_for(const z3::expr& term, const z3::expr_vec
     case Z3_OP_TO_REAL:
       return {term, a};
     case Z3_OP_IDIV: {
-      // The divisor is a positive literal.
       const z3::expr whole = fresh();
-      return {term, whole, b * whole <= a && a <= b * whole + b - one};
+      return {term, whole, z3::implies(b >= one, b * whole <= a && a <= b * whole + b - one)};
     }
     default:
       // Z3 throws if the sorts no longer fit.
