@@ -1,6 +1,6 @@
 #include "commands/replay/replay.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "commands/simulate/simulation.hpp"
+#include "network/sender.hpp"
 #include "properties/monitor_set.hpp"
 
 namespace cubicheck::commands {

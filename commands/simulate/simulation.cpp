@@ -10,6 +10,7 @@
 #include "base/errors.hpp"
 #include "base/os/child.hpp"
 #include "base/threads.hpp"
+#include "base/words.hpp"
 #include "commands/counterexamples.hpp"
 #include "commands/simulate/run_watch.hpp"
 #include "commands/simulate/scenario_words.hpp"
