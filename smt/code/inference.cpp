@@ -232,6 +232,30 @@ Inference::Facts Inference::excluding(const Question& question, const Model& mod
   return found;
 }
 
+Inference::Facts Inference::excluding_beyond_plain(const Question& question, const Model& model,
+                                                   const Facts& taken, std::size_t most_a_site) {
+  Facts found;
+  for (const Tier tier : {Tier::conditional, Tier::slack}) {
+    if (found.empty() && tier <= last_tier_) {
+      found = excluding(question, model, taken, most_a_site, tier);
+    }
+  }
+  return found;
+}
+
+std::map<std::size_t, Inference::Fact> Inference::suppose(Query& asked, const Question& question,
+                                                          const Facts& facts) {
+  std::map<std::size_t, Fact> supposed;
+  for (const Premise& premise : system_.premises(question)) {
+    for (const Fact& fact : facts) {
+      if (fact.first == premise.site) {
+        supposed.emplace(asked.suppose(!premise.is_reached || formula(fact, premise.view)), fact);
+      }
+    }
+  }
+  return supposed;
+}
+
 Inference::Reply Inference::search(const Question& question) {
   if (reachable_states_) {
     strike_by_samples();
@@ -248,13 +272,7 @@ Inference::Reply Inference::search(const Question& question) {
   std::size_t batch = 2;
   std::optional<Model> model;
   for (Facts more = useful_;; batch += batch / 2) {
-    for (const Premise& premise : system_.premises(question)) {
-      for (const Fact& fact : more) {
-        if (fact.first == premise.site) {
-          supposed.emplace(asked.suppose(!premise.is_reached || formula(fact, premise.view)), fact);
-        }
-      }
-    }
+    supposed.merge(suppose(asked, question, more));
     taken.merge(more);
     try {
       model = asked.solve();
@@ -275,9 +293,8 @@ Inference::Reply Inference::search(const Question& question) {
                      more.empty() || batch > 4 ? Query::Reach::near : Query::Reach::usual)) {
       continue;
     }
-    for (const Tier tier : {Tier::conditional, Tier::slack}) {
-      more = more.empty() && tier <= last_tier_ ? excluding(question, *model, taken, batch, tier)
-                                                : more;
+    if (more.empty()) {
+      more = excluding_beyond_plain(question, *model, taken, batch);
     }
     // The model will strike candidates about any field, so all of its arithmetic must be right.
     if (more.empty() && !asked.refine(*model, Query::Reach::all)) {

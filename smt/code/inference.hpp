@@ -58,6 +58,11 @@ class Inference final : public Invariant {
   [[nodiscard]] Reply search(const Question& question);
   [[nodiscard]] Facts excluding(const Question& question, const Model& model, const Facts& taken,
                                 std::size_t most_a_site, Tier tier);
+  [[nodiscard]] Facts excluding_beyond_plain(const Question& question, const Model& model,
+                                             const Facts& taken, std::size_t most_a_site);
+  // Each fact, by the number of its supposition.
+  [[nodiscard]] std::map<std::size_t, Fact> suppose(Query& asked, const Question& question,
+                                                    const Facts& facts);
   [[nodiscard]] Query query(const Question& question, const Facts& facts);
   void strike_by_samples();
 
