@@ -85,6 +85,8 @@ static void on_event(void* self, const cubicheck_event* event) {
         on_acked(c, event, &event->packets[i]);
       }
       break;
+    default: /* A send changes only the flight. */
+      break;
   }
   c->is_cwnd_limited = (double)event->bytes_in_flight + c->mss > c->cwnd;
 }
