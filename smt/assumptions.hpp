@@ -35,7 +35,9 @@ constexpr void for_each_assumption(const Connection<N>& connection, const Path<N
       !(move.is_send && move.is_loss) && implies<N>(move.by_timer, move.is_loss) &&
           implies<N>(move.ack_goes_on, move.is_ack() && !empties_flight && !move.blocked) &&
           implies<N>(path.within_ack || path.ack_is_due, move.is_ack() && move.now == path.now) &&
-          move.bytes > Bytes{} && move.packets >= 1 && move.more_bytes >= Bytes{} &&
+          // An event lists its packets from the oldest, whatever their order on the wire.
+          implies<N>(path.within_ack, move.sent_at >= path.acked_sent_at) && move.bytes > Bytes{} &&
+          move.packets >= 1 && move.more_bytes >= Bytes{} &&
           implies<N>(!move.is_loss, move.bytes <= connection.mss + move.more_bytes));
 
   const auto oldest_is_right = N::select(

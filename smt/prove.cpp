@@ -124,6 +124,9 @@ class Prover {
     if (!proof.property.known_elsewhere.empty()) {
       throw Undecided{"a proof cannot leave out the circumstances of a known finding"};
     }
+    if (!subject_.is_users_code() && is_about_cuts(proof.property)) {
+      throw Undecided{*gap};
+    }
     ration(25);
     const int spurious_before = witnesses_.spurious();
     try {
@@ -207,8 +210,12 @@ bool has_statement(const Property& property) {
 }  // namespace
 
 bool is_provable(const Property& property) {
-  // The model's rollback breaks the statements about a cut, or would need lemmas of its own.
-  return has_statement(property) && property.topic != "reduction" && property.topic != "recovery";
+  // The model's proofs leave marks out.
+  return has_statement(property) && property.name != EcnCutsWindow<Concrete>::name;
+}
+
+bool is_about_cuts(const Property& property) {
+  return property.topic == "reduction" || property.topic == "recovery";
 }
 
 bool is_provable_of_code(const Property& property) {

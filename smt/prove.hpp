@@ -42,6 +42,9 @@ class Subject;
 // Of the built-in model, and of a user's code.
 [[nodiscard]] bool is_provable(const Property& property);
 [[nodiscard]] bool is_provable_of_code(const Property& property);
+// What is not proved of these is left to search: the model breaks them only in traces that are too
+// long to unroll.
+[[nodiscard]] bool is_about_cuts(const Property& property);
 
 // Decides the properties of `criteria`, which must all be provable.
 [[nodiscard]] Proofs prove(const ModelOptions& model, const Criteria& criteria,

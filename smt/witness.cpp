@@ -9,8 +9,6 @@ namespace {
 
 constexpr std::size_t max_moves_from_start = 6;
 constexpr std::size_t max_moves_from_waypoint = 5;
-// Enough for two sends, a loss and an ACK.
-constexpr int moves_of_a_lossy_round = 4;
 constexpr std::int64_t max_rounds_of_grace = 250;
 
 // Judges a run and keeps it, up to its first violation.
@@ -60,6 +58,23 @@ void add_round(Unrolling& run, const Round& round) {
   add(false, true, second + round.rtt);
   add(false, false, second + round.rtt);
   run.require(run.end().world.settled.seen.cwnd <= before.connection.minimum_window());
+}
+
+// What comes before the rounds that repeat. The second is one case of the third, and is solved
+// in a fraction of its time.
+enum class Stem : std::uint8_t { nothing, lossy_round, any_four_moves };
+
+void add_stem(Unrolling& run, Stem stem) {
+  // Two sends, a loss and an ACK.
+  for (int i = 0; stem != Stem::nothing && i < 4; ++i) {
+    run.extend([&](Move<Symbolic>& move) {
+      if (stem == Stem::lossy_round) {
+        move.is_send = i < 2;
+        move.is_loss = i == 2;
+        move.by_timer = move.ack_goes_on = false;
+      }
+    });
+  }
 }
 
 // Nothing but the clocks has changed. With `exactly`, each has stood still or kept pace with time.
@@ -123,11 +138,9 @@ std::optional<Trace> WitnessSearch::by_repeating_a_round(const Property& propert
   std::erase_if(starts, [](const Waypoint& start) {
     return start.world.settled.seen.cwnd > start.world.connection.mss * 4;
   });
-  for (const int stem_moves : {0, moves_of_a_lossy_round}) {
+  for (const Stem stem : {Stem::nothing, Stem::lossy_round, Stem::any_four_moves}) {
     Unrolling run{subject_, criteria_, starts, meter_};
-    for (int move = 0; move < stem_moves; ++move) {
-      run.extend();
-    }
+    add_stem(run, stem);
     const Round round;
     add_round(run, round);
     const World<Symbolic> once = run.end().world;

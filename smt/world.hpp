@@ -75,6 +75,8 @@ struct Path {
   typename N::Bool ack_is_due{};
   // Every packet so far has a lower one.
   typename N::Int next_number{};
+  // Within an ACK: when the latest of its packets so far was sent.
+  typename N::Time acked_sent_at{};
 
   [[nodiscard]] constexpr Path after(const Move<N>& move) const {
     return {move.now,
@@ -85,7 +87,8 @@ struct Path {
             N::select(move.ack_goes_on, oldest_sent_at, move.oldest_sent_at),
             move.ack_goes_on,
             move.is_loss && !move.by_timer,
-            N::select(move.is_send, move.packet_number + 1, next_number)};
+            N::select(move.is_send, move.packet_number + 1, next_number),
+            N::select(move.ack_goes_on, move.sent_at, typename N::Time{})};
   }
 
   static constexpr void fields(auto&& visit, auto&... path) {
@@ -98,6 +101,7 @@ struct Path {
     visit("within_ack", path.within_ack...);
     visit("ack_is_due", path.ack_is_due...);
     visit("next_number", path.next_number...);
+    visit("acked_sent_at", path.acked_sent_at...);
   }
 };
 

@@ -94,8 +94,9 @@ class Proving {
                                                                 : result_of_proof(judged_, proof);
       result.is_required = !has_code_ || is_only_engine(options_);
       // A proof cannot leave out the circumstances of a known finding.
-      if (result.status != Status::inconclusive || !has_known_findings(proof.property) ||
-          is_named()) {
+      const bool is_for_search =
+          has_known_findings(proof.property) || (!has_code_ && smt::is_about_cuts(proof.property));
+      if (result.status != Status::inconclusive || !is_for_search || is_named()) {
         results_.push_back(std::move(result));
       }
     }

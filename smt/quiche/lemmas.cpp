@@ -25,6 +25,8 @@ class Candidates {
     boundary_falls_behind();
     groups_.push_back({"acks-make-progress"});
     acks_make_progress();
+    groups_.push_back({"recovery"});
+    recovery();
   }
 
   [[nodiscard]] const std::vector<LemmaGroup>& groups() const { return groups_; }
@@ -139,6 +141,38 @@ class Candidates {
           has_counted,
           (credit + Bytes{packets}) * 8 >= counted * packets - mss * (packets * (packets - 1) / 2));
     }
+  }
+
+  void recovery() {
+    const Recovery<Symbolic>& recovery = world_.recovery;
+    const Frame<Symbolic>& frame = recovery.frame;
+    const Time& stale_before = recovery.stale_before;
+    const Bool is_stale_so_far =
+        oldest_ < stale_before && (!path_.within_ack || path_.acked_sent_at < stale_before);
+    const Bool shields = boundary_.is_set && stale_before <= boundary_.value &&
+                         equal(settled_.seen.ssthresh, observe(model_).ssthresh) &&
+                         settled_.seen.cwnd == model_.cwnd;
+    guess("Recovery began in the past, and a frame lasts until its ACK is over.", true,
+          stale_before <= now_ && implies<N>(path_.within_ack, path_.acked_sent_at < path_.now) &&
+              implies<N>(frame.goes_on,
+                         (path_.ack_is_due || path_.within_ack) && now_ == path_.now) &&
+              implies<N>(recovery.has_begun && stale_before > Time{}, recovery.is_open) &&
+              (!world_.monitors.loss_cut.is_owed || world_.monitors.loss_cut.is_due));
+    guess("A frame that lowered the window has moved the boundary to its own time.",
+          frame.goes_on && frame.lowest < frame.window,
+          boundary_.is_set && boundary_.value == now_ && settled_.seen.cwnd == model_.cwnd);
+    guess("The least window of a frame is at most the present one.", frame.goes_on,
+          frame.lowest <= settled_.seen.cwnd);
+    guess("In recovery, stale packets are behind the boundary and change nothing.",
+          recovery.is_open && is_stale_so_far, shields);
+    guess("Stale packets are behind the boundary.", oldest_ < stale_before,
+          boundary_.is_set && stale_before <= boundary_.value);
+    guess("Stale packets change nothing.", is_stale_so_far, shields);
+    guess("The boundary is before every packet that is surely fresh.", boundary_.is_set,
+          boundary_.value < recovery.fresh_from);
+    guess("A frame that must reduce a window well above the minimum has done so.",
+          frame.goes_on && frame.must_cut && frame.window >= minimum_ * 2,
+          frame.lowest * 4 <= frame.window * 3);
   }
 
   const World<Symbolic>& world_;

@@ -98,6 +98,9 @@ void expect_agreement_on_random_rules(int count, const smt::Budget& budget) {
   for (std::size_t i = 0; i < models.size(); ++i) {
     const int undecided_before = outcomes[Proof::Outcome::undecided];
     for (const Proof& proof : proofs[i].proofs) {
+      if (proof.outcome == Proof::Outcome::undecided && smt::is_about_cuts(proof.property)) {
+        continue;
+      }
       ++outcomes[proof.outcome];
       if (proof.outcome == Proof::Outcome::undecided) {
         fmt::print("undecided: {} of {}: {}\n", proof.property.name,

@@ -24,11 +24,12 @@ std::string initials_of(const Output& output) {
 
 void expect_every_rule_is_decided(std::string_view NamedIdleRule::*given_by) {
   // no-future-boundary, -any-loss, escapes-minimum, minimum-window, idle-keeps-curve,
-  // idle-shifts-exactly, waiting-shifts-nothing, rollback-keeps-shift, growth-only-on-ack.
+  // idle-shifts-exactly, waiting-shifts-nothing, rollback-keeps-shift, growth-only-on-ack,
+  // no-growth-in-recovery.
   const std::map<std::string_view, std::string> expected{
-      {"none", "pppppvpvp"},          {"reset-epoch", "ppvpvvvvp"},
-      {"last-sent", "vvvppvvvp"},     {"last-sent-clamped", "ppvppvvvp"},
-      {"last-activity", "pvpppvvvp"}, {"last-event", "pppppvpvp"}};
+      {"none", "pppppvpvpp"},          {"reset-epoch", "ppvpvvvvpp"},
+      {"last-sent", "vvvppvvvpp"},     {"last-sent-clamped", "ppvppvvvpp"},
+      {"last-activity", "pvpppvvvpp"}, {"last-event", "pppppvpvpp"}};
   const Scratch scratch;
   for (const NamedIdleRule& rule : named_idle_rules) {
     const Output output =
@@ -57,7 +58,7 @@ TEST(Prove, ProvesEverythingOnceAllOriginsShift) {
   const Output output = Scratch{}.cubicheck(
       {"prove", "--json", "--strict", "--idle-rule", "last-event", "--shift-all-origins"});
   EXPECT_EQ(output.status, 0);
-  EXPECT_EQ(initials_of(output), "ppppppppp");
+  EXPECT_EQ(initials_of(output), "pppppppppp");
   EXPECT_EQ(output.result("escapes-minimum").at("rounds_proved"), 2);
   EXPECT_THAT(output.result("escapes-minimum").at("assumptions").dump(),
               ::testing::AllOf(HasSubstr("fills its window"), HasSubstr("only after a grace")));
@@ -65,7 +66,20 @@ TEST(Prove, ProvesEverythingOnceAllOriginsShift) {
 
 TEST(Prove, RenoHasNoCurveToJudge) {
   EXPECT_EQ(initials_of(Scratch{}.cubicheck({"prove", "--json", "--controller", "reno"})),
-            "ppppnnnnp");
+            "ppppnnnnpppp");
+}
+
+TEST(Prove, OneCutAFlightIsProvedOnlyWithoutTheRollbackThatBreaksIt) {
+  const Scratch scratch;
+  const auto status_of = [&](const std::string& command) {
+    return scratch.shell("cubicheck " + command + " --json --property one-cut-per-flight")
+        .json()["results"][0]["status"];
+  };
+  EXPECT_EQ(status_of("prove --no-rollback"), "proved");
+  EXPECT_EQ(status_of("prove"), "inconclusive");
+  EXPECT_EQ(status_of("replay " +
+                      source_path("corpus/findings/quiche/rollback-cuts-again.jsonl").string()),
+            "violated");
 }
 
 TEST(Prove, TheTimerOvershootIsAWarningWithTheShortestTrace) {

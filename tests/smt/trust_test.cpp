@@ -182,8 +182,9 @@ TEST(Trust, TheProofsMonitorsJudgeARunAsSearchDoes) {
     }
   }
   Monitors<Concrete>{}.for_each([&](const auto& monitor) {
-    // The model never grows but on an ACK.
-    if (is_provable(*find_property(monitor.name)) && monitor.name != "growth-only-on-ack") {
+    // The model never grows but on an ACK, and its faults in cuts are rare.
+    const Property& property = *find_property(monitor.name);
+    if (!is_about_cuts(property) && monitor.name != "growth-only-on-ack") {
       EXPECT_THAT(violated, testing::Contains(monitor.name));
     }
   });
