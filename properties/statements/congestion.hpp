@@ -107,8 +107,12 @@ struct CutsWindow {
     const Bytes base = N::max(
         N::select(recovery.may_have_begun, recovery.peak, frame.window),
         parameters.cut_from == CutFrom::flight ? N::max(frame.window, frame.flight) : frame.window);
+    // Where the ACK raises that base, the window from before the frame is no sign of a cut.
+    const Bytes least = parameters.acks_first ? N::select(frame.lowest < frame.window, frame.lowest,
+                                                          event.after.seen.cwnd)
+                                              : frame.lowest;
     return {goes_on, N::select(starts, base, from),
-            N::select(starts, frame.lowest, N::min(lowest, event.after.seen.cwnd)),
+            N::select(starts, least, N::min(lowest, event.after.seen.cwnd)),
             N::select(starts, Bytes{}, regrown + grown / 2),
             goes_on && !(recovery.may_be_open && Bool{parameters.prr})};
   }

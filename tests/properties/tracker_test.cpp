@@ -46,7 +46,8 @@ class Dictation {
   }
 
   // The oldest packet is lost, and the next acknowledged.
-  void lose(double window, std::optional<double> after_collapse = {}) {
+  void lose(double window, std::optional<double> after_collapse = {},
+            std::optional<double> after_ack = {}) {
     flight_.oldest(0, 2, numbers_);
     now_ = std::max(now_, flight_.find(numbers_.back())->sent_at + rtt);
     show(window);
@@ -55,7 +56,7 @@ class Dictation {
       show(*after_collapse);
       monitors_.observe(flight_.persistent_congestion(now_), seen_);
     }
-    ack(1, after_collapse.value_or(window));
+    ack(1, after_ack.value_or(after_collapse.value_or(window)));
   }
 
   void round(double window) {
@@ -115,6 +116,17 @@ TEST(Recovery, EndsWithTheAckOfAPacketThatIsSurelyFresh) {
     connection.ack(2, 7);
     EXPECT_FALSE(connection.recovery().is_open);
     EXPECT_EQ(connection.recovery().may_be_open, !is_over) << delay.value;
+  }
+}
+
+TEST(Recovery, AnAckThatComesFirstExcusesNoMoreThanItsOwnGrowth) {
+  for (const auto& [window, is_cut] : {std::pair{7.7, true}, {10.4, true}, {10.6, false}}) {
+    Parameters design = plain_cubic;
+    design.acks_first = true;
+    Dictation connection{10, design};
+    connection.fill();
+    connection.lose(10, {}, window);
+    EXPECT_EQ(std::ranges::count(connection.broken(), "loss-cuts-window"), is_cut ? 0 : 1);
   }
 }
 
