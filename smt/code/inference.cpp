@@ -165,14 +165,11 @@ std::optional<Model> Inference::despite(const Question& question, const Facts& f
     checks_.clear();
     checked_with_ = facts;
   }
-  // One that runs out of budget is still supposing its question, so it is not put back.
   const std::pair key{question.turn, question.loops};
-  auto kept = checks_.extract(key);
-  Query asked =
-      kept ? std::move(kept.mapped()) : query({question.turn, question.loops, true}, facts);
-  std::optional<Model> model = asked.find(question.is_bad && question.is_reached, reach);
-  checks_.emplace(key, std::move(asked));
-  return model;
+  if (!checks_.contains(key)) {
+    checks_.emplace(key, query({question.turn, question.loops, true}, facts));
+  }
+  return checks_.at(key).find(question.is_bad && question.is_reached, reach);
 }
 
 Query Inference::query(const Question& question, const Facts& facts) {

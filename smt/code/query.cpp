@@ -61,14 +61,17 @@ void Query::find_near_facts() {
 }
 
 std::optional<Model> Query::find(const Bool& formula, Reach reach) {
-  const auto asked = static_cast<unsigned>(suppose(formula));
+  // Not before now, as the last question may have ended in an exception.
+  if (asked_) {
+    z3::expr is_over = !switches_[static_cast<int>(*asked_)];
+    switches_.set(*asked_, is_over);
+    add(is_over);
+  }
+  asked_ = static_cast<unsigned>(suppose(formula));
   std::optional<Model> model = solve();
   while (model && refine(*model, reach)) {
     model = solve();
   }
-  z3::expr is_over = !switches_[static_cast<int>(asked)];
-  switches_.set(asked, is_over);
-  add(is_over);
   return model;
 }
 

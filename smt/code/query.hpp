@@ -44,6 +44,8 @@ class Query {
   const std::vector<StandIns::Fact>& facts_;
   std::set<std::size_t>& usual_;
   z3::expr_vector switches_{TermScope::context()};
+  // The supposition of the latest `find`.
+  std::optional<unsigned> asked_;
   // Those of the question.
   Variables reached_;
   // Of the facts not yet added: those that bear on the question, by how many operations away, and

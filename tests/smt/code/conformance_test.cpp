@@ -7,6 +7,7 @@
 #include "adapters/source.hpp"
 #include "base/os/tool.hpp"
 #include "network/sender.hpp"
+#include "smt/code/query.hpp"
 #include "smt/code/subject.hpp"
 #include "tests/smt/code/support.hpp"
 #include "tests/support/story.hpp"
@@ -81,17 +82,22 @@ class TurnLockstep final : public Listener {
              turn.collapses == parts_.contains(EventKind::persistent_congestion) &&
              (!turn.has_loss || equal(turn.loss, parts_[EventKind::loss]));
     }
-    Solver solver{meter_};
-    solver.add(step.expr());
-    solver.add(turn.assumptions);
-    solver.add(turn.machine().arithmetic.stand_ins.claims());
-    ++asked;
-    refused += solver.find(true) ? 0 : 1;
+    // A query is slow to make, and slower with each step that it has been asked.
+    if (++asked % 50 == 0) {
+      queries_.clear();
+    }
+    const auto query =
+        queries_.try_emplace(&turn, meter_, relaxation_, turn.assumptions,
+                             turn.machine().arithmetic.stand_ins.facts(), usual_facts_[&turn]);
+    refused += query.first->second.find(step, Query::Reach::all) ? 0 : 1;
   }
 
   CodeSubject& subject_;
   std::deque<Turn> turns_;
   Meter meter_{{.work = INT64_MAX}};
+  Relaxation relaxation_;
+  std::map<const Turn*, std::set<std::size_t>> usual_facts_;
+  std::map<const Turn*, Query> queries_;
   std::mt19937 random_;
   World<Concrete> before_;
   World<Concrete> world_;
@@ -159,6 +165,18 @@ TEST_F(LongCodeConformance, Linux) {
   // The usual library has coverage, which only the program can load.
   ASSERT_EQ(scratch_.shell("clang-16 -O2 -shared -fPIC '" + ir + "' -o linux.so").status, 0);
   EXPECT_EQ(refused(scratch_.path("linux.so"), program_in({ir})), 0);
+}
+
+using SweepCodeConformance = LongCodeConformance;
+
+TEST_F(SweepCodeConformance, Ngtcp2) {
+  const char* const source = std::getenv("NGTCP2");
+  if (source == nullptr) {
+    GTEST_SKIP() << "NGTCP2 does not name the folder of its source";
+  }
+  const std::string script = test::source_path("scripts/ngtcp2-controller");
+  ASSERT_EQ(scratch_.shell("'" + script + "' '" + source + "' ngtcp2").status, 0);
+  EXPECT_EQ(refused(scratch_.path("ngtcp2.so"), program_in({scratch_.path("ngtcp2.bc")})), 0);
 }
 
 TEST_F(LongCodeConformance, TheFormulaOfOneRuleRefusesTheStepsOfAnother) {
