@@ -142,13 +142,18 @@ class Shrinker {
   // A reader knows the usual initial window, so it is worth the trouble that it takes to come down.
   void start_from_usual_window() {
     const Bytes usual = best_.connection.mss * plain_packets;
-    for (int tries = 0; tries < 12 && best_.connection.initial_window < usual; ++tries) {
-      // Its own steps again, or else a loss, lead up to it more and more times.
-      const std::vector<Step> loss{{.delay = 1_ms, .lost = 1, .rtt = best_.calm.rtt}};
-      const std::vector<Step>& lead_up = tries % 2 == 0 ? best_.steps : loss;
+    // Its own steps again, a loss, or a loss that is spread over a round, lead up to it more and
+    // more times.
+    const Time rtt = best_.calm.rtt;
+    const std::array<std::vector<Step>, 3> lead_ups{
+        {best_.steps,
+         {{.delay = 1_ms, .lost = 1, .rtt = rtt}},
+         {{.packets = 3, .spacing = rtt * 2, .lost = 2, .rtt = rtt}}}};
+    for (std::size_t tries = 0; tries < 19 && best_.connection.initial_window < usual; ++tries) {
+      const std::vector<Step>& lead_up = lead_ups.at(tries % lead_ups.size());
       Schedule candidate = best_;
       candidate.connection.initial_window = usual;
-      for (int copy = 0; copy < (tries + 1) / 2; ++copy) {
+      for (std::size_t copy = 0; copy < (tries + 2) / lead_ups.size(); ++copy) {
         candidate.steps.insert(candidate.steps.begin(), lead_up.begin(), lead_up.end());
       }
       if (const std::optional<std::size_t> events = length(candidate)) {
