@@ -199,17 +199,24 @@ Observation<> LibraryController::observe_after(const Call& call) {
 std::span<const Variable> LibraryController::variables() {
   // The strings are the library's, and a bad pointer is its fault.
   const os::Notebook::Call call{notebook()};
-  const auto text_at = [](const char* text) {
-    return std::string_view{text, strnlen(text, max_variable_bytes)};
+  // A search may ask after every event, and few change them.
+  const auto update = [](std::string& kept, const char* text) {
+    if (std::strncmp(kept.c_str(), text, max_variable_bytes) != 0) {
+      kept.assign(text, strnlen(text, max_variable_bytes));
+    }
   };
   variables_.resize((features() & feature::variables) != 0 ? shown_count_ : 0);
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     const auto& [name, text, number] = shown_.at(i);
     const bool is_number = text == nullptr && number != CUBICHECK_UNSET;
-    variables_[i].name = text_at(name != nullptr ? name : "");
-    variables_[i].number = is_number ? std::optional{number} : std::nullopt;
-    variables_[i].text =
-        is_number ? std::to_string(number) : text_at(text != nullptr ? text : "unset");
+    Variable& variable = variables_[i];
+    update(variable.name, name != nullptr ? name : "");
+    if (!is_number) {
+      update(variable.text, text != nullptr ? text : "unset");
+    } else if (variable.number != number) {
+      variable.text = std::to_string(number);
+    }
+    variable.number = is_number ? std::optional{number} : std::nullopt;
   }
   return variables_;
 }
