@@ -7,14 +7,22 @@
 #include <numeric>
 #include <tuple>
 
+#include "judge/profile.hpp"
+
 namespace cubicheck::judge {
 namespace {
 
 bool is_error(const Result& result) { return result.property.severity == Severity::error; }
 
-// What is accepted absorbs nothing and hides nowhere, and an old fault is not a new one.
+// What is accepted absorbs nothing else and hides nowhere, and an old fault is not a new one.
 bool may_share_a_cause(const Result& a, const Result& b) {
   return a.property.excuse.empty() && b.property.excuse.empty() && a.change == b.change;
+}
+
+// One fault may need an entry of a profile for each of several properties.
+bool are_one_known_fault(const Property& a, const Property& b) {
+  return a.known_when.value_or(0) != 0 && a.known_when == b.known_when && a.excuse == b.excuse &&
+         a.excuse != reason_to_fill_in;
 }
 
 bool depends_on_clock(const Result& result) {
@@ -48,6 +56,7 @@ class Grouping {
       if (!is_of_an_error(i)) {
         join_its_topic(i, [](std::size_t) { return true; });
       }
+      join_its_known_fault(i);
     }
   }
 
@@ -106,6 +115,15 @@ class Grouping {
       if (are_views_of_one_thing(at(i), at(graver)) && may_share_a_cause(at(i), at(graver)) &&
           is_fit(graver)) {
         return join(i, graver);
+      }
+    }
+  }
+
+  void join_its_known_fault(std::size_t i) {
+    for (std::size_t graver = 0; graver < i; ++graver) {
+      if (are_one_known_fault(at(i).property, at(graver).property) &&
+          at(i).change == at(graver).change) {
+        join(i, graver);
       }
     }
   }
@@ -230,12 +248,9 @@ std::vector<const Result*> unused_excuses(const Report& report) {
   const auto is_used = [&](const Property& excused) {
     return std::any_of(report.results.begin(), report.results.end(), [&](const Result& result) {
       const Property& property = result.property;
-      // One fault may need an entry for each of several properties.
-      const bool is_same_fault =
-          excused.known_when.value_or(0) != 0 && property.excuse == excused.excuse;
       return result.status == Status::violated && property.known_when == excused.known_when &&
              (property.name == excused.name || property.far_form_of == excused.name ||
-              is_same_fault);
+              are_one_known_fault(property, excused));
     });
   };
   const auto is_covered = [&](const Property& far) {

@@ -19,11 +19,15 @@ std::vector<Known> faults_of_quiche(const Variant& variant) {
     known.push_back({property, after_underuse,
                      "quiche stops the curve's clock only while nothing at all is in flight."});
   }
+  const char* const early_origin =
+      "quiche runs the curve from HyStart++'s timestamp, through conservative slow start and "
+      "pauses.";
   if (!variant.shift_all_origins) {
-    for (const char* property : {"no-idle-inflation", "underuse-stops-curve-far"}) {
-      known.push_back({property, after_lossless_slow_start,
-                       "quiche runs the curve from HyStart++'s timestamp, which no pause moves."});
-    }
+    known.push_back({"no-idle-inflation", after_lossless_slow_start, early_origin});
+  }
+  for (const char* property :
+       {"underuse-stops-curve", "underuse-stops-curve-far", "curve-ceiling", "curve-ceiling-far"}) {
+    known.push_back({property, after_lossless_slow_start, early_origin});
   }
   if (!variant.rollback) {
     return known;
@@ -32,9 +36,11 @@ std::vector<Known> faults_of_quiche(const Variant& variant) {
     known.push_back({"no-idle-inflation", after_undo,
                      "quiche's rollback restores an origin that idleness never moved."});
   }
-  known.push_back(
-      {"undo-needs-evidence", after_undo,
-       "quiche takes a congestion event that lost few packets to be spurious, and rolls it back."});
+  for (const char* property : {"undo-needs-evidence", "one-cut-per-flight"}) {
+    known.push_back({property, after_undo,
+                     "quiche takes a congestion event that lost few packets to be spurious, and "
+                     "rolls it back."});
+  }
   for (const char* property : {"recovery-needs-congestion", "loss-cuts-window"}) {
     known.push_back({property, after_undo | after_lossless_slow_start,
                      "If a rollback leaves quiche no recovery start, it sets one as the curve's "

@@ -9,6 +9,9 @@
 
 namespace cubicheck {
 
+// What `--accept` writes, for the user to replace.
+inline constexpr const char* reason_to_fill_in = "To be filled in: why this is acceptable.";
+
 // A fault that a controller's owner accepts, where it comes in all of these circumstances.
 struct Known {
   std::string property;

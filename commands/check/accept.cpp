@@ -42,8 +42,8 @@ std::vector<Known> errors_as_known(const Report& report) {
   for (const std::vector<const Result*>& group : report.by_property()) {
     if (const Result& best = strongest(group);
         best.counterexample && best.property.severity == Severity::error) {
-      known.push_back({std::string{best.property.name}, best.counterexample->circumstances,
-                       "To be filled in: why this is acceptable."});
+      known.push_back(
+          {std::string{best.property.name}, best.counterexample->circumstances, reason_to_fill_in});
     }
   }
   return known;

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "judge/profile.hpp"
+
 namespace cubicheck::test {
 namespace {
 
@@ -71,6 +73,22 @@ TEST(Findings, TwoRunsThatPartWhereOneLeavesTheCurveAreThatCurvesFault) {
                violation_of({.name = "near", .severity = Severity::warning, .topic = "curve"},
                             {{"near", 4}})}),
       ElementsAre("far+clock+near"));
+}
+
+TEST(Findings, EntriesOfAProfileWithOneReasonAndOneCircumstanceAreOneFault) {
+  const auto known = [](std::string_view name, Circumstances when, const std::string& reason) {
+    Property twin = a_warning(name);
+    twin.known_when = when;
+    twin.excuse = reason;
+    return violation_of(twin, {{std::string{name}, 3}});
+  };
+  using namespace circumstance;
+
+  EXPECT_THAT(grouped({known("a", after_undo, "ours"), known("b", after_undo, "ours"),
+                       known("c", after_pause, "ours"), known("d", after_undo, "another"),
+                       known("e", after_undo, reason_to_fill_in),
+                       known("f", after_undo, reason_to_fill_in)}),
+              ElementsAre("a+b", "c", "d", "e", "f"));
 }
 
 TEST(Findings, WhatIsExcusedOrOldAbsorbsNothing) {

@@ -45,7 +45,15 @@ TEST(KnownFinding, TheShippedProfileIsTheModelsOwn) {
 }
 
 TEST(KnownFinding, TheModelAsALibraryGetsTheModelsVerdict) {
-  const auto search = [](std::vector<std::string> words) {
+  // What each property comes near to steers the search, so both get those that both can have.
+  std::vector<Property> common = catalogue();
+  std::erase_if(common, [](const Property& property) {
+    return (property.needs & (feature::curve_origin | feature::connections)) != 0;
+  });
+  const auto search = [&](std::vector<std::string> words) {
+    for (const Property& property : common) {
+      words.insert(words.end(), {"--property", std::string{property.name}});
+    }
     words.insert(words.begin(), {"fuzz", "--engine", "rapidcheck", "--runs", "1500", "--json"});
     return Scratch{}.cubicheck(words);
   };
@@ -55,15 +63,13 @@ TEST(KnownFinding, TheModelAsALibraryGetsTheModelsVerdict) {
   EXPECT_EQ(model.status, 0);
   EXPECT_EQ(library.status, 0) << library.err;
   int violated = 0;
-  for (const Property& property : catalogue()) {
+  for (const Property& property : common) {
     nlohmann::json ours = model.result(property.name);
     nlohmann::json theirs = library.result(property.name);
-    if ((property.needs & (feature::curve_origin | feature::connections)) == 0) {
-      for (const char* key : {"status", "severity", "excuse", "runs", "premise_met"}) {
-        EXPECT_EQ(ours[key], theirs[key]) << property.name << ": " << key;
-      }
-      violated += ours["status"] == "violated" ? 1 : 0;
+    for (const char* key : {"status", "severity", "excuse", "runs", "premise_met"}) {
+      EXPECT_EQ(ours[key], theirs[key]) << property.name << ": " << key;
     }
+    violated += ours["status"] == "violated" ? 1 : 0;
   }
   EXPECT_GE(violated, 4);
 }
