@@ -80,6 +80,11 @@ rc::Gen<Step> steps(const Climate& climate) {
 
 using Steps = std::vector<Step>;
 
+template <class... Parts>
+rc::Gen<Steps> in_order(Parts... parts) {
+  return gen::apply([](const auto&... steps) { return Steps{steps...}; }, std::move(parts)...);
+}
+
 // Steps in no order.
 rc::Gen<Steps> weather() {
   const auto lists = [](const Climate& climate) {
@@ -149,10 +154,7 @@ rc::Gen<Steps> stories() {
 
 // One epoch with a large window, where the curve stands clear of rounding and of W_est.
 rc::Gen<Steps> epochs() {
-  return gen::apply(
-      [](const Step& ramp, const Step& upset, const Step& cruise) {
-        return Steps{ramp, upset, cruise};
-      },
+  return in_order(
       step_with(gen::set(&Step::repeat, between(2, 3))),
       step_with(gen::set(&Step::lost, any_of(1)), gen::set(&Step::repeat, between(1, 3)),
                 gen::set(&Step::delay, share(any_of(0, 1, 1)))),
@@ -163,16 +165,15 @@ rc::Gen<Steps> epochs() {
 rc::Gen<Steps> convergences() {
   const auto loss = step_with(gen::set(&Step::lost, any_of(1)), gen::set(&Step::acked, any_of(1)),
                               gen::set(&Step::delay, share(any_of(1))));
-  return gen::apply([](const auto&... steps) { return Steps{steps...}; },
-                    step_with(gen::set(&Step::repeat, any_of(1, 1, 1, 1, 2, 2, 3, 5))), loss,
-                    step_with(gen::set(&Step::repeat, any_of(3))), loss,
-                    step_with(gen::set(&Step::repeat, between(14, 24))));
+  return in_order(step_with(gen::set(&Step::repeat, any_of(1, 1, 1, 1, 2, 2, 3, 5))), loss,
+                  step_with(gen::set(&Step::repeat, any_of(3))), loss,
+                  step_with(gen::set(&Step::repeat, between(14, 24))));
 }
 
 // Slow start with an ACK for every packet or two, on a path whose delay then rises. That is how
-// slow start ends without loss. Anything may follow.
-rc::Gen<Steps> queues() {
-  const auto rtt = gen::set(&Step::rtt, share(any_of(1'500)));
+// slow start ends without loss. Anything may follow: a few rounds, or a long epoch with a lull.
+rc::Gen<Steps> queues(bool is_long) {
+  const auto rtt = gen::set(&Step::rtt, share(is_long ? any_of(1'500, 2'500) : any_of(1'500)));
   const auto acks = [](Number turns, const auto&... settings) {
     return step_with(gen::set(&Step::acked, any_of(1, 1, 2)),
                      gen::set(&Step::repeat, std::move(turns)), settings...);
@@ -180,21 +181,34 @@ rc::Gen<Steps> queues() {
   const auto rounds = [&](Number turns) {
     return step_with(rtt, gen::set(&Step::repeat, std::move(turns)));
   };
+  if (is_long) {
+    return in_order(acks(between(5, 12)), acks(between(25, 50), rtt), rounds(between(0, 8)),
+                    gen::oneOf(lulls(), lulls(), congestion()), rounds(between(8, 20)));
+  }
   const auto upsets = gen::weightedOneOf<Step>(
       {{3, rounds(any_of(0))},
        {3, acks(any_of(1), rtt, gen::set(&Step::lost, any_of(1)))},
        {2, step_with(rtt, gen::set(&Step::idle, share(any_of(4'000, 3'000'000))))}});
-  return gen::apply([](const auto&... steps) { return Steps{steps...}; }, acks(between(5, 12)),
-                    acks(between(8, 40), rtt), upsets, rounds(between(0, 11)), upsets,
-                    rounds(between(1, 12)));
+  return in_order(acks(between(5, 12)), acks(between(8, 40), rtt), upsets, rounds(between(0, 11)),
+                  upsets, rounds(between(1, 12)));
+}
+
+// More congestion, in any round of the way back from a collapse or a cut.
+rc::Gen<Steps> relapses() {
+  const auto rounds = [](Number turns) {
+    return step_with(gen::set(&Step::repeat, std::move(turns)));
+  };
+  const auto outage =
+      step_with(gen::set(&Step::outage, any_of(1)), gen::set(&Step::acked, any_of(1, all_packets)));
+  return in_order(rounds(any_of(1, 1, 2, 3)), gen::oneOf(outage, outage, congestion()),
+                  rounds(between(0, 5)), congestion(), rounds(between(2, 12)));
 }
 
 // A lull in congestion avoidance, with a window small enough to be cheap.
 rc::Gen<Steps> interludes() {
   const auto rounds = step_with(gen::set(&Step::repeat, between(2, 5)));
-  return gen::apply([](const auto&... steps) { return Steps{steps...}; },
-                    step_with(gen::set(&Step::repeat, any_of(0, 0, 1, 2))), congestion(), rounds,
-                    lulls(), rounds);
+  return in_order(step_with(gen::set(&Step::repeat, any_of(0, 0, 1, 2))), congestion(), rounds,
+                  lulls(), rounds);
 }
 
 // Loss that does not let up, which takes any window to its minimum.
@@ -204,11 +218,7 @@ rc::Gen<Steps> barrages() {
                 gen::set(&Step::acked, any_of(1, 1, 2, all_packets, all_packets)),
                 gen::set(&Step::repeat, between(12, 50)), gen::set(&Step::delay, gaps(70)),
                 gen::set(&Step::spacing, gaps(50)));
-  return gen::apply(
-      [](const Step& first, const Step& then) {
-        return Steps{first, then};
-      },
-      barrage, gen::oneOf(barrage, steps({50, 10, 10, 10, 50, 50, 10})));
+  return in_order(barrage, gen::oneOf(barrage, steps({50, 10, 10, 10, 50, 50, 10})));
 }
 
 // An application that never fills its window, before a loss or after it.
@@ -218,9 +228,8 @@ rc::Gen<Steps> chatter() {
                      gen::set(&Step::lost, std::move(lost)),
                      gen::set(&Step::repeat, std::move(turns)));
   };
-  return gen::apply([](const auto&... steps) { return Steps{steps...}; },
-                    few(between(0, 10), any_of(0)), few(any_of(1), rarely(60)),
-                    few(between(20, 60), any_of(0)));
+  return in_order(few(between(0, 10), any_of(0)), few(any_of(1), rarely(60)),
+                  few(between(20, 60), any_of(0)));
 }
 
 // A few packets at a time, for a window too large to fill.
@@ -258,9 +267,11 @@ std::vector<Setting> settings() {
        any_of(1'200, 1'200, 2'500)},
       {0.7, 200, interludes(), gen::oneOf(long_rtt, between(5'000, 100'000)), any_of(300)},
       {1.2, 600, convergences(), between(60'000, 250'000), any_of(400, 400, 1'200, 6'000)},
-      {0.7, 700, queues(), between(20'000, 400'000), any_of(300, 300, 1'200, 2'500), any_of(10),
-       true},
-      {0.2, 150, chatter(), long_rtt, any_of(200)},
+      {0.7, 700, queues(false), between(20'000, 400'000), any_of(300, 300, 1'200, 2'500),
+       any_of(10), true},
+      {0.5, 1'500, queues(true), between(20'000, 200'000), any_of(2'500), any_of(10), true},
+      {0.7, 200, relapses(), any_rtt, any_of(400), any_of(4, 10, 10)},
+      {0.2, 150, chatter(), long_rtt, any_of(200), any_of(3, 4, 10, 10)},
       // A small window meets more upsets for its events.
       {1.5, 150, story, long_rtt, any_of(200), any_of(3, 4)},
       {0.6, 150, barrages(), any_rtt, any_of(200)},

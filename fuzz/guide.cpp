@@ -1,6 +1,7 @@
 #include "fuzz/guide.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace cubicheck::fuzz {
@@ -15,6 +16,21 @@ constexpr std::int64_t rare_one_in = 16;
 constexpr double least_weight = 0.3;
 constexpr double fresh_weight = 8;
 constexpr double fading = 0.88;
+// After so many, it may be on a hill that is too low, and makes way for the next.
+constexpr int most_tries = 30;
+// The same weights for a violation. Some stacks have twenty, so each gets less, for longer.
+constexpr double least_weight_of_violation = 0.1;
+constexpr double fading_of_violation = 0.97;
+
+// A distance to a bound says more than any count of small departures. It goes by steps, or every
+// trifle would make a lead fresh again.
+std::int64_t score_of(const RunResult& result) {
+  constexpr double least_nearness = 0.5;
+  constexpr double steps = 30;
+  constexpr std::int64_t above_any_count = 1'000'000;
+  return result.nearness > least_nearness ? above_any_count + std::llround(result.nearness * steps)
+                                          : result.near_misses;
+}
 
 }  // namespace
 
@@ -41,11 +57,21 @@ Input Guide::next() {
       payer_ = followed = &lead;
     }
   }
-  if (followed == nullptr) {
-    return source.latest = source.situation.draw(random_);
+  return followed != nullptr ? follow(*followed) : source.latest = source.situation.draw(random_);
+}
+
+Input Guide::follow(Lead& lead) {
+  Input input = near(lead.input);
+  if (lead.is_violated) {
+    lead.weight =
+        std::max(lead.weight * fading_of_violation, least_weight_of_violation * mean_weight_);
+  } else if (++lead.tries < most_tries) {
+    lead.weight = std::max(lead.weight * fading, least_weight * mean_weight_);
+  } else {
+    lead.input.clear();
+    lead.score = 0;
   }
-  followed->weight = std::max(followed->weight * fading, least_weight * mean_weight_);
-  return near(followed->input);
+  return input;
 }
 
 Input Guide::near(std::span<const std::uint8_t> input) {
@@ -69,20 +95,25 @@ void Guide::learn(std::span<const std::uint8_t> input, std::size_t events,
 }
 
 void Guide::learn(Lead& lead, std::span<const std::uint8_t> input, const RunResult& result) {
-  lead.is_violated |= result.violation.has_value();
+  if (lead.is_violated) {
+    return;
+  }
+  lead.is_violated = result.violation.has_value();
   lead.premises_met += result.premise_met ? 1 : 0;
   const bool is_rare = lead.premises_met * rare_one_in < runs_;
-  const bool is_nearer = result.near_misses > lead.near_misses;
-  if (lead.is_violated || (!is_rare && !is_nearer && lead.near_misses == 0)) {
+  const std::int64_t score = score_of(result);
+  const bool is_nearer = lead.is_violated || score > lead.score;
+  if (!is_rare && !is_nearer && lead.score == 0) {
     lead.input.clear();
-  } else if (is_nearer || (result.premise_met && lead.near_misses == 0)) {
+  } else if (is_nearer || (result.premise_met && lead.score == 0)) {
     // It is not owed the turns that it missed, and one that has come nearer owes nothing.
     if (lead.input.empty() || is_nearer) {
       lead.spent = poorest_source().spent - 1;
     }
     lead.input.assign(input.begin(), input.end());
-    lead.near_misses = result.near_misses;
-    lead.weight = (is_nearer ? fresh_weight : least_weight) * mean_weight_;
+    lead.score = score;
+    lead.tries = 0;
+    lead.weight = (lead.is_violated ? 1 : is_nearer ? fresh_weight : least_weight) * mean_weight_;
   }
 }
 

@@ -9,8 +9,9 @@
 namespace cubicheck::fuzz {
 
 // Chooses what a search tries next, for either engine. Each situation gets its share of the work,
-// and so does each lead: an input that came near to breaking a property, or that met a premise
-// which few runs meet. A lead is followed by mutating it.
+// and so does each lead: an input that came near to breaking a property, that met a premise which
+// few runs meet, or that broke a property, since one fault makes the state for another. A lead is
+// followed by mutating it.
 class Guide {
  public:
   Guide(const Repertoire& repertoire, std::uint64_t seed);
@@ -37,11 +38,14 @@ class Guide {
   struct Lead : Account {
     // Empty if there is none.
     Input input;
-    std::int64_t near_misses = 0;
+    std::int64_t score = 0;
+    // Since it last came nearer.
+    int tries = 0;
     std::int64_t premises_met = 0;
     bool is_violated = false;
   };
 
+  [[nodiscard]] Input follow(Lead& lead);
   void learn(Lead& lead, std::span<const std::uint8_t> input, const RunResult& result);
   [[nodiscard]] Source& poorest_source();
 

@@ -38,7 +38,8 @@ class Mutator {
         &Mutator::change_rtt,   &Mutator::change_rtt,      &Mutator::change_repeat,
         &Mutator::make_plain,   &Mutator::take_members,    &Mutator::take_step,
         &Mutator::take_ending,  &Mutator::take_connection, &Mutator::drop_step,
-        &Mutator::repeat_steps};
+        &Mutator::repeat_steps, &Mutator::interrupt,       &Mutator::interrupt,
+        &Mutator::interrupt,    &Mutator::change_signal};
     if (steps_.empty()) {
       steps_.push_back(healed(schedule_.calm));
     }
@@ -120,6 +121,50 @@ class Mutator {
     schedule_.connection = donor_.connection;
     schedule_.stretch = donor_.stretch;
     schedule_.calm = on_this_path(donor_.calm);
+  }
+
+  // Congestion of any kind, a pause or a lull, at the pace of `round`.
+  Step upset(const Step& round) {
+    const std::int64_t acked = below(2) == 0 ? round.acked : all_packets;
+    const Time pause = std::min(round.rtt, most_path_rtt) * (std::int64_t{4} << below(10));
+    const std::array<Step, 6> upsets{{{.lost = 1, .acked = acked},
+                                      {.lost = 1, .acked = acked},
+                                      {.acked = acked, .marked = 1},
+                                      {.outage = 1, .acked = acked},
+                                      {.idle = pause, .acked = acked},
+                                      {.packets = 1, .repeat = std::int64_t{8} << below(4)}}};
+    Step chosen = upsets.at(below(upsets.size()));
+    chosen.rtt = round.rtt;
+    return chosen;
+  }
+
+  // Between two turns of one step, or with two clean ones to follow.
+  void interrupt() {
+    const auto place = any_place();
+    Step first = *place;
+    first.repeat = 1 + static_cast<std::int64_t>(below(
+                           static_cast<std::size_t>(std::max<std::int64_t>(first.repeat, 1))));
+    place->repeat -= first.repeat;
+    if (place->repeat <= 0) {
+      *place = healed(first);
+      place->repeat = 2;
+    }
+    steps_.insert(place, {first, upset(first)});
+    if (below(2) == 0) {
+      allow_more_events();
+    }
+  }
+
+  // The next congestion comes as another kind.
+  void change_signal() {
+    const auto step = std::find_if(any_place(), steps_.end(), [](const Step& one) {
+      return one.lost + one.marked + one.outage + one.expired > 0;
+    });
+    if (step != steps_.end()) {
+      constexpr std::array signals{&Step::lost, &Step::marked, &Step::outage};
+      step->lost = step->marked = step->outage = 0;
+      (*step).*signals.at(below(signals.size())) = 1;
+    }
   }
 
   void drop_step() { steps_.erase(any_place()); }

@@ -59,6 +59,12 @@ inline constexpr Occasions notable = notable_send | ack | congestion;
 inline constexpr Occasions any = plain_send | notable;
 }  // namespace occasion
 
+// How close a run came to breaking a bound, which is 1 at the bound itself, and when.
+struct Approach {
+  double nearness = 0;
+  Circumstances circumstances = 0;
+};
+
 // A monitor of any type, running on concrete events.
 class Monitor {
  public:
@@ -75,6 +81,8 @@ class Monitor {
   [[nodiscard]] virtual bool is_waiting(const Scene& scene) const = 0;
   // For a bound in rounds: the least with which the run so far would pass. Otherwise 0.
   [[nodiscard]] virtual std::int64_t rounds_needed() const = 0;
+  // The closest so far, if the watcher has a `nearness` after each event.
+  [[nodiscard]] virtual Approach approach() const = 0;
 };
 
 // Runs a copyable `Watcher`, which has `Monitor`'s `observe` and `cause` and may have the rest.
@@ -83,8 +91,22 @@ class MonitorOf final : public Monitor {
  public:
   static std::unique_ptr<Monitor> make() { return std::make_unique<MonitorOf>(); }
 
-  void reset() override { watcher_ = {}; }
-  Outcome<> observe(const Scene& scene) override { return watcher_.observe(scene); }
+  void reset() override {
+    watcher_ = {};
+    approach_ = {};
+  }
+
+  Outcome<> observe(const Scene& scene) override {
+    const Outcome<> outcome = watcher_.observe(scene);
+    if constexpr (requires { watcher_.nearness(); }) {
+      if (outcome.premise && watcher_.nearness() > approach_.nearness) {
+        approach_ = {watcher_.nearness(), scene.tracker.circumstances()};
+      }
+    }
+    return outcome;
+  }
+
+  [[nodiscard]] Approach approach() const override { return approach_; }
   [[nodiscard]] std::string cause(const Scene& scene) const override {
     return watcher_.cause(scene);
   }
@@ -107,6 +129,7 @@ class MonitorOf final : public Monitor {
 
  private:
   Watcher watcher_;
+  Approach approach_;
 };
 
 // `value` after `transition`. A monitor with no memory has no `after`.

@@ -105,14 +105,14 @@ void MonitorSet::start(const Connection<>& connection, const Observation<>& seen
   for (Watch& watch : watches_) {
     watch.monitor->reset();
     watch.premise_met = false;
-    watch.violations = 0;
   }
   const std::string_view reason = unsupported(criteria_.parameters, connection, seen);
   for (RunResult& finding : findings_) {
     finding.premise_met = false;
     finding.violation.reset();
     finding.cause.clear();
-    finding.rounds_needed = finding.circumstances = 0;
+    finding.rounds_needed = finding.near_misses = finding.circumstances = 0;
+    finding.nearness = 0;
     finding.undecided = reason;
   }
   if (std::exchange(features_, features) != features || is_list_stale_ ||
@@ -282,9 +282,12 @@ inline void MonitorSet::show(Occasions occasion, const Event& event) {
 
 // Returns whether the watch has less to do from now on.
 bool MonitorSet::note_violation(Watch& watch, const Scene& scene) {
-  ++watch.violations;
   note_progress(watch);
   const Circumstances circumstances = meter_ ? meter_->circumstances() : tracker_.circumstances();
+  for (const std::size_t index : watch.far_forms) {
+    findings_[index].near_misses +=
+        is_judged(index) && criteria_.properties[index].reports(circumstances) ? 1 : 0;
+  }
   const std::size_t closed = std::erase_if(watch.open, [&](std::size_t index) {
     if (!criteria_.properties[index].reports(circumstances)) {
       return false;
@@ -301,9 +304,8 @@ void MonitorSet::note_progress(const Watch& watch) {
   for (const std::size_t index : watch.open) {
     findings_[index].premise_met = watch.premise_met;
     findings_[index].rounds_needed = watch.monitor->rounds_needed();
-  }
-  for (const std::size_t index : watch.far_forms) {
-    findings_[index].near_misses = is_judged(index) ? watch.violations : 0;
+    const auto [nearness, circumstances] = watch.monitor->approach();
+    findings_[index].nearness = criteria_.properties[index].reports(circumstances) ? nearness : 0;
   }
 }
 

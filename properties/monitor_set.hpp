@@ -26,6 +26,8 @@ struct RunResult {
   Circumstances circumstances = 0;
   // Of a property that only a gross departure breaks: the events with any departure at all.
   std::int64_t near_misses = 0;
+  // Of a property with a bound: how close the run came, from 0 to 1 at the bound.
+  double nearness = 0;
 };
 
 // Runs the one-run properties of some criteria over events. Findings are in the criteria's order.
@@ -86,7 +88,6 @@ class MonitorSet {
     std::vector<std::size_t> open;
     // The criteria's far forms of its property, for whose sake it goes on after a violation.
     std::vector<std::size_t> far_forms;
-    std::int64_t violations = 0;
     bool may_set_calm = false;
     bool sets_calm = false;
     bool premise_met = false;

@@ -88,14 +88,21 @@ struct Excursion {
   static constexpr double long_share = 0.025;
   static constexpr double long_rounds = 8;
 
-  // The window is `beyond` bytes past `bound`.
-  bool is_too_much(const Scene& scene, double beyond, double bound) {
+  // The window is `beyond` bytes past `bound`. It has not been so for long before `least_time`.
+  bool is_too_much(const Scene& scene, double beyond, double bound, Time least_time = {}) {
     const double share = (beyond - packets * real_bytes(scene.mss())) / bound;
+    const double allowed = packets * real_bytes(scene.mss()) +
+                           bound * (margin == Margin::near ? near_share : long_share);
+    nearness = beyond / allowed;
     if (margin == Margin::near) {
       return share > near_share;
     }
+    since = rounds > 0 ? since : scene.now();
     rounds = share > long_share ? rounds + scene.reading().use.rounds_owed : 0;
-    return share > far_share || rounds >= long_rounds;
+    nearness = (std::min(nearness, 1.0) +
+                std::max({0.0, share / far_share, std::min(rounds / long_rounds, 1.0)})) /
+               2;
+    return share > far_share || (rounds >= long_rounds && scene.now() - since >= least_time);
   }
 
   [[nodiscard]] std::string duration() const {
@@ -103,6 +110,9 @@ struct Excursion {
   }
 
   double rounds = 0;
+  Time since;
+  // Half of it is for leaving the allowance, and half for going far or lasting.
+  double nearness = 0;
 };
 
 std::string start_of_stage(const Scene& scene) {
@@ -146,6 +156,8 @@ struct AboveFloor {
         excursion.duration());
   }
 
+  [[nodiscard]] double nearness() const { return excursion.nearness; }
+
   Excursion<margin> excursion;
   double least = 0;
 };
@@ -180,13 +192,18 @@ struct UnderCurve {
     }
     const double window = real_bytes(scene.after());
     ceiling = band.ceiling(reach, margin);
-    const bool is_over = excursion.is_too_much(scene, window - ceiling, ceiling);
+    // Only time makes up a lead, so one from a long round outlasts many short ones.
+    const bool is_over = excursion.is_too_much(scene, window - ceiling, ceiling,
+                                               scene.tracker.usage().max_rtt() * 2);
     // A window that no choice explains is not the fault of this one.
     const double any = band.ceiling(Reach::any, margin);
     const bool is_explained =
         reach == Reach::any || !Excursion<Margin::near>{}.is_too_much(scene, window - any, any);
+    excursion.nearness *= is_explained ? 1 : 0;
     return {true, !is_over || !is_explained};
   }
+
+  [[nodiscard]] double nearness() const { return excursion.nearness; }
 
   static bool applies(const Band& band) {
     switch (reach) {

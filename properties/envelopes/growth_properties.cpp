@@ -169,8 +169,11 @@ struct SlowStartRate {
     shortfall = std::max(0.0, shortfall + least - growth);
     excess = std::max(0.0, excess + growth - real_bytes(most));
     // Growth may be saved up, and paid out in whole packets.
-    return {due > 0, std::max(shortfall, excess) <= real_bytes(scene.mss() * 2)};
+    allowed = real_bytes(scene.mss() * 2);
+    return {due > 0, std::max(shortfall, excess) <= allowed};
   }
+
+  [[nodiscard]] double nearness() const { return std::max(shortfall, excess) / allowed; }
 
   static bool is_excused(const Scene& scene) {
     return scene.tracker.may_leave_slow_start(scene.before()) ||
@@ -187,6 +190,7 @@ struct SlowStartRate {
 
   double shortfall = 0;
   double excess = 0;
+  double allowed = 1;
 };
 
 template <Margin margin>

@@ -78,22 +78,43 @@ TEST(Guide, ItDrawsEveryMemberOfAStepAndTheCornersOfTheWorld) {
               testing::IsSupersetOf({"an RTT of 1 us", "a small window", "a clock about to wrap"}));
 }
 
-// The most steps in any of 1,000 runs, if each step is a near miss or if none is.
-std::size_t most_steps(bool is_told) {
+// The most steps in any of 1,000 runs, whose results are by their number of steps.
+std::size_t most_steps(const std::function<RunResult(std::int64_t)>& result_of) {
   Guide guide{{}, 1};
   std::size_t most = 0;
   for (int run = 0; run < 1'000; ++run) {
     const Input input = guide.next();
     const std::vector<Step> steps = schedule_of(input).steps;
     most = std::max(most, steps.size());
-    guide.learn(input, 100, std::array{RunResult{.near_misses = is_told ? std::ssize(steps) : 0}});
+    guide.learn(input, 100, std::array{result_of(std::ssize(steps))});
   }
   return most;
 }
 
 TEST(Guide, ItClimbsTowardsWhateverComesNearToAViolation) {
-  EXPECT_LT(most_steps(false), 30);
-  EXPECT_GT(most_steps(true), 50);
+  EXPECT_LT(most_steps([](std::int64_t) { return RunResult{}; }), 30);
+  EXPECT_GT(most_steps([](std::int64_t steps) { return RunResult{.near_misses = steps}; }), 50);
+  EXPECT_GT(most_steps([](std::int64_t steps) {
+              return RunResult{.nearness = 0.5 + static_cast<double>(steps) / 30};
+            }),
+            50);
+}
+
+TEST(Guide, ItGoesOnFromAViolation) {
+  Guide guide{{}, 1};
+  // No generator draws such a path.
+  constexpr Bytes odd_size = 4'321_bytes;
+  guide.learn(input_of({.connection = {odd_size, odd_size * 10}}), 100,
+              std::array{RunResult{.violation = 7}});
+  int kin = 0;
+  for (int run = 0; run < 200; ++run) {
+    const Input input = guide.next();
+    kin += schedule_of(input).connection.mss == odd_size ? 1 : 0;
+    guide.learn(input, 100, std::array{RunResult{}});
+  }
+
+  EXPECT_GT(kin, 3);
+  EXPECT_LT(kin, 50);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ class Dictation {
     flight_.oldest(0, packets, numbers_);
     now_ = std::max(now_, flight_.find(numbers_.back())->sent_at + rtt);
     show(window);
-    monitors_.observe(flight_.ack(now_, numbers_, rtt, rtt), seen_);
+    monitors_.observe(flight_.ack(now_, numbers_, latest_rtt, rtt), seen_);
   }
 
   // The oldest packet is lost, and the next acknowledged.
@@ -89,6 +89,7 @@ class Dictation {
 
   static constexpr Bytes mss = 1'000_bytes;
   static constexpr Time rtt = 100_ms;
+  Time latest_rtt = rtt;
 
  private:
   void show(double window) { seen_.cwnd = {std::llround(window * 1'000)}; }
@@ -224,12 +225,14 @@ TEST(Tolerance, ACutMayBeOutByAPacketAndTwoPercentAndIsGrossFromATenth) {
 
 // What breaks if, for `rounds`, the window is `share` and `packets` past an edge of the band.
 std::vector<std::string_view> broken_at(bool is_above, Margin margin, double share, double packets,
-                                        int rounds) {
+                                        int rounds, Time first_rtt = Dictation::rtt) {
   // The band of the round to come is that of a twin that is one round ahead.
   Dictation connection{400};
   Dictation twin{400};
   for (Dictation* one : {&connection, &twin}) {
+    one->latest_rtt = first_rtt;
     one->cut_to(280);
+    one->latest_rtt = Dictation::rtt;
   }
   const int lead_in = is_above ? 0 : 40;
   for (int round = 0; round < lead_in + rounds; ++round) {
@@ -255,6 +258,11 @@ TEST(Tolerance, LeavingTheBandIsAWarningAndLeavingItFarOrForLongIsAnError) {
     EXPECT_THAT(broken_at(is_above, far, 0.03, 2, 7), Not(Contains(error)));
     EXPECT_THAT(broken_at(is_above, far, 0.03, 2, 10), Contains(error));
   }
+}
+
+TEST(Tolerance, ALeadIsNotLongUntilItHasLastedTwoOfTheLongestRoundTrips) {
+  EXPECT_THAT(broken_at(true, Margin::far, 0.03, 2, 15, 1_s), Not(Contains("curve-ceiling-far")));
+  EXPECT_THAT(broken_at(true, Margin::far, 0.03, 2, 25, 1_s), Contains("curve-ceiling-far"));
 }
 
 TEST(Tolerance, AnUnusedWindowMayGrowToTwiceTheLargestFlight) {

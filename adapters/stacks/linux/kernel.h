@@ -143,8 +143,9 @@ struct tcp_congestion_ops {
 #define tcp_is_cwnd_limited(sk) (tcp_sk(sk)->is_cwnd_limited)
 #define tcp_unregister_congestion_control(ops)
 
-/* As in the kernel, the count starts five minutes before it wraps. */
-static inline u32 jiffies_at(int64_t now) { return (u32)(now / USEC_PER_JIFFY - 300 * HZ); }
+/* As in the kernel, the count starts five minutes before it wraps. No socket opens in the very
+ * jiffy of the boot, from which round times would meet jiffy 0 far more often than life does. */
+static inline u32 jiffies_at(int64_t now) { return (u32)(now / USEC_PER_JIFFY - 300 * HZ + 13); }
 
 /* Set before each call into the module, for the connection that it is about. */
 static _Thread_local u32 tcp_jiffies32;
