@@ -33,8 +33,9 @@ std::optional<std::size_t> length_of(const RunResult& finding, const History& hi
 }
 
 // The events that a slow subject may be asked about for one counterexample, which is about a minute
-// of Python. Most need a hundredth of them. Those that the frugal controller answers are free.
-constexpr std::size_t events_to_spend = 2'000'000;
+// of Python with batches. Most need a hundredth of them. Those that the frugal controller answers
+// are free.
+constexpr std::size_t events_to_spend = 8'000'000;
 
 // Nothing if `schedule` does not fail. A budget that runs out leaves the best so far, and a note.
 std::optional<Schedule> shrunk_schedule(const judge::Subject& subject, const Criteria& criteria,

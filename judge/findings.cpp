@@ -186,7 +186,8 @@ std::map<std::string, std::size_t> violations_in(const Criteria& criteria,
 
 bool is_graver(const Result& a, const Result& b) {
   // A stall is the harm; a broken invariant on the way to it is only a symptom. A comparison of two
-  // runs that hangs on the clock blames a pause or the time of day for what may need neither.
+  // runs that hangs on the clock blames a pause or the time of day for what may need neither. A
+  // known fault goes by its first entry, whichever trace a seed happens to make shortest.
   const auto rank = [](const Result& result) {
     const Property& property = result.property;
     const bool may_mislead =
@@ -195,6 +196,7 @@ bool is_graver(const Result& a, const Result& b) {
     return std::tuple{result.change.value_or(Change::is_new),
                       !property.excuse.empty(),
                       property.severity,
+                      property.known_place,
                       !(found && found->stall),
                       may_mislead,
                       found ? found->event : SIZE_MAX};

@@ -74,6 +74,7 @@ void add_with_twins(const Property& original, const std::vector<Known>& known,
       twin.severity = Severity::warning;
       twin.excuse = entry.reason;
       twin.known_when = entry.when;
+      twin.known_place = static_cast<std::size_t>(&entry - known.data()) + 1;
       twin.known_elsewhere.clear();
     }
   }

@@ -52,8 +52,8 @@ struct Property {
   bool holds_of_any_family = false;
   // Of a comparison: it leaves out the pauses that the design does not notice.
   bool spares_short_pauses = false;
-  // It is a narrower case of another property of its topic, and names a circumstance that is to
-  // blame only if that one holds.
+  // It is a narrower or stricter case of another property of its topic, and names a circumstance
+  // that is to blame only if that one holds.
   bool is_special_case = false;
   // In place of a monitor or a comparison.
   Rerun rerun = Rerun::none;
@@ -67,6 +67,9 @@ struct Property {
 
   // It says nothing about a loss-based controller.
   bool is_about_rates = false;
+
+  // Of a twin: its entry's place in the profile, from 1.
+  std::size_t known_place = 0;
 
   [[nodiscard]] bool reports(Circumstances circumstances) const {
     const auto hold = [&](Circumstances when) { return (circumstances & when) == when; };

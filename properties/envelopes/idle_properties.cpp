@@ -101,7 +101,8 @@ std::vector<Property> idle_properties() {
                 .source = "RFC 9438 §4.2, §5.8",
                 .compare = no_idle_inflation,
                 .ground = &ground::small,
-                .topic = "inflation"}),
+                .topic = "inflation",
+                .is_special_case = true}),
       stated_by<IdleKeepsCurve<Concrete>, lost_place, occasion::notable_send>(
           {.statement =
                "Idleness sets the curve's clock back by no more than twice the longest wait.",
