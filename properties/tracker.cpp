@@ -142,10 +142,16 @@ void Tracker::on_reduction(const Transition<>& transition) {
     return;
   }
   reading_.reduces = true;
+  // An ACK that lowers the window and leaves the threshold may only return to W_est (RFC 9438
+  // §4.3).
+  const Observation<>& before = transition.before.seen;
+  const bool is_no_cut = transition.is_ack && before.cwnd >= frame.window &&
+                         before.ssthresh.is_set &&
+                         before.ssthresh.value == transition.after.seen.ssthresh.value;
+  const bool falls =
+      frame.may_cut && frame.lowest < frame.window && !parameters_->prr && !is_no_cut;
   // A collapse lowers the window whether or not its loss was taken for a new congestion event.
-  const bool shows =
-      !reading_.collapses &&
-      (recovery.has_begun || (frame.may_cut && frame.lowest < frame.window && !parameters_->prr));
+  const bool shows = !reading_.collapses && (recovery.has_begun || falls);
   reduction_ = {.is_certain = frame.must_cut || shows,
                 .by_ecn = frame.is_marked,
                 .at = transition.after.now,

@@ -159,7 +159,9 @@ struct PacingCeiling {
       return {};
     }
     const Path& widest = scene.meter->widest();
-    least_rtt = std::min(least_rtt, scene.meter->path().stage.rtt);
+    // The handshake may have measured a path that no packet has taken since.
+    least_rtt =
+        std::min({least_rtt, scene.meter->path().stage.rtt, scene.tracker.usage().min_rtt()});
     known = std::max(widest.link(), rate_of(widest.initial_window, least_rtt));
     return {
         scene.meter->ends_round() && scene.meter->rounds_in_stage() > 1 && pacing_in(scene).is_set,

@@ -24,6 +24,7 @@ class Dictation {
     monitors_.start({mss, seen_.cwnd}, seen_, feature::persistent_congestion);
   }
 
+  void show_threshold(std::int64_t packets) { seen_.ssthresh = {true, mss * packets}; }
   void wait(Time time) { now_ += time; }
 
   void send(int packets) {
@@ -128,6 +129,22 @@ TEST(Recovery, AnAckThatComesFirstExcusesNoMoreThanItsOwnGrowth) {
     connection.fill();
     connection.lose(10, {}, window);
     EXPECT_EQ(std::ranges::count(connection.broken(), "loss-cuts-window"), is_cut ? 0 : 1);
+  }
+}
+
+TEST(Recovery, AFallThatLeavesTheThresholdIsNotTakenForACut) {
+  for (const bool is_shown : {true, false}) {
+    Dictation connection{100};
+    connection.fill();
+    if (is_shown) {
+      connection.show_threshold(70);
+    }
+    connection.lose(70);
+    connection.ack(100, 70);
+    // Sent at the very time of the cut, so a controller may ignore their loss.
+    connection.send(2);
+    connection.lose(70, {}, 66);
+    EXPECT_EQ(std::ranges::count(connection.broken(), "loss-cuts-by-beta-far"), is_shown ? 0 : 1);
   }
 }
 
