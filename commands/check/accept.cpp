@@ -62,7 +62,9 @@ report::Document accept_findings(Selection selection, const std::string& path,
     selection.profile_text = formats::with_known(selection.profile_text, known);
     added.insert(added.end(), known.begin(), known.end());
     clean = known.empty() ? clean + 1 : 0;
-    ++seeded.search.seed;
+    // An entry steers the search, so the user's own seed must come again after the last one.
+    const bool is_last = clean == clean_seeds_wanted - 1;
+    seeded.search.seed = options.search.seed + (is_last ? 0 : static_cast<std::uint64_t>(pass) + 1);
   }
 
   report::Document document = view(check(open_case(selection), options));

@@ -73,7 +73,8 @@ TEST(Prove, OneCutAFlightIsProvedOnlyWithoutTheRollbackThatBreaksIt) {
   const Scratch scratch;
   const auto status_of = [&](const std::string& command) {
     return scratch.shell("cubicheck " + command + " --json --property one-cut-per-flight")
-        .json()["results"].back()["status"];
+        .json()["results"]
+        .back()["status"];
   };
   EXPECT_EQ(status_of("prove --no-rollback"), "proved");
   EXPECT_EQ(status_of("prove"), "inconclusive");
