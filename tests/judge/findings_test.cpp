@@ -80,7 +80,7 @@ TEST(Findings, EntriesOfAProfileWithOneReasonAndOneCircumstanceAreOneFault) {
     Property twin = a_warning(name);
     twin.known_when = when;
     twin.excuse = reason;
-    twin.known_place = static_cast<std::size_t>(name[0]);
+    twin.known_place = static_cast<unsigned char>(name[0]);
     // The later entry has the shorter trace, and still does not lead.
     return violation_of(twin, {{std::string{name}, 200 - twin.known_place}});
   };
