@@ -21,8 +21,7 @@ bool may_share_a_cause(const Result& a, const Result& b) {
 
 // One fault may need an entry of a profile for each of several properties.
 bool are_one_known_fault(const Property& a, const Property& b) {
-  return a.known_when.value_or(0) != 0 && a.known_when == b.known_when && a.excuse == b.excuse &&
-         a.excuse != reason_to_fill_in;
+  return a.known_when.value_or(0) != 0 && a.known_when == b.known_when && a.excuse == b.excuse;
 }
 
 bool depends_on_clock(const Result& result) {
@@ -120,6 +119,9 @@ class Grouping {
   }
 
   void join_its_known_fault(std::size_t i) {
+    if (at(i).property.excuse == reason_to_fill_in) {
+      return;
+    }
     for (std::size_t graver = 0; graver < i; ++graver) {
       if (are_one_known_fault(at(i).property, at(graver).property) &&
           at(i).change == at(graver).change) {

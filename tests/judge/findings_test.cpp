@@ -93,6 +93,22 @@ TEST(Findings, EntriesOfAProfileWithOneReasonAndOneCircumstanceAreOneFault) {
               ElementsAre("a+b", "c", "d", "e", "f"));
 }
 
+TEST(Findings, ARareEntryOfAcceptIsInUseWhileAnotherOfItsCircumstanceIs) {
+  const auto accepted = [](std::string_view name) {
+    Property twin = a_warning(name);
+    twin.known_when = circumstance::after_undo;
+    twin.excuse = reason_to_fill_in;
+    return twin;
+  };
+  const Result rare{accepted("rare"), engine::rapidcheck, Status::nothing_found};
+
+  EXPECT_EQ(judge::unused_excuses({.results = {rare}}).size(), 1);
+  EXPECT_EQ(
+      judge::unused_excuses({.results = {rare, violation_of(accepted("usual"), {{"usual", 3}})}})
+          .size(),
+      0);
+}
+
 TEST(Findings, WhatIsExcusedOrOldAbsorbsNothing) {
   const Result later = violation_of({"new"}, {{"first", 3}, {"new", 8}});
   Result old = violation_of({"first"}, {{"first", 3}});
