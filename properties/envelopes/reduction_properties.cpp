@@ -23,12 +23,16 @@ Interval left_by(double beta, Margin margin, const Scene& scene) {
 }
 
 template <bool by_ecn>
-constexpr auto not_cut = [](const auto& monitor, const Parameters&, const Transition<>& event) {
-  return fmt::format(
-      "The {} should reduce the window of {} bytes. By {} it has not been below {}.",
-      by_ecn ? "ECN mark" : "loss",
-      std::min(monitor.from, std::max(event.recovery.frame.window, monitor.lowest)).value,
-      to_string(event.after.now), monitor.lowest.value);
+constexpr auto not_cut = [](const auto& monitor, const Parameters& design,
+                            const Transition<>& event) {
+  const Bytes& window = event.recovery.frame.window;
+  // Where the ACK comes first, the least window may be one that it has already raised.
+  const Bytes before = design.acks_first && !design.prr
+                           ? window
+                           : std::min(monitor.from, std::max(window, monitor.lowest));
+  return fmt::format("The {} should reduce the window of {} bytes. By {} it has not been below {}.",
+                     by_ecn ? "ECN mark" : "loss", before.value, to_string(event.after.now),
+                     monitor.lowest.value);
 };
 
 // RFC 9438 §4.6 and RFC 9002 §7.3.2.

@@ -84,6 +84,11 @@ class Dictation {
     return names;
   }
 
+  [[nodiscard]] std::string cause_of(std::string_view name) {
+    const auto property = std::ranges::find(catalogue(), name, &Property::name);
+    return monitors_.findings().at(static_cast<std::size_t>(property - catalogue().begin())).cause;
+  }
+
   [[nodiscard]] const Recovery<>& recovery() const { return monitors_.transition().recovery; }
   [[nodiscard]] const Tracker& tracker() const { return monitors_.tracker(); }
   [[nodiscard]] auto circumstances() const { return names_of(tracker().circumstances()); }
@@ -130,6 +135,15 @@ TEST(Recovery, AnAckThatComesFirstExcusesNoMoreThanItsOwnGrowth) {
     connection.lose(10, {}, window);
     EXPECT_EQ(std::ranges::count(connection.broken(), "loss-cuts-window"), is_cut ? 0 : 1);
   }
+}
+
+TEST(Recovery, AMissingCutNamesTheWindowFromBeforeTheAckThatCameFirst) {
+  Parameters design = plain_cubic;
+  design.acks_first = true;
+  Dictation connection{10, design};
+  connection.fill();
+  connection.lose(10, {}, 10.6);
+  EXPECT_THAT(connection.cause_of("loss-cuts-window"), testing::HasSubstr("window of 10000 bytes"));
 }
 
 TEST(Recovery, AFallThatLeavesTheThresholdIsNotTakenForACut) {
