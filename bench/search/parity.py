@@ -26,7 +26,11 @@ def check(build: Path, bug: Bug, flag: str) -> tuple[bool, bool]:
             check=False,
             env=os.environ | {"SPECIMEN": bug.name},
         )
-        headers = [json.loads(trace.read_text().split("\n")[0]) for trace in Path(out).iterdir()]
+        traces = list(Path(out).glob("*.jsonl"))
+        headers = [json.loads(trace.read_text().split("\n")[0]) for trace in traces]
+    # Status 2 is also that of a mistake in this command, which catches nothing.
+    if run.returncode == 2 and not traces:
+        sys.exit(run.stderr.decode())
     return run.returncode in (1, 2), any("budget" in line.get("note", "") for line in headers)
 
 
