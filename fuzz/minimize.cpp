@@ -8,6 +8,7 @@
 #include "judge/criteria.hpp"
 #include "judge/deadline.hpp"
 #include "judge/examiner.hpp"
+#include "judge/narrowing.hpp"
 #include "network/lift.hpp"
 
 namespace cubicheck {

@@ -179,10 +179,6 @@ Profile own_profile(const Subject& subject) {
   return subject.model ? model_profile(variant_of(*subject.model)) : Profile{};
 }
 
-void clamp_to(std::int64_t& value, const std::optional<Narrowing::Range>& range) {
-  value = range ? std::clamp(value, range->least, range->most) : value;
-}
-
 }  // namespace
 
 // A trace's parameters describe its own subject. Another one shares only the patience, and another
@@ -256,32 +252,6 @@ Criteria with_design(const Subject& subject, Criteria criteria) {
   resolved.properties = std::move(criteria.properties);
   set_severities(resolved);
   return excused(std::move(resolved), own_profile(subject));
-}
-
-Schedule narrowed(Schedule schedule, const Narrowing& world) {
-  Connection<>& connection = schedule.connection;
-  if (world.mss || world.initial_window) {
-    std::int64_t packets = connection.initial_window.value / connection.mss.value;
-    clamp_to(packets, world.initial_window);
-    clamp_to(connection.mss.value, world.mss);
-    connection.initial_window = connection.mss * packets;
-  }
-  // A run ends with its duration, so a longer pause would leave nothing to judge.
-  const Time longest = world.duration_us ? Time{world.duration_us->most / 4} : max_time;
-  schedule.stretch = std::min(schedule.stretch, longest);
-  connection.start = world.duration_us ? Time{} : connection.start;
-  clamp_to(schedule.calm.rtt.value, world.rtt_us);
-  for (PathStage& stage : schedule.bottleneck.stages) {
-    clamp_to(stage.rtt.value, world.rtt_us);
-  }
-  for (Step& step : schedule.steps) {
-    clamp_to(step.rtt.value, world.rtt_us);
-    step.idle = std::min(step.idle, longest);
-    if (step.mss > Bytes{}) {
-      clamp_to(step.mss.value, world.mss);
-    }
-  }
-  return schedule;
 }
 
 }  // namespace cubicheck::judge

@@ -34,7 +34,4 @@ struct Choice {
 // The same for criteria that a caller has put together, whose parameters count as a profile.
 [[nodiscard]] Criteria with_design(const Subject& subject, Criteria criteria);
 
-// The nearest schedule in `world`.
-[[nodiscard]] Schedule narrowed(Schedule schedule, const Narrowing& world);
-
 }  // namespace cubicheck::judge

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "judge/criteria.hpp"
+#include "judge/narrowing.hpp"
 
 namespace cubicheck {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "judge/criteria.hpp"
+#include "judge/narrowing.hpp"
 #include "network/schedule_bytes.hpp"
 
 namespace cubicheck::smt {

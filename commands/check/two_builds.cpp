@@ -10,6 +10,7 @@
 #include "judge/criteria.hpp"
 #include "judge/deadline.hpp"
 #include "judge/findings.hpp"
+#include "judge/narrowing.hpp"
 #include "network/lift.hpp"
 
 namespace cubicheck::commands {

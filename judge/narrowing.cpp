@@ -1,0 +1,41 @@
+#include "judge/narrowing.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace cubicheck::judge {
+namespace {
+
+void clamp_to(std::int64_t& value, const std::optional<Narrowing::Range>& range) {
+  value = range ? std::clamp(value, range->least, range->most) : value;
+}
+
+}  // namespace
+
+Schedule narrowed(Schedule schedule, const Narrowing& world) {
+  Connection<>& connection = schedule.connection;
+  if (world.mss || world.initial_window) {
+    std::int64_t packets = connection.initial_window.value / connection.mss.value;
+    clamp_to(packets, world.initial_window);
+    clamp_to(connection.mss.value, world.mss);
+    connection.initial_window = connection.mss * packets;
+  }
+  // A run ends with its duration, so a longer pause would leave nothing to judge.
+  const Time longest = world.duration_us ? Time{world.duration_us->most / 4} : max_time;
+  schedule.stretch = std::min(schedule.stretch, longest);
+  connection.start = world.duration_us ? Time{} : connection.start;
+  clamp_to(schedule.calm.rtt.value, world.rtt_us);
+  for (PathStage& stage : schedule.bottleneck.stages) {
+    clamp_to(stage.rtt.value, world.rtt_us);
+  }
+  for (Step& step : schedule.steps) {
+    clamp_to(step.rtt.value, world.rtt_us);
+    step.idle = std::min(step.idle, longest);
+    if (step.mss > Bytes{}) {
+      clamp_to(step.mss.value, world.mss);
+    }
+  }
+  return schedule;
+}
+
+}  // namespace cubicheck::judge
