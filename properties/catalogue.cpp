@@ -8,6 +8,7 @@
 #include "properties/envelopes/growth_properties.hpp"
 #include "properties/envelopes/idle_properties.hpp"
 #include "properties/envelopes/reduction_properties.hpp"
+#include "properties/pacing/pacing_properties.hpp"
 #include "properties/property.hpp"
 #include "properties/rate/rate_properties.hpp"
 
@@ -16,9 +17,10 @@ namespace cubicheck {
 const std::vector<Property>& catalogue() {
   static const std::vector<Property> properties = [] {
     std::vector<Property> all;
-    for (const auto group : {idle_properties, reduction_properties, growth_properties,
-                             curve_properties, declared_properties, event_properties,
-                             rate::output_properties, rate::response_properties}) {
+    for (const auto group :
+         {idle_properties, reduction_properties, growth_properties, curve_properties,
+          declared_properties, event_properties, pacing_properties, rate::output_properties,
+          rate::response_properties, rate::probing_properties}) {
       for (Property& property : group()) {
         all.push_back(std::move(property));
       }
