@@ -160,7 +160,10 @@ class ProfileReader {
   void settle_family() {
     std::map<std::string, double>& named = profile_.parameters;
     const Parameters given = from_named(named);
-    if (given.names_family()) {
+    if (given.initial_packets > 0 && given.initial_bytes > 0) {
+      refuse(*lines_.at("initial_bytes"), R"(give "initial_packets" or "initial_bytes", not both)");
+    }
+    if (given.family != Family::unnamed) {
       const bool is_reno = given.family == Family::newreno;
       if (named.contains("reno") && given.reno != is_reno) {
         refuse(*lines_.at("reno"), R"("reno" contradicts "family". Leave it out.)");

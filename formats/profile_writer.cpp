@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include <algorithm>
 #include <sstream>
+#include <tuple>
 
 #include "formats/profile_file.hpp"
 
@@ -17,6 +19,10 @@ std::string toml_string(const std::string& text) {
 std::string comment_on(const NamedParameter& parameter, const Criteria& criteria) {
   std::string comment = fmt::format("# {}.\n", parameter.meaning);
   const auto& rejected = criteria.design.rejected;
+  if (parameter.name == "family" && rejected.contains("family")) {
+    return comment +
+           "# The probes found neither CUBIC nor NewReno. If that is meant, write \"other\".\n";
+  }
   if (const auto found = rejected.find(std::string{parameter.name}); found != rejected.end()) {
     comment += found->second ? fmt::format(
                                    "# Measured: {}. That is not plausible, so this is the "
@@ -27,21 +33,27 @@ std::string comment_on(const NamedParameter& parameter, const Criteria& criteria
   return comment;
 }
 
-// The probes cannot tell these two from their older kin, and declaring one holds it to its RFC. So
-// the line is left as a comment, and the value is measured again at each run.
-std::string doubt_about(const NamedParameter& parameter, const Parameters& design) {
-  const bool is_hystart = parameter.name == "hystart" && design.hystart && !design.declares_hystart;
-  const bool is_prr = parameter.name == "prr" && design.prr && !design.declares_prr;
-  return is_hystart || is_prr
-             ? fmt::format("# Declare it only if it is RFC {}'s.\n# ", is_prr ? 9937 : 9406)
-             : "";
+// Declaring one of these holds the controller to its RFC. If the probes found an older form, such
+// as the original HyStart, the line is left as a comment, and the value is measured again at each
+// run.
+std::string doubt_about(const NamedParameter& parameter, const Criteria& criteria) {
+  const Parameters& design = criteria.parameters;
+  const std::vector<std::string>& recognised = criteria.design.recognised;
+  for (const auto& [name, is_undeclared, rfc] :
+       {std::tuple{"hystart", design.hystart && !design.declares_hystart, "9406"},
+        {"prr", design.prr && !design.declares_prr, "9937"},
+        {"undo", design.undo && !design.declares_undo && !design.undoes_blindly, "9438 §4.9.2"}}) {
+    if (parameter.name == name && is_undeclared && std::ranges::count(recognised, name) == 0) {
+      return fmt::format("# Declare it only if it follows RFC {}.\n# ", rfc);
+    }
+  }
+  return "";
 }
 
 // The rest would only repeat a default, or the family.
 bool is_worth_writing(const NamedParameter& parameter, const Criteria& criteria) {
   const std::string name{parameter.name};
-  if (parameter.if_absent == NamedParameter::IfAbsent::cannot_be_declared || name == "reno" ||
-      (parameter.is_about_pacing && !criteria.parameters.paces)) {
+  if (parameter.if_absent == NamedParameter::IfAbsent::cannot_be_declared || name == "reno") {
     return false;
   }
   if (name != "family" && name != "minimum_packets" &&
@@ -54,7 +66,8 @@ bool is_worth_writing(const NamedParameter& parameter, const Criteria& criteria)
   if (name == "c" || name == "fast_convergence") {
     return !criteria.parameters.reno;
   }
-  const bool is_optional = name.starts_with("round") || name == "maximum_packets";
+  const bool is_optional =
+      name.starts_with("round") || name.starts_with("initial_") || name == "maximum_packets";
   return !is_optional || parameter.get(criteria.parameters) != parameter.get({});
 }
 
@@ -64,14 +77,14 @@ std::string profile_text(Criteria criteria) {
   Parameters& design = criteria.parameters;
   if (design.is_rate_based()) {
     design.family = Family::rate;
-  } else if (!design.names_family()) {
+  } else if (design.family == Family::unnamed) {
     design.family = design.reno ? Family::newreno : Family::cubic;
   }
   std::string text = fmt::format("version = {}\n\n[parameters]\n", profile_version);
   for (const NamedParameter& parameter : named_parameters()) {
     if (is_worth_writing(parameter, criteria)) {
       text += fmt::format("{}{}{} = {}\n", comment_on(parameter, criteria),
-                          doubt_about(parameter, design), parameter.name,
+                          doubt_about(parameter, criteria), parameter.name,
                           parameter.spelled(parameter.get(design)));
     }
   }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "fuzz/bottleneck_episodes.hpp"
 #include "fuzz/bottleneck_worlds.hpp"
+#include "fuzz/mechanisms.hpp"
 #include "fuzz/situations.hpp"
 #include "judge/deadline.hpp"
 #include "network/extra_events.hpp"
@@ -14,7 +14,7 @@
 namespace cubicheck::fuzz {
 namespace {
 
-// Some of the new events end what can be judged, so a run may have none.
+// A connection without these events must be judged too, so a run may have none.
 void add_version_2(Schedule& schedule, Features features, Random& random, bool has_events) {
   std::array<std::uint8_t, network::extra_event_bytes> choices{};
   const auto draw = [&] { return static_cast<std::uint8_t>(random()); };
@@ -25,33 +25,6 @@ void add_version_2(Schedule& schedule, Features features, Random& random, bool h
     }
   }
   network::add_extra_events(schedule, features, choices);
-}
-
-// An episode hides what only an undisturbed path shows, so half of the worlds have none.
-Input draw_bottleneck(Features features, Random& random) {
-  Input choices = random_bytes(bottleneck_choices + episode_choices, random);
-  const std::size_t episodes = random() % 2 == 0 ? 0 : 1 + random() % most_episodes;
-  for (std::size_t i = 0; i < most_episodes; ++i) {
-    std::uint8_t& kind = choices.at(bottleneck_choices + kind_of_episode(i));
-    while (i < episodes && !adds_episode(kind, features)) {
-      kind = static_cast<std::uint8_t>(random());
-    }
-    kind = i < episodes ? kind : 0;
-  }
-  return bottleneck_input(choices);
-}
-
-// No loss and an ACK for each packet. After a round or so the RTT rises, and stays there.
-void make_rising_slow_start(Schedule& schedule, std::uint64_t choice) {
-  constexpr std::array rtts{10_ms, 20_ms, 50_ms, 100_ms};
-  const Time rtt = rtts.at(choice % rtts.size());
-  const Step later{.acked = 1, .rtt = rtt * 3 / 2 + 5_ms, .repeat = 3'000};
-  schedule.connection.hystart = true;
-  schedule.connection.initial_window = schedule.connection.mss * 10;
-  schedule.steps = {
-      {.acked = 1, .rtt = rtt, .repeat = 10 + static_cast<std::int64_t>(choice / 4 % 8)}, later};
-  schedule.calm = later;
-  schedule.max_events = choice / 32 % 2 == 0 ? 3'500 : 700;
 }
 
 }  // namespace
@@ -68,7 +41,7 @@ Repertoire Repertoire::of(Controller& controller, const Criteria& criteria) {
   };
   return {controller.features(),
           std::any_of(criteria.properties.begin(), criteria.properties.end(), needs_it),
-          criteria.parameters.is_rate_based()};
+          criteria.parameters.is_rate_based(), criteria.parameters.prr};
 }
 
 std::vector<Situation> Repertoire::situations() const {
@@ -88,18 +61,33 @@ std::vector<Situation> Repertoire::situations() const {
     all.push_back({draw, generator.weight * (generator.has_rising_delay ? hystart_weight : 1),
                    generator.usual_events});
   }
-  if (has_hystart) {
-    const auto draw = [any = all[0].draw](Random& random) {
+  // These keep the connection of any other run, and replace its steps.
+  const auto add = [&](const auto& make, double weight, double usual_events) {
+    const auto draw = [any = all[0].draw, make](Random& random) {
       Schedule schedule = schedule_of(any(random));
-      make_rising_slow_start(schedule, random());
+      make(schedule, random);
       return input_of(schedule);
     };
-    all.push_back({draw, hystart_weight, 2'000});
+    all.push_back({draw, weight, usual_events});
+  };
+  if (!has_bottlenecks) {
+    add(make_paused_slow_start, 0.15, 150);
+  }
+  if (has_hystart) {
+    add(make_changing_rtt, 2 * hystart_weight, 1'200);
+  }
+  constexpr Features of_recovery =
+      feature::late_ack | feature::retransmission_timeout | feature::can_send;
+  if (!has_bottlenecks && (has_prr || (features & of_recovery) != 0)) {
+    add([takes = features](Schedule& schedule,
+                           Random& random) { make_recovery(schedule, takes, random); },
+        4, 1'000);
   }
   if (has_bottlenecks) {
     // The other runs are far shorter, and bring the events and timings that no link makes.
-    all.push_back({[takes = features](Random& random) { return draw_bottleneck(takes, random); },
-                   30 * static_cast<double>(all.size())});
+    all.push_back(
+        {[](Random& random) { return bottleneck_input(random_bytes(bottleneck_choices, random)); },
+         30 * static_cast<double>(all.size())});
   }
   return all;
 }

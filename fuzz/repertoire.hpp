@@ -24,6 +24,7 @@ struct Repertoire {
   bool has_hystart = false;
   // A rate-based controller needs a link to measure.
   bool has_bottlenecks = false;
+  bool has_prr = false;
 
   // Starts a connection, to learn what the controller takes.
   [[nodiscard]] static Repertoire of(Controller& controller, const Criteria& criteria);

@@ -9,7 +9,6 @@
 #include "base/words.hpp"
 #include "judge/deadline.hpp"
 #include "judge/design.hpp"
-#include "judge/rate_probe.hpp"
 
 namespace cubicheck::judge {
 namespace {
@@ -30,6 +29,7 @@ void lay_over(Criteria& criteria, const Named& named, Origin origin) {
   if (origin == Origin::declared) {
     design.declares_hystart = named.contains("hystart") ? design.hystart : design.declares_hystart;
     design.declares_prr = named.contains("prr") ? design.prr : design.declares_prr;
+    design.declares_undo = named.contains("undo") ? design.undo : design.declares_undo;
   }
   for (const auto& [name, value] : named) {
     if (parameter_named(name) != nullptr) {
@@ -78,14 +78,15 @@ void add_measured(Criteria& criteria, const Subject& subject, bool has_profile) 
   Parameters& design = criteria.parameters;
   const Measurement found =
       design.is_rate_based() ? Measurement{} : measure(*subject.make(), criteria.world);
-  design.follows_link = found.parameters.follows_link && !design.names_family() && !design.reno;
+  design.follows_link =
+      found.parameters.follows_link && design.family == Family::unnamed && !design.reno;
   design.is_measured = !has_profile;
   if (design.is_rate_based()) {
-    note_ignored_signals(*subject.make(), criteria);
     // The other parameters describe cuts and curves.
     criteria.design.origins["is_measured"] = Origin::measured;
     return;
   }
+  criteria.design.recognised = found.recognised;
   if (found.parameters.follows_link) {
     criteria.design.notes.emplace_back(
         R"(The probes found a rate-based controller. If it is one, declare family = "rate".)");
@@ -124,6 +125,9 @@ void add_measured(Criteria& criteria, const Subject& subject, bool has_profile) 
   compared.beta = found.rejected.contains("beta") ? design.beta : compared.beta;
   compared.c = found.rejected.contains("c") ? design.c : compared.c;
   design.fits_family &= agrees(design, compared);
+  // Only a named family makes errors of a cut or a floor that no stack is known to choose.
+  design.fits_family &= !criteria.design.rejected.contains("beta") &&
+                        !criteria.design.rejected.contains("minimum_packets");
   if (!has_profile) {
     note_departures(criteria);
   }
@@ -168,7 +172,9 @@ std::vector<Property> selected(const std::vector<std::string>& names) {
 
 // A caller's own choice of severity stands.
 void set_severities(Criteria& criteria) {
-  criteria.parameters.fits_family |= criteria.parameters.names_family();
+  Parameters& design = criteria.parameters;
+  design.fits_family =
+      design.family == Family::unnamed ? design.fits_family : design.names_family();
   for (Property& property : criteria.properties) {
     if (property.ground != nullptr && property.excuse.empty() &&
         property.severity == severity_on(*property.ground, {})) {
@@ -232,6 +238,9 @@ Criteria criteria_for(const Subject& subject, const Choice& choice) {
     criteria.parameters.minimum_packets = 1;
   }
   set_severities(criteria);
+  if (criteria.parameters.is_rate_based() && !criteria.parameters.names_family()) {
+    criteria = excused(criteria, {.known = faults_of_bbr_draft()});
+  }
   return excused(excused(criteria, own), choice.profile);
 }
 

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "judge/pacing_probe.hpp"
 #include "judge/probe.hpp"
 #include "judge/rate_probe.hpp"
 
@@ -50,10 +49,13 @@ class Prober {
       }
       return result_;
     }
+    measure_initial_window();
     measure_restart();
     measure_reduction();
     measure_base();
     measure_undo();
+    measure_late_undo();
+    measure_uncounted_loss();
     measure_floor();
     measure_tick();
     measure_hystart();
@@ -67,7 +69,6 @@ class Prober {
       measure_short_pauses();
     }
     measure_maximum();
-    measure_pacing(controller_, connection(), result_);
     return result_;
   }
 
@@ -94,7 +95,31 @@ class Prober {
   }
 
   [[nodiscard]] double left_by(const Probe::Recovered& loss) const {
-    return (design_.prr ? loss.at_end : loss.at_once) / loss.before;
+    return (design_.cuts_gradually() ? loss.at_end : loss.at_once) / loss.before;
+  }
+
+  // A stack that ignores what the connection asks for has a window of its own, in packets or bytes.
+  // One that the RFC's limit covers needs no mention.
+  void measure_initial_window() {
+    const auto bytes_at = [&](const Connection<>& asked) {
+      return std::llround(Probe{controller_, asked, {}}.window() * real_bytes(asked.mss));
+    };
+    const Connection<> small = connection(1'200);
+    const Connection<> large = connection(1'500);
+    const std::int64_t bytes = bytes_at(small);
+    if (bytes <= std::max(small.initial_window, 14'720_bytes).value &&
+        bytes_at(large) <= large.initial_window.value) {
+      return;
+    }
+    if (bytes_at(connection(1'200, 20)) != bytes) {
+      return;
+    }
+    if (bytes_at(large) * small.mss.value == bytes * large.mss.value &&
+        bytes % small.mss.value == 0) {
+      design_.initial_packets = bytes / small.mss.value;
+    } else if (bytes_at(large) == bytes) {
+      design_.initial_bytes = bytes;
+    }
   }
 
   void measure_restart() {
@@ -114,6 +139,16 @@ class Prober {
     const bool dips = heavy.at_once < 0.6 * light.at_once && heavy.at_end > 0.9 * light.at_once;
     design_.prr = light.sinks || dips;
     beta_ = left_by(light);
+    // PRR spreads its sends over the round. Without it, none leaves until the flight is under the
+    // reduced window. This is a quarter of the way from the first to the second.
+    const double share = light.sent_by_half / light.flight;
+    const double without_prr = std::max(beta_ - 0.5, 0.0);
+    const bool is_spread = share > (3 * without_prr + beta_ / 2) / 4 + 0.03;
+    design_.cuts_at_once = (controller_.features() & feature::can_send) != 0 && !design_.prr &&
+                           light.at_once < light.before;
+    design_.prr |= design_.cuts_at_once && is_spread;
+    // Within four packets of its share.
+    recognise("prr", design_.prr && std::abs(share - beta_ / 2) * light.flight < 4);
 
     Probe batch = full_at(large_window / 2);
     const Probe::Recovered whole = batch.lose({.lost = 1, .acked = batch.flight() - 2});
@@ -151,6 +186,38 @@ class Prober {
     design_.undoes_blindly = design_.undo;
   }
 
+  // A loss in slow start that a late ACK shows to be spurious.
+  void measure_late_undo() {
+    if (!takes(controller_.features(), EventKind::late_ack)) {
+      return;
+    }
+    Probe probe = full_at(40);
+    const double window = probe.window();
+    const double threshold = probe.threshold();
+    probe.ack({.lost = 1});
+    // Enough for a window that follows the flight to have come down.
+    for (int acks = 0; acks < 20; ++acks) {
+      probe.fill();
+      probe.ack({});
+    }
+    const double reduced = probe.window();
+    const double lowered = probe.threshold();
+    probe.ack_late();
+    design_.undo |= probe.window() > reduced + 2 || probe.threshold() > lowered + 2;
+    recognise("undo", probe.window() >= window - 1 && reduced < window - 1 &&
+                          probe.threshold() >= threshold);
+  }
+
+  void measure_uncounted_loss() {
+    if (takes(controller_.features(), EventKind::uncounted_loss)) {
+      Probe probe = full_at(24);
+      const double window = probe.window();
+      const double threshold = probe.threshold();
+      probe.lose_uncounted();
+      design_.heeds_uncounted_loss = probe.window() < window || probe.threshold() < threshold;
+    }
+  }
+
   void measure_floor() {
     Probe probe = start(20_ms);
     double floor = probe.window();
@@ -160,7 +227,7 @@ class Prober {
       probe.fill(30_ms);
       // A stack that takes ACKs first would grow by more than the loss takes away.
       probe.ack({.lost = 2, .acked = design_.acks_first ? 1 : whole_flight});
-      floor = design_.prr ? floor : std::min(floor, probe.window());
+      floor = design_.cuts_gradually() ? floor : std::min(floor, probe.window());
       for (int round = 0; round < 2; ++round) {
         probe.send_byte();
         probe.drain();
@@ -174,7 +241,8 @@ class Prober {
       result_.rejected["minimum_packets"] = rounded(floor, 10);
       return;
     }
-    design_.floor_packets = std::llround(design_.prr ? whole : std::ceil(floor - 0.01));
+    design_.floor_packets =
+        std::llround(design_.cuts_gradually() ? whole : std::ceil(floor - 0.01));
     design_.minimum_packets =
         std::llround(std::clamp(std::floor(collapsed_window() + 0.01), plausible_floor.low, whole));
   }
@@ -223,22 +291,39 @@ class Prober {
     probe.ack({});
     probe.ack({.held = 1});
     const Probe::Recovered second = probe.lose({.lost = 1});
-    if (!design_.prr) {
+    if (!design_.cuts_gradually()) {
       return second.at_once < second.before;
     }
     return second.at_end < 0.93 * beta_ * (design_.acks_first ? 2 : 1) * first;
   }
 
+  // Slow start on a path whose RTT rises by half after the first round, against one where it stays.
   void measure_hystart() {
     Connection<> with_hystart = connection();
     with_hystart.hystart = true;
-    Probe probe{controller_, with_hystart, 100_ms};
-    const double doubled_thrice = std::min(8 * probe.window(), large_window);
-    for (const Time rtt : {100_ms, 150_ms, 200_ms}) {
+    const auto after_two_rounds_of = [&](Time rtt, Time spacing) {
+      Probe probe{controller_, with_hystart, 100_ms};
+      probe.round(1, spacing);
       probe.set_rtt(rtt);
-      probe.round(1, 1_ms);
+      probe.round(1, spacing);
+      probe.round(1, spacing);
+      return probe;
+    };
+    const double unhindered = after_two_rounds_of(100_ms, {}).window();
+    Probe probe = after_two_rounds_of(150_ms, 100_us);
+    const double slowed = probe.window();
+    design_.hystart = slowed < 0.9 * unhindered;
+    if (design_.hystart) {
+      // RFC 9406 §4.2's conservative phase adds a quarter.
+      probe.round(1);
+      recognise("hystart", is_within(probe.window() / slowed, {1.2, 1.3}));
     }
-    design_.hystart = probe.window() < 0.9 * doubled_thrice;
+  }
+
+  void recognise(const char* mechanism, bool is_as_in_rfc) {
+    if (is_as_in_rfc) {
+      result_.recognised.emplace_back(mechanism);
+    }
   }
 
   // The windows of one epoch, each round, up to a large one.

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/controller.hpp"
 #include "properties/property.hpp"
@@ -16,6 +17,8 @@ struct Measurement {
   Parameters parameters;
   // Those parameters, each with what was found, if anything.
   std::map<std::string, std::optional<double>> rejected;
+  // As `Design::recognised`.
+  std::vector<std::string> recognised;
 };
 
 // The same controller always gives the same. The probes keep to `world`'s packet sizes and initial

@@ -14,13 +14,16 @@ ExpectedWindow::ExpectedWindow(const Parameters& design, const Connection<>& con
 
 std::optional<Interval> ExpectedWindow::after(const Event& event, const Observation<>& seen) {
   monitors_.observe(event, seen);
-  if (!is_followed_ || monitors_.is_upset()) {
+  if (!is_followed_) {
     return {};
   }
   const Transition<>& transition = monitors_.transition();
-  if (event.kind == EventKind::path) {
+  if (transition.is_timeout) {
+    const Bytes loss_window = transition.mss * monitors_.criteria().parameters.lowest_packets();
+    expected_ = {real_bytes(transition.mss), real_bytes(loss_window)};
+  } else if (transition.overrides_reduction() || transition.may_be_congestion) {
     expected_ = {real_bytes(seen.cwnd), real_bytes(seen.cwnd)};
-  } else if ((transition.is_ack || transition.is_loss) && !transition.recovery.frame.goes_on) {
+  } else if (transition.is_answer() && !transition.recovery.frame.goes_on) {
     expected_ = after_answer();
   }
   // Within a frame, the window may be the old or the new.

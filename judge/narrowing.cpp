@@ -27,9 +27,6 @@ Schedule narrowed(Schedule schedule, const Narrowing& world) {
   clamp_to(schedule.calm.rtt.value, world.rtt_us);
   for (PathStage& stage : schedule.bottleneck.stages) {
     clamp_to(stage.rtt.value, world.rtt_us);
-    if (stage.mss > Bytes{}) {
-      clamp_to(stage.mss.value, world.mss);
-    }
   }
   for (Step& step : schedule.steps) {
     clamp_to(step.rtt.value, world.rtt_us);

@@ -55,8 +55,11 @@ void PauseTrials::observe(const Event& event) {
   // To the controller, a pause under a tick may be none at all.
   const Parameters& design = monitors_.criteria().parameters;
   const Time wait = transition.longest_wait + Time{2 * design.clock_error_us()};
+  // A pause with an event inside it, such as a packet with only an ACK, has no one length to
+  // change.
   if (event.kind == EventKind::send && ends_long_pause(transition) &&
-      transition.idle_time() > wait) {
+      transition.idle_time() > wait &&
+      history_.event(history_.size() - 1).now == transition.before.now) {
     const Time unnoticed = design.unnoticed_pause(wait);
     const bool is_long = transition.idle_time() > unnoticed;
     const Time least = (is_long ? unnoticed : wait) + 1_us;

@@ -1,6 +1,7 @@
 #include "judge/probe.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "properties/usage.hpp"
 
@@ -16,17 +17,21 @@ constexpr std::size_t max_probe_events = 12'000;
 Probe::Probe(Controller& controller, const Connection<>& connection, Time rtt)
     : controller_(controller),
       mss_(connection.mss),
-      cwnd_(controller.start(connection).cwnd),
+      seen_(controller.start(connection)),
       rtt_(rtt),
       now_(longest_tick * 2) {}
 
-double Probe::window() const { return real_bytes(cwnd_) / real_bytes(mss_); }
+double Probe::window() const { return real_bytes(seen_.cwnd) / real_bytes(mss_); }
+
+double Probe::threshold() const {
+  return seen_.ssthresh.is_set ? real_bytes(seen_.ssthresh.value) / real_bytes(mss_) : HUGE_VAL;
+}
 
 bool Probe::is_running() const { return events_ < max_probe_events; }
 
 void Probe::deliver(const Event& event) {
   ++events_;
-  cwnd_ = controller_.on(event).cwnd;
+  seen_ = controller_.on(event);
 }
 
 void Probe::send(std::size_t packets) {
@@ -42,7 +47,7 @@ void Probe::send_byte() {
 }
 
 void Probe::fill(Time spacing) {
-  while ((flight_.bytes() < cwnd_ || flight() == 0) && is_running()) {
+  while ((room_in(seen_, flight_.bytes()) > Bytes{} || flight() == 0) && is_running()) {
     wait(spacing);
     send(1);
   }
@@ -68,6 +73,19 @@ void Probe::ack(const Ack& ack) {
   deliver(flight_.ack(now_, acked_, now_ - newest_acked_, min_rtt_));
 }
 
+void Probe::ack_late() {
+  if (!lost_.empty() && is_running()) {
+    deliver(flight_.make(EventKind::late_ack, now_, lost_));
+  }
+}
+
+void Probe::lose_uncounted() {
+  const PacketNumber number = next_number_++;
+  deliver(flight_.add(EventKind::uncounted_send, now_, number, 50_bytes));
+  wait(rtt_);
+  deliver(flight_.make(EventKind::uncounted_loss, now_, {&number, 1}));
+}
+
 void Probe::round(std::size_t group, Time spacing) {
   fill();
   for (std::size_t left = flight(); left > 0 && is_running(); fill()) {
@@ -87,13 +105,18 @@ void Probe::ramp_to(double packets) {
 }
 
 Probe::Recovered Probe::lose(const Ack& ack) {
-  Recovered recovered{.before = window()};
+  Recovered recovered{.before = window(), .flight = static_cast<double>(flight())};
+  const PacketNumber first_new = next_number_;
+  const PacketNumber half_way = next_number_ - static_cast<PacketNumber>(flight() / 2);
   this->ack(ack);
   recovered.at_once = window();
   const Time fresh_from = now_ + longest_tick * 2;
   wait(longest_tick * 2);
   while (newest_acked_ < fresh_from && is_running()) {
     fill();
+    if (!acked_.empty() && acked_.back() < half_way) {
+      recovered.sent_by_half = static_cast<double>(next_number_ - first_new);
+    }
     const double before = window();
     this->ack({});
     recovered.sinks |= window() < before;

@@ -15,6 +15,8 @@ class Probe {
   Probe(Controller& controller, const Connection<>& connection, Time rtt);
 
   [[nodiscard]] double window() const;
+  // Infinite while none is shown.
+  [[nodiscard]] double threshold() const;
   [[nodiscard]] Time now() const { return now_; }
   [[nodiscard]] std::size_t flight() const { return flight_.size(); }
   // False once the controller has had more events than any probe needs. They then stop.
@@ -25,7 +27,7 @@ class Probe {
   void send(std::size_t packets);
   // One packet, too small to earn any growth.
   void send_byte();
-  // Sends what the window allows, `spacing` apart.
+  // Sends what the window or `can_send` allows, `spacing` apart.
   void fill(Time spacing = {});
 
   // One ACK. It declares the `lost` oldest packets lost, passes over the next `held`, and covers
@@ -37,6 +39,10 @@ class Probe {
     bool is_persistent = false;
   };
   void ack(const Ack& ack);
+  // The packets that the latest loss declared arrive after all.
+  void ack_late();
+  // One packet that never counts as in flight is sent, and lost an RTT later.
+  void lose_uncounted();
   void drain() { ack({.acked = flight()}); }
 
   // One window's worth of ACKs, each of `group` packets at most. The flight never empties.
@@ -51,6 +57,9 @@ class Probe {
     double at_end = 0;
     // A later ACK lowered the window.
     bool sinks = false;
+    // The flight before the loss, and the packets sent by the time that half of it was answered.
+    double flight = 0;
+    double sent_by_half = 0;
   };
   // `ack`, and then single ACKs of a full window until recovery has surely ended.
   Recovered lose(const Ack& ack);
@@ -63,7 +72,7 @@ class Probe {
   std::vector<PacketNumber> acked_;
   std::vector<PacketNumber> lost_;
   Bytes mss_;
-  Bytes cwnd_;
+  Observation<> seen_;
   Time rtt_;
   Time min_rtt_ = max_time;
   Time now_;

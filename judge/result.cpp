@@ -56,6 +56,10 @@ Result result_of_search(const Property& property, std::string_view engine, const
     return result;
   }
   result.status = Status::inconclusive;
+  if (tally.runs > 0 && tally.undecided == tally.runs) {
+    result.reason = tally.why_undecided;
+    return result;
+  }
   result.reason =
       tally.premise_met == 0
           ? fmt::format("none of {} met its premise", counted(tally.runs, "run"))

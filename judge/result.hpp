@@ -115,6 +115,8 @@ struct Report {
   std::vector<Result> fixed;
   // If a library that was built with coverage was searched.
   std::optional<judge::Coverage> coverage;
+  // What the subject takes and shows, if it was searched.
+  std::optional<Features> features;
 
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] bool is_gating(const Property& property) const {

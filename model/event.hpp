@@ -141,12 +141,28 @@ enum class Carries : std::uint8_t {
   uncounted_packets,
 };
 
+// What a sound controller may do to its window at an event. The properties follow each of these, so
+// no event stops them from judging.
+enum class Effect : std::uint8_t {
+  nothing,
+  growth,
+  reduction,
+  collapse,
+  // An earlier reduction is taken back.
+  undo,
+  // The window keeps its bytes or its packets.
+  rescaling,
+  // All starts afresh, as on a new connection.
+  restart,
+};
+
 struct KindOfEvent {
   EventKind kind;
   std::string_view name;
   // Only a controller with these gets it.
   Features needs;
   Carries carries;
+  Effect effect = Effect::nothing;
   // An ACK frame may bring it, ahead of the frame's own `ack`.
   bool may_precede_ack = false;
   // The rest of a trace makes sense without it, so it can be kept from a controller.
@@ -156,27 +172,28 @@ struct KindOfEvent {
 // In the order of `EventKind`.
 inline constexpr std::array<KindOfEvent, 18> event_kinds{{
     {EventKind::send, "send", 0, Carries::new_packet},
-    {EventKind::ack, "ack", 0, Carries::leaving_packets},
-    {EventKind::loss, "loss", 0, Carries::leaving_packets, true},
-    {EventKind::ecn, "ecn", feature::ecn, Carries::packet_in_flight, true, true},
+    {EventKind::ack, "ack", 0, Carries::leaving_packets, Effect::growth},
+    {EventKind::loss, "loss", 0, Carries::leaving_packets, Effect::reduction, true},
+    {EventKind::ecn, "ecn", feature::ecn, Carries::packet_in_flight, Effect::reduction, true, true},
     {EventKind::persistent_congestion, "persistent-congestion", feature::persistent_congestion,
-     Carries::packet_just_lost, true, true},
-    {EventKind::late_ack, "late-ack", feature::late_ack, Carries::lost_packets, false, true},
-    {EventKind::probe_timeout, "probe-timeout", feature::probe_timeout, Carries::nothing, false,
+     Carries::packet_just_lost, Effect::collapse, true, true},
+    {EventKind::late_ack, "late-ack", feature::late_ack, Carries::lost_packets, Effect::undo, false,
      true},
+    {EventKind::probe_timeout, "probe-timeout", feature::probe_timeout, Carries::nothing,
+     Effect::nothing, false, true},
     {EventKind::retransmission_timeout, "retransmission-timeout", feature::retransmission_timeout,
-     Carries::whole_flight},
+     Carries::whole_flight, Effect::collapse},
     {EventKind::discard, "discard", feature::discard, Carries::leaving_packets},
-    {EventKind::mss, "mss", feature::mss, Carries::nothing},
-    {EventKind::path, "path", feature::path, Carries::whole_flight},
+    {EventKind::mss, "mss", feature::mss, Carries::nothing, Effect::rescaling},
+    {EventKind::path, "path", feature::path, Carries::whole_flight, Effect::restart},
     {EventKind::old_path_ack, "old-path-ack", feature::path, Carries::old_path_packets},
     {EventKind::old_path_loss, "old-path-loss", feature::path, Carries::old_path_packets},
     {EventKind::uncounted_send, "uncounted-send", feature::uncounted, Carries::new_uncounted_packet,
-     false, true},
+     Effect::nothing, false, true},
     {EventKind::uncounted_ack, "uncounted-ack", feature::uncounted, Carries::uncounted_packets,
-     false, true},
+     Effect::nothing, false, true},
     {EventKind::uncounted_loss, "uncounted-loss", feature::uncounted, Carries::uncounted_packets,
-     false, true},
+     Effect::nothing, false, true},
     {EventKind::mtu_probe, "mtu-probe", feature::mtu_probe, Carries::new_packet},
     {EventKind::mtu_probe_loss, "mtu-probe-loss", feature::mtu_probe, Carries::leaving_packets},
 }};

@@ -2,13 +2,14 @@
 #include <array>
 #include <utility>
 
+#include "properties/envelopes/allowance_properties.hpp"
 #include "properties/envelopes/curve_properties.hpp"
-#include "properties/envelopes/declared_properties.hpp"
 #include "properties/envelopes/event_properties.hpp"
 #include "properties/envelopes/growth_properties.hpp"
+#include "properties/envelopes/hystart_properties.hpp"
 #include "properties/envelopes/idle_properties.hpp"
 #include "properties/envelopes/reduction_properties.hpp"
-#include "properties/pacing/pacing_properties.hpp"
+#include "properties/envelopes/undo_properties.hpp"
 #include "properties/property.hpp"
 #include "properties/rate/rate_properties.hpp"
 
@@ -19,8 +20,8 @@ const std::vector<Property>& catalogue() {
     std::vector<Property> all;
     for (const auto group :
          {idle_properties, reduction_properties, growth_properties, curve_properties,
-          declared_properties, event_properties, pacing_properties, rate::output_properties,
-          rate::response_properties, rate::probing_properties}) {
+          hystart_properties, allowance_properties, undo_properties, event_properties,
+          rate::output_properties, rate::response_properties}) {
       for (Property& property : group()) {
         all.push_back(std::move(property));
       }
@@ -40,6 +41,9 @@ std::string_view unfit_for(const Property& property, const Parameters& parameter
   if (property.is_for_another_algorithm || (property.is_about_cubic && parameters.reno)) {
     return "the controller is judged as NewReno, which has no cubic curve";
   }
+  if (property.is_about_cubic && parameters.family == Family::other) {
+    return "the profile says that the controller is not CUBIC";
+  }
   if (parameters.is_rate_based() != property.is_about_rates && !property.holds_of_any_family) {
     return property.is_about_rates ? "it is about rate-based controllers"
                                    : "it is about loss-based controllers";
@@ -58,7 +62,7 @@ std::string missing_for(const Property& property, Features features, const Param
     return std::string{reason};
   }
   for (const NamedFeature& feature : named_features) {
-    if ((property.needs & feature.bit & ~features) != 0) {
+    if ((property.lacking(features) & feature.bit) != 0) {
       return "the controller " + std::string{feature.if_missing};
     }
   }

@@ -22,16 +22,23 @@ inline constexpr Circumstances after_underuse = 1U << 5U;
 inline constexpr Circumstances while_underused = 1U << 6U;
 inline constexpr Circumstances after_long_round = 1U << 7U;
 inline constexpr Circumstances with_held_acks = 1U << 8U;
+inline constexpr Circumstances after_timeout = 1U << 9U;
 }  // namespace circumstance
 
 struct NamedCircumstance {
   Circumstances bit;
   std::string_view name;
   std::string_view meaning;
+
+  [[nodiscard]] constexpr bool arises_in(bool is_rate_based) const {
+    using namespace circumstance;
+    constexpr Circumstances only_of_rates = after_long_round | with_held_acks;
+    return bit == after_pause || is_rate_based == ((bit & only_of_rates) != 0);
+  }
 };
 
 // Each `after-` lasts until the next reduction. A rate-based controller makes none.
-inline constexpr std::array<NamedCircumstance, 9> named_circumstances{{
+inline constexpr std::array<NamedCircumstance, 10> named_circumstances{{
     {circumstance::after_undo, "after-undo",
      "An ACK undid the reduction or, in a design that undoes without evidence, may have."},
     {circumstance::after_lossless_slow_start, "after-lossless-slow-start",
@@ -45,6 +52,7 @@ inline constexpr std::array<NamedCircumstance, 9> named_circumstances{{
      "Rate-based: a calm round has taken over 350 ms."},
     {circumstance::with_held_acks, "with-held-acks",
      "Rate-based: ACKs can wait over a ninth of an RTT."},
+    {circumstance::after_timeout, "after-timeout", "There was a retransmission timeout."},
 }};
 
 [[nodiscard]] inline std::vector<std::string_view> names_of(Circumstances circumstances) {

@@ -15,12 +15,17 @@ struct Ground {
 
 namespace ground {
 
-inline constexpr Ground must{"error: a MUST", [](const Parameters&) { return true; }};
+// RFC 9002 §7 lets a sender use another algorithm, which its MUSTs then do not bind.
+inline constexpr Ground must{
+    "error: a MUST", [](const Parameters& design) { return design.family != Family::other; }};
 inline constexpr Ground unintended{"error: never intended", [](const Parameters&) { return true; }};
 inline constexpr Ground must_of_family{"error if it fits its family: a MUST",
                                        [](const Parameters& design) { return design.fits_family; }};
 inline constexpr Ground declared{"error if a family is named",
                                  [](const Parameters& design) { return design.names_family(); }};
+// Such a property applies only if the profile declares its mechanism.
+inline constexpr Ground declared_mechanism{"error: the profile declares it",
+                                           [](const Parameters&) { return true; }};
 inline constexpr Ground reduction{
     "error if a family is named, or for NewReno: a MUST",
     [](const Parameters& design) { return design.reno || design.names_family(); }};

@@ -47,16 +47,16 @@ inline constexpr Occasions plain_send = 1U << 0U;
 // One that finds nothing in flight, or changes the window.
 inline constexpr Occasions notable_send = 1U << 1U;
 inline constexpr Occasions ack = 1U << 2U;
-// A loss, an ECN mark or persistent congestion.
+// A loss, an ECN mark, persistent congestion or a retransmission timeout.
 inline constexpr Occasions congestion = 1U << 3U;
-// An event of version 2. A monitor that does not ask for these knows of no undo, timeout or new
-// packet size: it stops at the first, and starts afresh on a new path.
+// Any event that is not a send, an ACK or congestion. The tracker follows these for all monitors.
 inline constexpr Occasions other = 1U << 4U;
 // Those of the ACKs that declare congestion, or come while recovery may be under way.
 inline constexpr Occasions recovery_ack = 1U << 5U;
 inline constexpr Occasions recovery = congestion | recovery_ack;
 inline constexpr Occasions notable = notable_send | ack | congestion;
 inline constexpr Occasions any = plain_send | notable;
+inline constexpr Occasions every = any | other;
 }  // namespace occasion
 
 // How close a run came to breaking a bound, which is 1 at the bound itself, and when.

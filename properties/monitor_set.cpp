@@ -69,8 +69,7 @@ MonitorSet::MonitorSet(Criteria criteria, Calm calm)
     left_out_.push_back(!unfit_for(property, criteria_.parameters).empty());
   }
   for (const Property& property : catalogue()) {
-    if (property.sets_calm && !property.is_about_rates && calm == Calm::possible &&
-        !criteria_.parameters.is_rate_based()) {
+    if (property.sets_calm && calm == Calm::possible && !criteria_.parameters.is_rate_based()) {
       watch_for(property).may_set_calm = true;
     }
   }
@@ -100,21 +99,24 @@ void MonitorSet::start(const Connection<>& connection, const Observation<>& seen
       .mss = connection.mss,
       .after = {.now = connection.start, .oldest_sent_at = connection.start, .seen = seen}};
   connection_ = connection;
-  is_upset_ = was_quiet_ = false;
-  tracker_.start(criteria_.parameters, connection, seen.cwnd);
+  was_quiet_ = false;
+  tracker_.start(criteria_.parameters, connection, seen.cwnd, features);
   events_ = 0;
   for (Watch& watch : watches_) {
     watch.monitor->reset();
     watch.premise_met = false;
   }
   const std::string_view reason = unsupported(criteria_.parameters, connection, seen);
-  for (RunResult& finding : findings_) {
+  for (std::size_t i = 0; i < findings_.size(); ++i) {
+    RunResult& finding = findings_[i];
     finding.premise_met = false;
     finding.violation.reset();
     finding.cause.clear();
     finding.rounds_needed = finding.near_misses = finding.circumstances = 0;
     finding.nearness = 0;
-    finding.undecided = reason;
+    const auto undecided_for = criteria_.properties[i].undecided_for;
+    finding.undecided =
+        reason.empty() && undecided_for != nullptr ? undecided_for(criteria_.parameters) : reason;
   }
   if (std::exchange(features_, features) != features || is_list_stale_ ||
       is_supported_ != reason.empty()) {
@@ -143,16 +145,15 @@ void MonitorSet::list_watches() {
   }
   for (Watch& watch : watches_) {
     open_ += watch.open.size();
-    const bool sets_calm = watch.sets_calm && !is_upset_;
-    if (sets_calm || (watch.property->is_about_rates && !watch.open.empty())) {
+    if (watch.sets_calm) {
       waiting_.push_back(&watch);
     }
     const Occasions asked = watch.property->occasions;
     const Occasions wanted = asked | ((asked & occasion::ack) != 0 ? occasion::recovery_ack : 0);
-    const bool is_of_use = sets_calm || !watch.open.empty() ||
+    const bool is_of_use = watch.sets_calm || !watch.open.empty() ||
                            std::any_of(watch.far_forms.begin(), watch.far_forms.end(),
                                        [&](std::size_t index) { return is_judged(index); });
-    if (!is_of_use || (is_upset_ && (wanted & occasion::other) == 0)) {
+    if (!is_of_use) {
       continue;
     }
     for (std::size_t bit = 0; bit < watching_.size(); ++bit) {
@@ -178,52 +179,45 @@ inline void MonitorSet::move_on(const Event& event, const Observation<>& seen) {
 }
 
 void MonitorSet::describe(const Event& event, const Observation<>& seen) {
-  transition_.is_send = transition_.is_ack = transition_.is_loss = false;
-  switch (event.kind) {
-    case EventKind::send:
-    case EventKind::mtu_probe:
-      transition_.is_send = true;
-      break;
-    case EventKind::ack:
-      transition_.is_ack = true;
-      break;
-    case EventKind::loss:
-    case EventKind::ecn:
-    case EventKind::persistent_congestion:
-      transition_.is_loss = true;
-      break;
-    case EventKind::mss:
-      transition_.mss = event.more.mss;
-      break;
-    case EventKind::late_ack:
-    case EventKind::probe_timeout:
-    case EventKind::retransmission_timeout:
-    case EventKind::discard:
-    case EventKind::path:
-    case EventKind::old_path_ack:
-    case EventKind::old_path_loss:
-    case EventKind::uncounted_send:
-    case EventKind::uncounted_ack:
-    case EventKind::uncounted_loss:
-    case EventKind::mtu_probe_loss:
-      break;
-  }
+  const Effect effect = about(event.kind).effect;
+  transition_.has_past = events_ > 1;
+  transition_.is_send = about(event.kind).carries == Carries::new_packet;
+  transition_.is_ack = effect == Effect::growth;
+  transition_.is_loss = effect == Effect::reduction || effect == Effect::collapse;
+  transition_.is_timeout = event.kind == EventKind::retransmission_timeout;
+  transition_.is_late_ack = effect == Effect::undo;
+  transition_.is_new_path = effect == Effect::restart;
+  transition_.mss_before = transition_.mss;
+  transition_.mss = effect == Effect::rescaling ? event.more.mss : transition_.mss;
   transition_.by_timer = event.by_timer;
   transition_.before.seen = transition_.after.seen;
   transition_.after.seen = seen;
   kind_ = event.kind;
   packets_ = std::ssize(event.packets);
-  transition_.full_bytes = transition_.mss * packets_;
   move_on(event, seen);
+  // A path MTU probe, or a packet from before a change of size, may be more than a full one.
+  transition_.full_bytes = std::max(transition_.mss * packets_, transition_.bytes_removed());
   transition_.is_mark = event.kind == EventKind::ecn;
-  transition_.is_collapse = event.kind == EventKind::persistent_congestion ||
-                            (event.kind == EventKind::loss && amounts_to_collapse(event));
+  transition_.is_collapse =
+      effect == Effect::collapse || (event.kind == EventKind::loss && amounts_to_collapse(event));
+  transition_.may_be_congestion =
+      effect == Effect::nothing && !transition_.is_send && may_be_congestion(event);
 }
 
-// A controller that is not told of persistent congestion may work it out (RFC 9002 §7.6.1).
+// A cut that no RFC asks for is some property's to report. The others go on from where it leaves
+// the window.
+bool MonitorSet::may_be_congestion(const Event& event) const {
+  const Parameters& design = criteria_.parameters;
+  const bool follows_flight = design.cuts_gradually() && transition_.recovery.may_be_open;
+  return (event.kind == EventKind::uncounted_loss && design.heeds_uncounted_loss) ||
+         (transition_.after.seen.cwnd < transition_.before.seen.cwnd && !follows_flight);
+}
+
+// A controller that is not told of persistent congestion may work it out (RFC 9002 §7.6.1). One
+// that is told may do so too, at a timer's loss, which it gets ahead of the flag.
 bool MonitorSet::amounts_to_collapse(const Event& loss) const {
   const Time span = loss.packets.back().sent_at - loss.packets.front().sent_at;
-  return (features_ & feature::persistent_congestion) == 0 &&
+  return ((features_ & feature::persistent_congestion) == 0 || loss.by_timer) &&
          span >= (tracker_.usage().min_rtt() + 1_ms) * 3 &&
          transition_.after.seen.cwnd <= scene().highest_floor();
 }
@@ -238,29 +232,16 @@ void MonitorSet::pick_times(std::span<const Variable> variables) {
   }
 }
 
-// After an event that the tracker does not follow.
-void MonitorSet::adjust_to(const Event& event) {
-  const bool has_moved = transition_.after.seen.cwnd != transition_.before.seen.cwnd;
-  if (event.kind == EventKind::path) {
-    start_path();
-  } else if (event.kind == EventKind::late_ack || event.kind == EventKind::retransmission_timeout ||
-             event.kind == EventKind::mss || has_moved) {
-    is_upset_ = true;
-  } else {
-    return;
-  }
-  list_watches();
-}
-
+// The window and the threshold that it starts with are for `path-starts-afresh` to judge.
 void MonitorSet::start_path() {
-  const Moment<> now = transition_.after;
-  transition_ = {.mss = transition_.mss, .after = now};
-  // The window that it starts with is for `path-starts-afresh` to judge, and so is its threshold.
-  is_upset_ = now.seen.ssthresh.is_set && now.seen.ssthresh.value < now.seen.cwnd * 64;
+  const Moment<>& now = transition_.after;
+  transition_.longest_wait = {};
   tracker_.start(criteria_.parameters,
-                 {transition_.mss, now.seen.cwnd, connection_.hystart, now.now}, now.seen.cwnd);
+                 {transition_.mss, now.seen.cwnd, connection_.hystart, now.now}, now.seen.cwnd,
+                 features_);
   for (Watch& watch : watches_) {
-    if ((watch.property->occasions & occasion::other) == 0) {
+    // The meter follows a rate-based controller from one path to the next.
+    if (!watch.property->spans_paths && !meter_) {
       watch.monitor->reset();
     }
   }
@@ -284,7 +265,7 @@ inline void MonitorSet::show(Occasions occasion, const Event& event) {
 // Returns whether the watch has less to do from now on.
 bool MonitorSet::note_violation(Watch& watch, const Scene& scene) {
   note_progress(watch);
-  const Circumstances circumstances = meter_ ? meter_->circumstances() : tracker_.circumstances();
+  const Circumstances circumstances = this->circumstances();
   for (const std::size_t index : watch.far_forms) {
     findings_[index].near_misses +=
         is_judged(index) && criteria_.properties[index].reports(circumstances) ? 1 : 0;
@@ -333,17 +314,17 @@ void MonitorSet::observe(const Event& event, const Observation<>& seen,
   }
   describe(event, seen);
   const Occasions occasion = occasion_of(transition_);
-  if (occasion != occasion::other) {
-    if (occasion != occasion::plain_send) {
-      transition_.recovery = transition_.recovery.after(criteria_.parameters, transition_);
-    }
-    tracker_.observe(event, transition_);
+  if (occasion != occasion::plain_send) {
+    transition_.recovery = transition_.recovery.after(criteria_.parameters, transition_);
   }
+  tracker_.observe(event, transition_);
   show(occasion == occasion::ack && bears_on_recovery(transition_.recovery) ? occasion::recovery_ack
                                                                             : occasion,
        event);
-  if (occasion == occasion::other) {
-    adjust_to(event);
+  if (transition_.is_new_path) {
+    start_path();
+  } else if (transition_.leaves_idle()) {
+    transition_.after.now = transition_.before.now;
   }
 }
 
@@ -352,9 +333,12 @@ Scene MonitorSet::scene(const Event* event) const {
           meter_.get()};
 }
 
+Circumstances MonitorSet::circumstances() const {
+  return meter_ ? meter_->circumstances() : tracker_.circumstances();
+}
+
 bool MonitorSet::is_judged(std::size_t index) const {
-  return is_supported_ && !left_out_[index] &&
-         (criteria_.properties[index].needs & ~features_) == 0;
+  return is_supported_ && !left_out_[index] && criteria_.properties[index].lacking(features_) == 0;
 }
 
 bool MonitorSet::is_waiting() const {

@@ -66,8 +66,8 @@ class MonitorSet {
   void end_calm();
   // Whether congestion has begun a recovery period that no ACK has yet ended (RFC 9002 §7.3.2).
   [[nodiscard]] bool is_in_recovery() const { return transition_.recovery.may_be_open; }
-  // Whether an event of version 2 has put the window beyond what the tracker follows.
-  [[nodiscard]] bool is_upset() const { return is_upset_; }
+  // What has happened so far, as a known finding names it.
+  [[nodiscard]] Circumstances circumstances() const;
   // As it began.
   [[nodiscard]] const Connection<>& connection() const { return connection_; }
   [[nodiscard]] const Tracker& tracker() const { return tracker_; }
@@ -109,9 +109,9 @@ class MonitorSet {
 
   void describe(const Event& event, const Observation<>& seen);
   [[nodiscard]] bool amounts_to_collapse(const Event& loss) const;
+  [[nodiscard]] bool may_be_congestion(const Event& event) const;
   [[nodiscard]] Scene scene(const Event* event = nullptr) const;
   void pick_times(std::span<const Variable> variables);
-  void adjust_to(const Event& event);
   void start_path();
 
   Criteria criteria_;
@@ -135,8 +135,6 @@ class MonitorSet {
   Features features_ = 0;
   bool is_supported_ = true;
   bool was_quiet_ = false;
-  // The tracker has lost the thread, so only monitors of `occasion::other` go on.
-  bool is_upset_ = false;
   Connection<> connection_;
   std::vector<const Variable*> times_;
   std::size_t events_ = 0;

@@ -10,13 +10,11 @@
 
 namespace cubicheck {
 
-enum class Family : std::uint8_t { unnamed, cubic, newreno, rate };
+enum class Family : std::uint8_t { unnamed, cubic, newreno, rate, other };
 // What a reduction takes beta of. RFC 9438 §4.6 allows both.
 enum class CutFrom : std::uint8_t { flight, cwnd };
 // What earns growth in congestion avoidance. RFC 9438 §4.4 is worded for each ACK.
 enum class GrowthCounts : std::uint8_t { bytes, acks };
-// The RTT by which a pacer divides the window. RFC 9002 §7.7 has the smoothed one.
-enum class PacesBy : std::uint8_t { any_rtt, smoothed_rtt, min_rtt, latest_rtt };
 
 // A controller's design, which every run is held to. The defaults describe RFC 9438 CUBIC.
 struct Parameters {
@@ -46,11 +44,15 @@ struct Parameters {
   bool acks_first = false;
   std::int64_t tick_us = 1;
   std::int64_t maximum_bytes = 0;
+  std::int64_t initial_packets = 0;
+  std::int64_t initial_bytes = 0;
+  bool heeds_uncounted_loss = false;
 
   // Only the probes set these.
   std::int64_t floor_packets = 0;
   bool keeps_maximum = false;
   bool undoes_blindly = false;
+  bool cuts_at_once = false;
   bool counts_short_pauses = false;
   bool fits_family = true;
   bool is_measured = false;
@@ -59,6 +61,7 @@ struct Parameters {
   // These follow from what a profile says.
   bool declares_hystart = false;
   bool declares_prr = false;
+  bool declares_undo = false;
   bool names_times = false;
 
   // The bounds of a rate-based design. The defaults are loose enough for BBR's versions 1 to 3.
@@ -74,33 +77,27 @@ struct Parameters {
   bool heeds_loss = false;
   // Only the probes set this.
   bool follows_link = false;
-  std::int64_t probe_rtt_interval_rtts = 0;
-  // draft-ietf-ccwg-bbr §5.3.3.8 and §5.6.1.
-  std::int64_t probe_wait_us = 2'000'000;
-  double probe_gain = 1.25;
-
-  // The pacer of a loss-based design.
-  bool paces = false;
-  PacesBy paces_by = PacesBy::any_rtt;
-  double pacing_gain = 0;
-  double slow_start_pacing_gain = 0;
-  std::int64_t burst_packets = 0;
-
-  // The most time between ProbeRTTs on a path with this RTT, or 0 if there are none.
-  [[nodiscard]] constexpr Time probe_rtt_interval(Time rtt) const {
-    const Time counted = rtt * probe_rtt_interval_rtts;
-    return counted.value > probe_rtt_interval_us ? counted : Time{probe_rtt_interval_us};
-  }
 
   [[nodiscard]] constexpr bool is_rate_based() const {
-    return names_family() ? family == Family::rate : follows_link;
+    return family != Family::unnamed ? family == Family::rate : follows_link;
   }
 
   // Packets of growth a round, at the least: RFC 9438 §4.3.
   [[nodiscard]] constexpr double alpha() const { return reno ? 1 : 3 * (1 - beta) / (1 + beta); }
   // RFC 9002 §7.3.2 and RFC 9438 §4.6.
   [[nodiscard]] constexpr double rfc_beta() const { return reno ? 0.5 : 0.7; }
-  [[nodiscard]] constexpr bool names_family() const { return family != Family::unnamed; }
+  // Whether the profile names an algorithm that we know.
+  [[nodiscard]] constexpr bool names_family() const {
+    return family != Family::unnamed && family != Family::other;
+  }
+  // Whether the window itself follows the flight down in recovery. A stack may instead cut it at
+  // once, and apply PRR through `can_send`.
+  [[nodiscard]] constexpr bool cuts_gradually() const { return prr && !cuts_at_once; }
+
+  // The window that it starts with whatever the connection asks for, or 0 if it is not fixed.
+  [[nodiscard]] constexpr Bytes fixed_initial_window(Bytes mss) const {
+    return initial_bytes > 0 ? Bytes{initial_bytes} : mss * initial_packets;
+  }
 
   // The window at which a controller is at its minimum.
   [[nodiscard]] constexpr std::int64_t lowest_packets() const {
@@ -152,8 +149,6 @@ struct NamedParameter {
   std::span<const std::string_view> words;
   // Only a rate-based design has it.
   bool is_about_rates = false;
-  // Only a loss-based design that paces has it.
-  bool is_about_pacing = false;
 
   // As TOML and JSON write it.
   [[nodiscard]] std::string spelled(double value) const;

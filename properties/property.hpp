@@ -71,6 +71,18 @@ struct Property {
   // Of a twin: its entry's place in the profile, from 1.
   std::size_t known_place = 0;
 
+  // Beside all of `needs`, it needs one of these, if there are any.
+  Features needs_one_of = 0;
+  // Its monitor compares one path with the next. Any other starts afresh on a new path.
+  bool spans_paths = false;
+  // Why no run can decide it for a design, as words that follow "because". Empty if runs can.
+  std::string_view (*undecided_for)(const Parameters&) = nullptr;
+
+  // The features that it needs and that are not among these.
+  [[nodiscard]] Features lacking(Features features) const {
+    return (needs & ~features) | ((needs_one_of & features) == 0 ? needs_one_of : 0);
+  }
+
   [[nodiscard]] bool reports(Circumstances circumstances) const {
     const auto hold = [&](Circumstances when) { return (circumstances & when) == when; };
     return known_when ? hold(*known_when)
@@ -119,6 +131,8 @@ struct Design {
   std::map<std::string, std::optional<double>> rejected;
   // The controller's own variables that are times.
   std::vector<std::string> never_future;
+  // Those of `hystart`, `prr` and `undo` that the probes found in the form that its RFC gives.
+  std::vector<std::string> recognised;
 };
 
 // What a stack supports. Search stays within it.

@@ -3,13 +3,13 @@
 #include "model/controller.hpp"
 #include "properties/parameters.hpp"
 
-// The one derivation of recovery periods (RFC 9002 §7.3.2), from events, windows and the design.
+// Recovery periods (RFC 9002 §7.3.2), worked out from events, windows and the design.
 // Sound controllers disagree about a packet sent at the very instant of a loss, and about a second
 // loss before recovery has ended, so it keeps what is sure apart from what is possible.
 namespace cubicheck {
 
-// One ACK with the congestion that it declares, or one timer's loss. Stacks take these in different
-// orders, so a reduction is judged by the windows before and after the whole of it.
+// One ACK with the congestion that it declares, or one timer's loss or timeout. Stacks take these
+// in different orders, so a reduction is judged by the windows before and after the whole of it.
 template <Numbers N = Concrete>
 struct Frame {
   // Its ACK is yet to come.
@@ -56,7 +56,7 @@ struct Recovery {
   // The largest window that the latest reduction can have started from.
   Bytes peak{};
 
-  // The rest is about the latest event that was not a send.
+  // The rest is about the latest ACK or congestion.
   Frame<N> frame;
   Bool was_stale{};
   Bool has_begun{};
@@ -73,7 +73,9 @@ struct Recovery {
       next.note_beginning(parameters, event);
       next.move_boundary(parameters, event);
     };
-    N::branch(next, event.is_send, on_send, on_answer);
+    const auto on_other = [&] { next.widen(parameters, event); };
+    N::branch(next, event.is_send, on_send,
+              [&] { N::branch(next, event.is_answer(), on_answer, on_other); });
     return next;
   }
 
@@ -97,7 +99,7 @@ struct Recovery {
                          .flight = event.before.bytes_in_flight,
                          .lowest = window};
     Frame<N> next = N::select(frame.goes_on, frame, empty);
-    next.goes_on = event.is_loss && !event.by_timer;
+    next.goes_on = event.is_loss && !event.by_timer && !event.is_timeout;
     next.has_congestion = next.has_congestion || event.is_loss;
     next.is_marked = next.is_marked || event.is_mark;
     next.collapses = next.collapses || event.is_collapse;
@@ -107,17 +109,39 @@ struct Recovery {
     return next;
   }
 
+  // After an event that leaves a stack some freedom, less is sure and more is possible.
+  constexpr void widen(const Parameters& parameters, const auto& event) {
+    // An undo may end recovery, and restore an older boundary.
+    const Bool forgets = event.is_late_ack || event.is_new_path;
+    stale_before = N::select(forgets, Time{}, stale_before);
+    is_open = is_open && !forgets;
+    may_be_open = (may_be_open && !event.is_new_path) || event.may_be_congestion;
+    // A stack may also move its boundary to shut out the old path's packets.
+    fresh_from =
+        N::select(event.may_be_congestion || event.is_new_path,
+                  N::max(fresh_from, surely_after(parameters, event.after.now)), fresh_from);
+    peak = N::select(event.may_be_congestion || event.changes_size(),
+                     N::max(peak, N::max(event.before.seen.cwnd, event.after.seen.cwnd)),
+                     N::select(event.is_new_path, Bytes{}, peak));
+  }
+
+  // Two instants in one tick of the controller's clock are the same to it, and a shift for idleness
+  // may be a tick out.
+  [[nodiscard]] static constexpr Time surely_after(const Parameters& parameters, const Time& now) {
+    return now + Time{1 + 2 * parameters.clock_error_us()};
+  }
+
   // A controller that should have cut and visibly did not has begun nothing, so that its one fault
   // does not show again as each of its consequences.
   constexpr void note_beginning(const Parameters& parameters, const auto& event) {
     const Bool fell = frame.lowest < frame.window;
     const Bool can_hide =
-        Bool{parameters.prr || parameters.acks_first} ||
+        Bool{parameters.cuts_gradually() || parameters.acks_first} ||
         frame.window <= event.mss * parameters.lowest_packets() ||
         (frame.flight > frame.window && Bool{parameters.cut_from == CutFrom::flight});
     const Bool shows = frame.may_cut && fell && (event.is_loss || frame.must_cut);
     const Bool had_begun = has_begun && frame.may_cut && stale_before == event.after.now;
-    has_begun = parameters.prr ? frame.must_cut : Bool{shows || had_begun};
+    has_begun = parameters.cuts_gradually() ? frame.must_cut : Bool{shows || had_begun};
     may_have_begun = (frame.may_cut && (fell || can_hide)) || frame.collapses;
   }
 
@@ -131,9 +155,8 @@ struct Recovery {
     is_open = !frame.collapses && (has_begun || (is_open && (was_stale || !event.is_ack)));
     may_be_open = may_have_begun || (may_be_open && !(event.is_ack && event.sent_at >= fresh_from));
 
-    // Two instants in one tick of the controller's clock are the same to it, and a shift for
-    // idleness may be a tick out. Such a shift may also take the wait for a timer to be idle.
-    const Time fresh = now + Time{1 + 2 * parameters.clock_error_us()};
+    // A shift for idleness may take the wait for a timer to be idle.
+    const Time fresh = surely_after(parameters, now);
     fresh_from = N::select(may_have_begun, N::max(fresh_from, fresh), fresh_from) +
                  N::select(event.by_timer && event.after.is_idle(), event.longest_wait, Time{});
 
@@ -141,7 +164,7 @@ struct Recovery {
     if (parameters.acks_first) {
       base = base + N::select(event.is_ack, event.full_bytes, Bytes{});
     }
-    if (parameters.prr) {
+    if (parameters.cuts_gradually()) {
       base = N::max(N::max(base, frame.flight), N::select(frame.was_recovering, peak, Bytes{}));
     }
     peak = N::select(may_have_begun, base, peak);

@@ -18,10 +18,14 @@ constexpr Interval usual_beta{0.5, 0.9};
 
 }  // namespace
 
-void Tracker::start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd) {
+void Tracker::start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd,
+                    Features features) {
   *this = {};
   parameters_ = &parameters;
   connection_ = connection;
+  mss_ = least_mss_ = connection.mss;
+  takes_late_acks_ = takes(features, EventKind::late_ack);
+  epoch_since_ = last_epoch_since_ = connection.start;
   reno_ceiling_ = real_bytes(cwnd);
   fast_round_.window = cwnd;
 }
@@ -33,12 +37,21 @@ void Tracker::observe(const Event& event, const Transition<>& transition) {
     before_reduction_ = std::exchange(circumstances_, of_frame_);
   }
   circumstances_ &= static_cast<Circumstances>(~circumstance::while_underused);
-  reading_ = {.is_settling = parameters_->prr && (was_recovering_ || recovery.may_be_open)};
+  reading_ = {.is_settling =
+                  parameters_->cuts_gradually() && (was_recovering_ || recovery.may_be_open)};
   was_recovering_ = recovery.may_be_open;
 
   if (transition.is_send) {
     usage_.on_send(event, transition);
     on_send(transition);
+    return;
+  }
+  if (takes_late_acks_) {
+    log_.observe(*parameters_, event, transition,
+                 {threshold_.high, w_max_.high, slow_start_until_, epoch_since_});
+  }
+  if (transition.is_other()) {
+    on_other(event, transition);
     return;
   }
   if (transition.is_ack) {
@@ -47,18 +60,20 @@ void Tracker::observe(const Event& event, const Transition<>& transition) {
     usage_.on_congestion(transition);
     const Bytes lost = event.kind == EventKind::loss ? transition.full_bytes : Bytes{};
     lost_ = recovery.has_begun && lost > Bytes{} ? lost : lost_ + lost;
-    is_told_of_collapse_ = event.kind == EventKind::persistent_congestion;
+    is_told_of_collapse_ = about(event.kind).effect == Effect::collapse;
   }
-  if (!recovery.frame.goes_on && recovery.may_have_begun) {
+  // RFC 5681 §3.1: a timeout that repeats leaves the threshold alone.
+  const bool repeats = transition.is_timeout && event.more.count > 1 && has_reduced();
+  if (!recovery.frame.goes_on && recovery.may_have_begun && !repeats) {
     on_reduction(transition);
   }
   note_circumstances(transition);
 }
 
 bool Tracker::may_leave_slow_start(Bytes cwnd) const {
-  const bool is_large = cwnd >= connection_.mss * hystart_least_packets;
+  const bool is_large = cwnd >= least_mss_ * hystart_least_packets;
   return usage_.max_rtt() >= usage_.min_rtt() + hystart_rtt_rise ||
-         (is_large && (connection_.hystart || parameters_->hystart));
+         (is_large && usage_.has_had_ack_train() && (connection_.hystart || parameters_->hystart));
 }
 
 // A restart after idleness (RFC 5681 §4.1) may slow start back to where it was.
@@ -68,9 +83,92 @@ void Tracker::on_send(const Transition<>& transition) {
     threshold_.high = std::max(threshold_.high, real_bytes(before));
     w_max_ = {0, std::max(w_max_.high, real_bytes(before))};
     slow_start_until_ = 0;
-    band_.end();
-    round_ = {};
+    start_band_anew(transition);
   }
+}
+
+void Tracker::on_other(const Event& event, const Transition<>& transition) {
+  usage_.on_other(event, transition);
+  if (transition.is_late_ack) {
+    on_late_ack(transition);
+  } else if (transition.changes_size()) {
+    on_new_size(transition);
+  } else if (transition.may_be_congestion) {
+    const double before = real_bytes(transition.before.seen.cwnd);
+    threshold_ = {0, std::max(threshold_.high, before)};
+    w_max_ = {0, std::max(w_max_.high, before)};
+    reduced_to_ = slow_start_until_ = 0;
+    has_slowed_ = was_slow_ = false;
+    was_reduced_ = true;
+    start_band_anew(transition);
+  }
+}
+
+// RFC 9438 §4.9.2 restores the window, the threshold and the curve. Stacks restore some or all of
+// them, and an undo need not show if the window has already grown back.
+void Tracker::on_late_ack(const Transition<>& transition) {
+  const Observation<>& before = transition.before.seen;
+  const Observation<>& after = transition.after.seen;
+  const bool shows = after.cwnd != before.cwnd || after.ssthresh.value != before.ssthresh.value;
+  const bool may_hide = parameters_->undo || before.cwnd + mss_ >= log_.peak();
+  if (!shows && !(log_.has_evidence() && may_hide)) {
+    return;
+  }
+  reading_.may_undo = true;
+  circumstances_ |= static_cast<Circumstances>(circumstance::after_undo | before_reduction_);
+  const Prior prior = log_.prior();
+  threshold_ = {0, std::min(std::max({threshold_.high, prior.threshold, real_bytes(log_.peak())}),
+                            unbounded)};
+  w_max_ = {0, std::max(w_max_.high, prior.w_max)};
+  epoch_since_ = std::min(epoch_since_, prior.epoch_since);
+  const bool is_whole = parameters_->declares_undo && log_.is_plainly_spurious() &&
+                        after.cwnd > before.cwnd + transition.full_bytes + mss_;
+  slow_start_until_ = is_whole ? prior.slow_start_until : 0;
+  has_slowed_ = was_slow_ = false;
+  was_reduced_ = true;
+  start_band_anew(transition);
+}
+
+// Each of the window, the threshold and W_max may keep its bytes or its packets.
+void Tracker::on_new_size(const Transition<>& transition) {
+  const double ratio = real_bytes(transition.mss) / real_bytes(mss_);
+  const auto rescale = [&](Interval& bytes) {
+    bytes = {bytes.low * std::min(ratio, 1.0),
+             std::min(bytes.high * std::max(ratio, 1.0), unbounded)};
+  };
+  const bool had_no_threshold = threshold_.low == unbounded;
+  mss_ = transition.mss;
+  least_mss_ = std::min(least_mss_, mss_);
+  reduced_to_ *= std::min(ratio, 1.0);
+  rescale(w_max_);
+  w_max_.low = 0;
+  if (!had_no_threshold) {
+    rescale(threshold_);
+    threshold_.high = std::max(threshold_.high, real_bytes(mss_ * parameters_->lowest_packets()));
+    slow_start_until_ = std::min(slow_start_until_, threshold_.low);
+  }
+  start_band_anew(transition);
+}
+
+// From the window that is shown, on any curve that a sound controller may be left with.
+void Tracker::start_band_anew(const Transition<>& transition) {
+  const double window = real_bytes(transition.after.seen.cwnd);
+  reno_ceiling_ = std::max(reno_ceiling_, window);
+  round_ = {};
+  // Where HyStart has ended slow start, it has set the threshold to the window.
+  const double threshold =
+      has_slowed_ && !has_reduced() ? real_bytes(transition.before.seen.cwnd) : threshold_.high;
+  if (threshold >= unbounded) {
+    // It may be in slow start, which has no curve. `note_round` sees when that is over.
+    band_.end();
+    return;
+  }
+  // An estimate that was not restored goes on from where the latest reduction left it.
+  const double highest = std::max(window, threshold + real_bytes(mss_));
+  band_.begin({.start = {std::min(window, reduced_to_), highest},
+               .w_max = {0, std::max(w_max_.high, highest)},
+               .age = real_seconds(transition.after.now - epoch_since_)},
+              *parameters_, mss_);
 }
 
 void Tracker::on_ack(const Event& event, const Transition<>& transition) {
@@ -78,7 +176,7 @@ void Tracker::on_ack(const Event& event, const Transition<>& transition) {
       usage_.on_ack(*parameters_, event, transition, reading_.is_settling);
   const Recovery<>& recovery = transition.recovery;
   const double window = real_bytes(transition.before.seen.cwnd);
-  const double mss = real_bytes(connection_.mss);
+  const double mss = real_bytes(mss_);
   band_.advance({*parameters_, use, mss, window, real_seconds(usage_.min_rtt()),
                  real_seconds(usage_.max_rtt())},
                 !recovery.may_be_open && (window >= threshold_.high || has_slowed_),
@@ -104,12 +202,16 @@ Interval Tracker::base_of(const Transition<>& transition) const {
     // The header may have asked for more than the controller's maximum.
     base.low = std::min(base.low, real_bytes(probed));
   }
-  if (parameters_->cut_from == CutFrom::flight) {
+  if (transition.is_timeout) {
+    // RFC 5681 §3.1 takes it of the flight, and stacks of the window, whatever they do at a loss.
+    base = {std::min(base.low, real_bytes(frame.flight)),
+            std::max(base.high, real_bytes(frame.flight))};
+  } else if (parameters_->cut_from == CutFrom::flight) {
     // RFC 7661 §4.4 uses a recent flight rather than the present one, so the window stays in.
     base = {std::min(base.low, real_bytes(transition.after.bytes_in_flight)),
             std::max(base.high, real_bytes(frame.flight))};
   }
-  if (parameters_->prr && frame.was_recovering && has_reduced()) {
+  if (parameters_->cuts_gradually() && frame.was_recovering && has_reduced()) {
     // The window is on its way to the threshold, and either may be reduced.
     base = {std::min(base.low, threshold_.low), std::max(base.high, threshold_.high)};
   }
@@ -119,7 +221,7 @@ Interval Tracker::base_of(const Transition<>& transition) const {
 // A stack that keeps its window in whole packets rounds each cut by up to one, and beta in fixed
 // point is up to 2% out.
 Interval Tracker::reduced(Interval base, bool by_ecn) const {
-  const double mss = real_bytes(connection_.mss);
+  const double mss = real_bytes(mss_);
   const double beta = parameters_->beta;
   const bool is_sure = parameters_->fits_family;
   const double least = is_sure ? beta : std::min(beta, usual_beta.low);
@@ -138,7 +240,8 @@ void Tracker::on_reduction(const Transition<>& transition) {
       frame.collapses &&
       (frame.lowest <= floor ||
        (is_deferred && transition.after.seen.cwnd <= floor + transition.full_bytes));
-  if (!reading_.collapses && frame.collapses && frame.lowest == frame.window && !parameters_->prr) {
+  if (!reading_.collapses && frame.collapses && frame.lowest == frame.window &&
+      !parameters_->cuts_gradually()) {
     return;
   }
   reading_.reduces = true;
@@ -149,7 +252,7 @@ void Tracker::on_reduction(const Transition<>& transition) {
                          before.ssthresh.is_set &&
                          before.ssthresh.value == transition.after.seen.ssthresh.value;
   const bool falls =
-      frame.may_cut && frame.lowest < frame.window && !parameters_->prr && !is_no_cut;
+      frame.may_cut && frame.lowest < frame.window && !parameters_->cuts_gradually() && !is_no_cut;
   // A collapse lowers the window whether or not its loss was taken for a new congestion event.
   const bool shows = !reading_.collapses && (recovery.has_begun || falls);
   reduction_ = {.is_certain = frame.must_cut || shows,
@@ -160,7 +263,7 @@ void Tracker::on_reduction(const Transition<>& transition) {
                 .base = base_of(transition)};
   const Interval earlier = threshold_;
   const double window = real_bytes(transition.after.seen.cwnd);
-  const bool is_hidden = parameters_->prr || reading_.collapses;
+  const bool is_hidden = parameters_->cuts_gradually() || reading_.collapses;
   threshold_ = is_hidden ? reduced(reduction_.base, frame.is_marked) : Interval{window, window};
   threshold_.high =
       std::max(threshold_.high, real_bytes(transition.mss * parameters_->minimum_packets));
@@ -168,6 +271,10 @@ void Tracker::on_reduction(const Transition<>& transition) {
     threshold_ = {std::min(threshold_.low, earlier.low), std::max(threshold_.high, earlier.high)};
   }
   reno_ceiling_ = reduction_.is_certain ? threshold_.high : reno_ceiling_;
+  reduced_to_ = reduction_.is_certain ? threshold_.low : std::min(reduced_to_, threshold_.low);
+  if (reduction_.is_certain) {
+    last_epoch_since_ = std::exchange(epoch_since_, reduction_.at);
+  }
   slow_start_until_ = 0;
   round_ = {};
   has_slowed_ = was_slow_ = false;
@@ -188,13 +295,13 @@ void Tracker::begin_epoch(const Transition<>& transition) {
   const double lowered = (1 + (parameters_->fits_family ? parameters_->beta : usual_beta.low)) / 2;
   const bool is_ruled_out = parameters_->names_family() && !parameters_->fast_convergence;
   const bool may_converge = base.low < w_max_.high && !is_ruled_out;
-  const bool must_converge = base.high + real_bytes(connection_.mss) < w_max_.low;
+  const bool must_converge = base.high + real_bytes(mss_) < w_max_.low;
   // In whole packets the lowered W_max rounds down, which at a small window moves K by a second.
-  const double rounding = real_bytes(connection_.mss);
+  const double rounding = real_bytes(mss_);
   const Interval w_max{may_converge ? base.low * lowered - rounding : base.low, base.high};
   if (!reduction_.is_certain) {
     w_max_ = {std::min(w_max_.low, w_max.low), std::max(w_max_.high, w_max.high)};
-    band_.end();
+    start_band_anew(transition);
     return;
   }
   w_max_ = w_max;
@@ -202,24 +309,28 @@ void Tracker::begin_epoch(const Transition<>& transition) {
   if (must_converge) {
     stage.converged = base.high * (1 + parameters_->beta) / 2;
   }
-  band_.begin(stage, *parameters_, connection_.mss);
+  band_.begin(stage, *parameters_, mss_);
 }
 
-// RFC 9438 §4.8 reduces the threshold once more, and starts the next curve on its plateau. RFC 9002
-// §7.6.2 asks for neither, so the curve of the loss may also go on.
+// RFC 9438 §4.8 reduces the threshold, and starts the next curve on its plateau. With persistent
+// congestion that comes on top of the loss's own reduction. RFC 9002 §7.6.2 asks for neither, so
+// the curve of the loss may also go on.
 void Tracker::on_collapse(const Transition<>& transition) {
-  threshold_.low = reduced(threshold_, false).low;
+  if (!transition.is_timeout) {
+    threshold_.low = reduced(threshold_, false).low;
+    reduced_to_ = std::min(reduced_to_, threshold_.low);
+  }
   w_max_ = {0, std::max(w_max_.high, reduction_.base.high)};
   // A controller that is not told may only have been cut to its floor.
   slow_start_until_ = is_told_of_collapse_ ? threshold_.low : 0;
   if (!reduction_.is_certain || !has_reduced()) {
-    band_.end();
+    start_band_anew(transition);
     return;
   }
   // Slow start may pass the threshold by the packet that reaches it.
   const double highest = std::max(threshold_.high + real_bytes(transition.mss),
                                   real_bytes(transition.after.seen.cwnd));
-  band_.begin({.start = {threshold_.low, highest}, .w_max = w_max_}, *parameters_, connection_.mss);
+  band_.begin({.start = {threshold_.low, highest}, .w_max = w_max_}, *parameters_, mss_);
 }
 
 void Tracker::note_undo(const Transition<>& transition) {
@@ -250,8 +361,9 @@ void Tracker::note_undo(const Transition<>& transition) {
   reading_.may_undo = reading_.undoes || is_blind;
   if (reading_.may_undo) {
     threshold_ = {0, std::max(threshold_.high, real_bytes(reduction_.before))};
-    w_max_ = {0, unbounded};
-    band_.end();
+    w_max_ = {0, std::max(w_max_.high, real_bytes(reduction_.before) / usual_beta.low)};
+    epoch_since_ = last_epoch_since_;
+    start_band_anew(transition);
   }
 }
 
@@ -281,9 +393,13 @@ void Tracker::note_round(const Transition<>& transition) {
   // One slow round may be a hiccup, and a window of whole packets grows only in some rounds.
   has_slowed_ = was_slow_ && growth > Bytes{} && growth * 8 <= round.due;
   was_slow_ = growth * 8 < round.due;
-  if (has_slowed_ && !has_reduced() && parameters_->hystart) {
+  if (has_slowed_ && was_reduced_ && threshold_.high >= unbounded) {
+    threshold_.high = real_bytes(window);
+    start_band_anew(transition);
+  } else if (has_slowed_ && !has_reduced() && parameters_->hystart) {
     // RFC 9438 §4.10: the curve starts on its plateau, at the window where slow start ended.
     const double least = real_bytes(std::min(fast_round_.window, window));
+    reduced_to_ = least;
     band_.begin({.start = {least, real_bytes(window)},
                  .w_max = {least, least},
                  .age = real_seconds(transition.after.now - fast_round_.start)},
@@ -298,7 +414,8 @@ void Tracker::note_circumstances(const Transition<>& transition) {
   note(reading_.may_undo, after_undo | before_reduction_);
   note(parameters_->hystart && !has_reduced() && (has_risen || has_slowed_),
        after_lossless_slow_start);
-  of_frame_ = (transition.recovery.frame.collapses ? after_collapse : 0) |
+  const Circumstances collapse = transition.is_timeout ? after_timeout : after_collapse;
+  of_frame_ = (transition.recovery.frame.collapses ? collapse : 0) |
               (transition.by_timer ? after_timer_loss : 0);
   circumstances_ |= of_frame_;
   note(reading_.use.follows_pause, after_pause);

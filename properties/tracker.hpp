@@ -2,6 +2,7 @@
 
 #include "properties/band.hpp"
 #include "properties/circumstances.hpp"
+#include "properties/reduction_log.hpp"
 #include "properties/usage.hpp"
 
 namespace cubicheck {
@@ -33,10 +34,12 @@ struct Reading {
 };
 
 // Follows a controller of a known design through slow start, reductions and congestion avoidance,
-// for the monitors to share. Of what the controller shows it reads only the window.
+// for the monitors to share. Where an event leaves a stack some freedom, it widens what it knows,
+// takes the window that is shown as the new start, and goes on. It learns only from the window.
 class Tracker {
  public:
-  void start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd);
+  void start(const Parameters& parameters, const Connection<>& connection, Bytes cwnd,
+             Features features);
   void observe(const Event& event, const Transition<>& transition);
   // The same, for a send that changes nothing and follows another such.
   void observe_quiet_send(const Event& event, const Transition<>& transition) {
@@ -46,11 +49,13 @@ class Tracker {
   [[nodiscard]] const Connection<>& connection() const { return connection_; }
   [[nodiscard]] const Reading& reading() const { return reading_; }
   [[nodiscard]] const Reduction& reduction() const { return reduction_; }
+  // It is kept only for a controller that takes late ACKs.
+  [[nodiscard]] const ReductionLog& reduction_log() const { return log_; }
   [[nodiscard]] const Usage& usage() const { return usage_; }
   [[nodiscard]] const Band& band() const { return band_; }
   [[nodiscard]] Circumstances circumstances() const { return circumstances_; }
 
-  [[nodiscard]] bool has_reduced() const { return threshold_.high < unbounded; }
+  [[nodiscard]] bool has_reduced() const { return threshold_.high < unbounded || was_reduced_; }
   // The slow start threshold.
   [[nodiscard]] Interval threshold() const { return threshold_; }
   // Unless HyStart ends it, slow start goes on while the window is below this.
@@ -73,6 +78,10 @@ class Tracker {
   void on_ack(const Event& event, const Transition<>& transition);
   void on_reduction(const Transition<>& transition);
   void on_collapse(const Transition<>& transition);
+  void on_other(const Event& event, const Transition<>& transition);
+  void on_late_ack(const Transition<>& transition);
+  void on_new_size(const Transition<>& transition);
+  void start_band_anew(const Transition<>& transition);
   void begin_epoch(const Transition<>& transition);
   void note_undo(const Transition<>& transition);
   void note_round(const Transition<>& transition);
@@ -84,12 +93,24 @@ class Tracker {
 
   const Parameters* parameters_ = nullptr;
   Connection<> connection_;
+  // The packet size now, and the least that there has been.
+  Bytes mss_;
+  Bytes least_mss_;
   Reading reading_;
   Reduction reduction_;
+  ReductionLog log_;
+  bool takes_late_acks_ = false;
   Usage usage_;
   Band band_;
+  // The curve's epoch began no earlier, and the one before it no earlier than the second.
+  Time epoch_since_;
+  Time last_epoch_since_;
+  // There has been a reduction, though the threshold from before it may be back.
+  bool was_reduced_ = false;
   Interval threshold_{unbounded, unbounded};
   Interval w_max_;
+  // The least window from which the latest stage of congestion avoidance can have started.
+  double reduced_to_ = unbounded;
   double slow_start_until_ = unbounded;
   double reno_ceiling_ = 0;
   // Since the latest reduction began, in full packets.

@@ -50,8 +50,32 @@ struct Transition {
   // When the newest of the event's packets was sent, and their bytes if each were a full one.
   typename N::Time sent_at{};
   typename N::Bytes full_bytes{};
+  // The loss is a retransmission timeout, which is also a collapse.
+  typename N::Bool is_timeout{};
+  // These three are neither a send, an ACK nor a loss. The last is an event that says nothing of
+  // congestion by RFC 9002's example code, but that this controller may have taken for it.
+  typename N::Bool is_late_ack{};
+  typename N::Bool is_new_path{};
+  typename N::Bool may_be_congestion{};
+  // It is not the connection's first event.
+  typename N::Bool has_past{};
+  // Unless the event changes the packet size, this is `mss`.
+  typename N::Bytes mss_before = mss;
   // After the event. `Recovery::after` brings it up to date, once `note_wait` has been called.
   Recovery<N> recovery;
+
+  [[nodiscard]] constexpr typename N::Bool is_answer() const { return is_ack || is_loss; }
+  [[nodiscard]] constexpr typename N::Bool is_other() const { return !is_send && !is_answer(); }
+  [[nodiscard]] constexpr typename N::Bool changes_size() const { return mss != mss_before; }
+  // Whether a reduction that is under way may have been given up, or put in other terms.
+  [[nodiscard]] constexpr typename N::Bool overrides_reduction() const {
+    return is_timeout || is_late_ack || is_new_path || changes_size();
+  }
+  // Such an event, as a packet with only an ACK, does not end a pause. The next event's `before`
+  // then keeps the time at which the pause began.
+  [[nodiscard]] constexpr typename N::Bool leaves_idle() const {
+    return is_other() && !is_new_path && before.is_idle();
+  }
 
   [[nodiscard]] constexpr typename N::Time elapsed() const { return after.now - before.now; }
   [[nodiscard]] constexpr typename N::Bool ends_idleness() const {
@@ -66,8 +90,9 @@ struct Transition {
     return before.bytes_in_flight - after.bytes_in_flight;
   }
 
+  // A wait that ends in a retransmission timeout says nothing of how long an ACK may take.
   constexpr void note_wait() {
-    longest_wait = N::select(before.is_idle(), longest_wait,
+    longest_wait = N::select(before.is_idle() || is_timeout, longest_wait,
                              N::max(longest_wait, after.now - before.oldest_sent_at));
   }
 };

@@ -6,7 +6,25 @@ namespace cubicheck {
 
 void Usage::on_congestion(const Transition<>& transition) {
   pass_time(transition);
-  next_.is_interrupted |= transition.by_timer;
+  next_.is_interrupted |= transition.by_timer || transition.is_timeout;
+}
+
+void Usage::on_other(const Event& event, const Transition<>& transition) {
+  if (!transition.leaves_idle()) {
+    pass_time(transition);
+  }
+  // A stack may take any of these for a break in the flow, but for packets that it does not count.
+  next_.is_interrupted |= about(event.kind).needs != feature::uncounted;
+}
+
+// Linux takes ACKs that are 2 ms apart or less for a train. A millisecond more, and a tenth off its
+// length, allow for stacks that round.
+void Usage::note_ack_train(const Parameters& parameters, Time now) {
+  const Time error{parameters.clock_error_us()};
+  if (now - std::exchange(last_ack_, now) > 3_ms + error) {
+    train_start_ = now;
+  }
+  has_had_ack_train_ |= now - train_start_ + error >= min_rtt_ * 9 / 20;
 }
 
 Use Usage::on_ack(const Parameters& parameters, const Event& event, const Transition<>& transition,
@@ -14,6 +32,7 @@ Use Usage::on_ack(const Parameters& parameters, const Event& event, const Transi
   pass_time(transition);
   min_rtt_ = std::min({min_rtt_, event.min_rtt, event.latest_rtt});
   max_rtt_ = std::max(max_rtt_, event.latest_rtt);
+  note_ack_train(parameters, event.now);
   largest_flight_ = std::max(largest_flight_, peak_flight_);
 
   const Bytes cwnd = transition.before.seen.cwnd;

@@ -19,7 +19,8 @@ struct Use {
   bool is_saturated = false;
   // For two round trips, the flight has been under half of it and over three packets short.
   bool is_underused = false;
-  // It was not full at this ACK or the last, or a pause or a timer's loss came between them.
+  // It was not full at this ACK or the last, or a pause, a timer or another such event came between
+  // them.
   bool is_interrupted = false;
   // Nothing was in flight for an RTT or more.
   bool follows_pause = false;
@@ -43,6 +44,8 @@ class Usage {
  public:
   void on_send(const Event& event, const Transition<>& transition);
   void on_congestion(const Transition<>& transition);
+  // Any event that is not a send, an ACK or congestion.
+  void on_other(const Event& event, const Transition<>& transition);
   // No growth is owed for an ACK that `is_exempt`.
   [[nodiscard]] Use on_ack(const Parameters& parameters, const Event& event,
                            const Transition<>& transition, bool is_exempt);
@@ -51,11 +54,16 @@ class Usage {
   [[nodiscard]] Bytes recent_flight() const { return std::max(peak_flight_, last_peak_flight_); }
   [[nodiscard]] Bytes largest_flight() const { return largest_flight_; }
   [[nodiscard]] PacketNumber next_number() const { return next_number_; }
+  [[nodiscard]] Time last_sent() const { return last_sent_; }
+  // Whether ACKs have come close together for half of the least RTT, which ends the original
+  // HyStart's slow start.
+  [[nodiscard]] bool has_had_ack_train() const { return has_had_ack_train_; }
   [[nodiscard]] Time min_rtt() const { return min_rtt_; }
   [[nodiscard]] Time max_rtt() const { return max_rtt_; }
 
  private:
   void pass_time(const Transition<>& transition);
+  void note_ack_train(const Parameters& parameters, Time now);
   void count_owed(const Parameters& parameters, const Event& event, const Transition<>& transition,
                   Use& use) const;
 
@@ -70,6 +78,10 @@ class Usage {
   Bytes largest_flight_;
   Time min_rtt_ = max_time;
   Time max_rtt_;
+  Time last_sent_;
+  Time last_ack_ = Time{} - max_time;
+  Time train_start_;
+  bool has_had_ack_train_ = false;
 };
 
 // These are on the way of every send.
@@ -84,6 +96,7 @@ inline void Usage::pass_time(const Transition<>& transition) {
 inline void Usage::on_send(const Event& event, const Transition<>& transition) {
   pass_time(transition);
   next_number_ = event.packets.back().number + 1;
+  last_sent_ = event.now;
   last_send_filled_ = transition.after.window_is_full();
   peak_flight_ = std::max(peak_flight_, event.bytes_in_flight);
   next_.follows_pause |= transition.idle_time() >= min_rtt_;

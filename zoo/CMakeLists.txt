@@ -16,9 +16,12 @@ if(CUBICHECK_LIBFUZZER)
   target_compile_options(zoo-library PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 endif()
 
-set(paced_reno "${PROJECT_BINARY_DIR}/zoo-paced-reno.so")
-add_custom_command(OUTPUT "${paced_reno}"
-  COMMAND "${CMAKE_CXX_COMPILER}" -x c -std=c99 -Wall -Wextra -Werror -O2 -shared -fPIC
-          -I "${PROJECT_SOURCE_DIR}/adapters" "${CMAKE_CURRENT_SOURCE_DIR}/paced_reno.c" -o "${paced_reno}"
-  DEPENDS paced_reno.c ../adapters/cubicheck_controller.h VERBATIM)
-add_custom_target(zoo-paced-reno DEPENDS "${paced_reno}")
+foreach(name paced-reno full-cubic)
+  string(REPLACE - _ source ${name}.c)
+  set(library "${PROJECT_BINARY_DIR}/zoo-${name}.so")
+  add_custom_command(OUTPUT "${library}"
+    COMMAND "${CMAKE_CXX_COMPILER}" -x c -std=c99 -Wall -Wextra -Werror -O2 -shared -fPIC
+            -I "${PROJECT_SOURCE_DIR}/adapters" "${CMAKE_CURRENT_SOURCE_DIR}/${source}" -o "${library}" -lm
+    DEPENDS ${source} ../adapters/cubicheck_controller.h VERBATIM)
+  add_custom_target(zoo-${name} DEPENDS "${library}")
+endforeach()

@@ -91,6 +91,7 @@ class Checker {
     }
     const std::unique_ptr<Controller> controller = all_.subject.make();
     controller->start({});
+    report_.features = controller->features();
     std::erase_if(applicable_.criteria.properties, [&](const Property& property) {
       const std::string missing =
           missing_for(property, controller->features(), all_.criteria.parameters);

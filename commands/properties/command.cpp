@@ -20,7 +20,7 @@ namespace {
 std::vector<std::string_view> needs_of(const Property& property) {
   std::vector<std::string_view> needs;
   for (const auto& [feature, name, if_missing] : named_features) {
-    if ((property.needs & feature) != 0) {
+    if (((property.needs | property.needs_one_of) & feature) != 0) {
       needs.push_back(name);
     }
   }

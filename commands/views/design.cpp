@@ -16,7 +16,7 @@ bool is_worth_saying(const NamedParameter& parameter, const Parameters& design) 
   if (parameter.name == "family" || parameter.name == "reno") {
     return false;
   }
-  if (design.is_rate_based()) {
+  if (design.is_rate_based() || design.family == Family::other) {
     return parameter.get(design) != parameter.get({});
   }
   return parameter.name == "beta" || (parameter.name == "c" && !design.reno) ||
@@ -26,6 +26,9 @@ bool is_worth_saying(const NamedParameter& parameter, const Parameters& design) 
 std::string_view family_of(const Parameters& design) {
   if (design.is_rate_based()) {
     return "rate-based";
+  }
+  if (design.family == Family::other) {
+    return "a window-based design of another family";
   }
   return design.reno ? "NewReno" : "CUBIC";
 }
@@ -68,7 +71,7 @@ void add_design(report::Document& document, const Criteria& criteria) {
     }
   }
   std::string text = fmt::format("Judged as {}{}", family_of(design),
-                                 design.names_family() ? "" : ", with no family named");
+                                 design.family != Family::unnamed ? "" : ", with no family named");
   for (std::size_t origin = 0; origin < said.size(); ++origin) {
     if (!said.at(origin).empty()) {
       text += fmt::format("; {}: {}", origin_names.at(origin), fmt::join(said.at(origin), ", "));

@@ -100,6 +100,64 @@ void add_proved(report::Document& document, const Report& report) {
   document.add(report::List{proved}, Shown::on_page);
 }
 
+// For each reason, the most runs that one engine left undecided for one property.
+std::string undecided_in(const Report& report) {
+  std::map<std::string, std::int64_t> runs;
+  for (const Result& result : report.results) {
+    if (result.budget && result.budget->undecided > 0 &&
+        result.budget->undecided < result.budget->runs) {
+      std::int64_t& most = runs[result.budget->why_undecided];
+      most = std::max(most, result.budget->undecided);
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [reason, count] : runs) {
+    parts.push_back(fmt::format("up to {}, because {}", counted(count, "run"), reason));
+  }
+  return parts.empty() ? ""
+                       : fmt::format(" Left undecided, and not counted as passes: {}.",
+                                     fmt::join(parts, "; "));
+}
+
+constexpr Features features_of_events() {
+  Features features = 0;
+  for (const KindOfEvent& kind : event_kinds) {
+    features |= kind.needs;
+  }
+  return features;
+}
+
+// The events that the controller does not ask for, and the MUSTs that only they can show.
+std::string not_taken_in(const Report& report) {
+  if (!report.features) {
+    return {};
+  }
+  Features missing = 0;
+  std::vector<std::string_view> musts;
+  for (const Result* result : best_with(report, Status::not_applicable)) {
+    const Property& property = result->property;
+    const Features events = property.needs & ~*report.features & features_of_events();
+    missing |= events;
+    const bool is_for_design = result->reason == missing_for(property, *report.features);
+    if (events != 0 && is_for_design && property.ground == &ground::must) {
+      musts.push_back(property.name);
+    }
+  }
+  std::vector<std::string_view> names;
+  for (const NamedFeature& feature : named_features) {
+    if ((missing & feature.bit) != 0) {
+      names.push_back(feature.name);
+    }
+  }
+  if (names.empty()) {
+    return {};
+  }
+  return fmt::format(
+      "Never sent, since the controller does not ask for them: {}.{}", fmt::join(names, ", "),
+      musts.empty() ? ""
+                    : fmt::format(" So these MUSTs are not judged: {}.", fmt::join(musts, ", ")));
+}
+
 // What the table of results comes to.
 void add_summary(report::Document& document, const Report& report) {
   const auto say = [&](const std::string& text) {
@@ -249,7 +307,11 @@ void add_results(report::Document& document, const Report& report) {
     add_summary(document, report);
   }
   if (const std::string budget = budget_of(report); !budget.empty()) {
-    document.add(report::Paragraph{{fmt::format("The search's budget: {}.", budget)}});
+    document.add(report::Paragraph{
+        {fmt::format("The search's budget: {}.{}", budget, undecided_in(report))}});
+  }
+  if (const std::string not_taken = not_taken_in(report); !not_taken.empty()) {
+    document.add(report::Paragraph{{not_taken}});
   }
   if (!report.not_tried.empty()) {
     document.add(report::Paragraph{{fmt::format("Not tried, since only search can judge them: {}.",

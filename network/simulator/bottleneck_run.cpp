@@ -4,7 +4,6 @@
 #include <set>
 
 #include "network/simulator/download.hpp"
-#include "network/simulator/late_clock.hpp"
 
 namespace cubicheck::network {
 namespace {
@@ -24,8 +23,7 @@ Scenario scenario_of(const Schedule& schedule) {
       .sender = {.mss = connection.mss,
                  .initial_window = connection.initial_window.value / connection.mss.value,
                  .hystart = connection.hystart,
-                 .whole_packets = true,
-                 .tcp_timeout = path.tcp_timeout},
+                 .whole_packets = true},
       .receiver = {.ack_every = path.ack_every, .batch = path.ack_hold},
       .application = {.starts = first_write},
       .stages = path.stages,
@@ -55,7 +53,6 @@ class Timekeeper final : public Listener {
   }
 
   void on_start(const Connection<>& connection, const Observation<>& seen) override {
-    end_ += connection.start;
     listener_.on_start(connection, seen);
   }
 
@@ -79,13 +76,8 @@ class Timekeeper final : public Listener {
 
 void run_through_bottleneck(const Schedule& schedule, Controller& controller, Listener& listener) {
   Timekeeper timekeeper{schedule, listener};
-  const RunId run{static_cast<std::uint64_t>(schedule.connection.seed)};
-  if (schedule.connection.start == Time{}) {
-    download(scenario_of(schedule), run, controller, timekeeper);
-  } else {
-    LateClock late{schedule.connection.start, controller, timekeeper};
-    download(scenario_of(schedule), run, late, late);
-  }
+  download(scenario_of(schedule), {static_cast<std::uint64_t>(schedule.connection.seed)},
+           controller, timekeeper);
 }
 
 Bottleneck bottleneck_of(const Scenario& scenario) {

@@ -13,7 +13,7 @@ namespace {
 // A sound CUBIC can rest on its plateau for many short rounds, so a stall counts only once W_est
 // must have caught up with the window, or the curve must have left the plateau.
 struct KeepsGrowing {
-  static constexpr Occasions occasions = occasion::notable;
+  static constexpr Occasions occasions = occasion::notable | occasion::other;
   // At the lowest alpha, so many rounds earn nearly two packets.
   static constexpr double patience = 12;
   // RFC 9438 §4.3's alpha for a beta of 0.9.
@@ -29,17 +29,25 @@ struct KeepsGrowing {
     w_est += lowest_alpha * real_bytes(scene.mss()) * use.rounds_counted;
 
     const bool has_risen = scene.after() > level + scene.mss() / 32;
-    if (has_risen || scene.transition.is_loss || scene.after() < level) {
+    const bool is_congested =
+        scene.transition.is_loss || scene.transition.may_be_congestion || senses_queue(scene);
+    if (has_risen || is_congested || scene.after() < level) {
       level = scene.after();
       rounds = counted_rounds = 0;
       busy = {};
-      is_owed = !has_risen;
+      is_owed = !has_risen && !senses_queue(scene);
     } else if (use.owed > Bytes{}) {
       rounds += use.rounds_owed;
       counted_rounds += use.rounds_counted;
       busy += use.is_interrupted ? Time{} : use.full;
     }
     return {use.owed > Bytes{}, rounds < patience || !is_overdue(scene)};
+  }
+
+  // A design of another family may hold its window for as long as the RTT is up.
+  static bool senses_queue(const Scene& scene) {
+    return scene.parameters.family == Family::other && scene.transition.is_ack &&
+           scene.event->latest_rtt > scene.tracker.usage().min_rtt();
   }
 
   [[nodiscard]] bool is_overdue(const Scene& scene) const {
@@ -49,7 +57,11 @@ struct KeepsGrowing {
     // The curve gains four packets in any stretch of this length. The window may be an RTT ahead of
     // it.
     const double plateau = 2 * std::cbrt(2 / scene.parameters.c);
-    return scene.parameters.reno || !scene.tracker.has_reduced() || real_bytes(level) <= w_est ||
+    const bool is_in_slow_start =
+        real_bytes(level + scene.mss()) < scene.tracker.slow_start_until() &&
+        !scene.tracker.may_leave_slow_start(level);
+    return scene.parameters.reno || !scene.tracker.has_reduced() || is_in_slow_start ||
+           real_bytes(level) <= w_est ||
            real_seconds(busy - scene.tracker.usage().max_rtt()) > 1.5 * plateau;
   }
 
@@ -119,6 +131,12 @@ std::string start_of_stage(const Scene& scene) {
   const Reduction& cut = scene.tracker.reduction();
   if (!scene.tracker.has_reduced()) {
     return "After slow start ended without loss";
+  }
+  if ((scene.tracker.circumstances() & circumstance::after_undo) != 0) {
+    return fmt::format("After the undo of the reduction at {}", to_string(cut.at));
+  }
+  if ((scene.tracker.circumstances() & circumstance::after_timeout) != 0) {
+    return fmt::format("After the timeout at {}", to_string(cut.at));
   }
   if ((scene.tracker.circumstances() & circumstance::after_collapse) != 0) {
     return fmt::format("After the persistent congestion at {}", to_string(cut.at));
@@ -257,23 +275,36 @@ struct FitsFamily {
     const Parameters& design = scene.parameters;
     const bool is_usual = design.reno || !design.is_measured || design.c == Parameters{}.c;
     return {scene.tracker.has_reduced() && scene.reading().use.owed > Bytes{},
-            design.fits_family && is_usual};
+            is_usual || !design.fits_family};
   }
 
   static std::string cause(const Scene& scene) {
-    if (scene.parameters.fits_family) {
-      return fmt::format("The curve's C should be {}. The probes measured {}.", Parameters{}.c,
-                         scene.parameters.c);
-    }
-    return fmt::format(
-        "The probes expected {} and found something else, so a departure from its curve is only a "
-        "warning. `cubicheck profile` shows what they measured.",
-        scene.parameters.reno ? "NewReno" : "CUBIC with these parameters");
+    return fmt::format("The curve's C should be {}. The probes measured {}.", Parameters{}.c,
+                       scene.parameters.c);
   }
 };
 
 std::string_view if_family_is_named(const Parameters& design) {
-  return design.names_family() ? "the profile names a family" : "";
+  return design.family != Family::unnamed ? "the profile names a family" : "";
+}
+
+std::string_view if_no_family_fits(const Parameters& design) {
+  return design.fits_family
+             ? ""
+             : "the probes found that the controller does not cut and grow as the CUBIC or NewReno "
+               "that was expected. If it is meant to, declare family = \"cubic\" or \"newreno\" in "
+               "a profile, to see where it departs. If it is of another design, declare family = "
+               "\"other\"";
+}
+
+// A controller that fits no family must not get a milder verdict than one with a small slip.
+constexpr Ground fits_or_is_undecided{"warning, but inconclusive if it fits no family",
+                                      [](const Parameters& design) { return !design.fits_family; }};
+
+std::string_view if_family_is_other(const Parameters& design) {
+  return design.family == Family::other
+             ? "the profile says that the controller is of another family"
+             : "";
 }
 
 // A profile's word is final. Without one, the RFC's recommendation is worth a warning.
@@ -313,22 +344,25 @@ std::vector<Property> curve_properties() {
            .statement = "A controller whose family is not named grows as NewReno, or as CUBIC with "
                         "the expected C.",
            .source = "RFC 9438 §5.1",
-           .ground = &ground::should,
+           .ground = &fits_or_is_undecided,
            .topic = "curve",
-           .unfit_for = if_family_is_named}),
+           .unfit_for = if_family_is_named,
+           .undecided_for = if_no_family_fits}),
       watched_by<RenoFriendly<near>>(
           {.name = "reno-friendly",
            .statement = "Congestion avoidance gains at least alpha packets a round, however the "
                         "ACKs are grouped.",
            .source = "RFC 9438 §4.3",
            .ground = &ground::should,
-           .topic = "curve"}),
+           .topic = "curve",
+           .unfit_for = if_family_is_other}),
       watched_by<RenoFriendly<far>>({.name = "reno-friendly-far",
                                      .statement = "The window is not far below that, nor for long.",
                                      .source = "RFC 9438 §4.3",
                                      .ground = &ground::declared,
                                      .topic = "curve",
-                                     .far_form_of = "reno-friendly"}),
+                                     .far_form_of = "reno-friendly",
+                                     .unfit_for = if_family_is_other}),
       of_ceiling<Reach::any, near>(
           {.name = "curve-ceiling",
            .statement = "The window stays under the cubic curve or the Reno-friendly estimate.",

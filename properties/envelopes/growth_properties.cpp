@@ -33,19 +33,33 @@ struct InitialWindow {
   Outcome<> observe(const Scene& scene) {
     // Stacks choose up to about three times the limit, and some networks ten.
     const std::int64_t times = margin == Margin::near ? 1 : 10;
-    return {std::exchange(is_first, false), scene.before() <= limit(scene) * times};
+    const Bytes window = scene.before();
+    return {std::exchange(is_first, false) && scene.mss() == scene.tracker.connection().mss,
+            window <= limit(scene) * times && window * times >= least(scene)};
   }
 
-  // RFC 9002 §7.2, unless our own header asked for more.
+  // Without a profile, a fixed window that was only measured is still held to the RFC.
+  static Bytes declared(const Scene& scene) {
+    return scene.parameters.is_measured ? Bytes{}
+                                        : scene.parameters.fixed_initial_window(scene.mss());
+  }
+
+  static Bytes least(const Scene& scene) { return declared(scene) - scene.mss(); }
+
+  // RFC 9002 §7.2, unless the profile or our own header asked for more.
   static Bytes limit(const Scene& scene) {
+    if (declared(scene) > Bytes{}) {
+      return std::max(declared(scene), scene.mss() * scene.parameters.lowest_packets());
+    }
     const Bytes in_bytes = std::max(14'720_bytes, scene.mss() * 2);
     return std::max(scene.tracker.connection().initial_window,
                     std::min(scene.mss() * initial_packets, in_bytes));
   }
 
   static std::string cause(const Scene& scene) {
-    return fmt::format("The window should start at {} bytes or fewer. Before any event it is {}.",
-                       limit(scene).value, scene.before().value);
+    return fmt::format("The window should start at {} bytes{}. Before any event it is {}.",
+                       limit(scene).value, declared(scene) > Bytes{} ? "" : " or fewer",
+                       scene.before().value);
   }
 
   bool is_first = true;
@@ -71,8 +85,10 @@ struct MaximumWindow {
 
 constexpr auto grows_without_ack = [](const auto&, const Parameters&, const Transition<>& event) {
   return fmt::format("Only an ACK may raise the window. The {} at {} raises it {}.",
-                     event.is_send ? "send" : "congestion", to_string(event.after.now),
-                     change_of_window(event));
+                     event.is_send   ? "send"
+                     : event.is_loss ? "congestion"
+                                     : "event",
+                     to_string(event.after.now), change_of_window(event));
 };
 
 template <Margin margin>
@@ -149,13 +165,16 @@ struct BoundedGrowth {
 
 template <Margin margin>
 struct SlowStartRate {
-  static constexpr Occasions occasions = occasion::ack;
+  static constexpr Occasions occasions = occasion::ack | occasion::congestion | occasion::other;
   // What one ACK must add: RFC 9406 §4.3's limit for a sender that does not pace, or RFC 5681's.
   static constexpr std::int64_t packets_an_ack = margin == Margin::near ? 8 : 1;
 
   Outcome<> observe(const Scene& scene) {
     const double room = scene.tracker.slow_start_until() - real_bytes(scene.before());
-    if (room <= 0 || scene.reading().reduces || is_excused(scene)) {
+    if (!scene.transition.is_ack && !scene.transition.overrides_reduction()) {
+      return {};
+    }
+    if (room <= 0 || !scene.transition.is_ack || scene.reading().reduces || is_excused(scene)) {
       *this = {};
       return {};
     }
@@ -223,10 +242,13 @@ struct SlowStartStopsAtThreshold {
 
 // RFC 9438 §4.2 clips the target to 1.5 windows, and RFC 9002 §7.3.3 allows a packet a round.
 struct AvoidanceRateCap {
-  static constexpr Occasions occasions = occasion::ack | occasion::congestion;
+  static constexpr Occasions occasions = occasion::ack | occasion::congestion | occasion::other;
 
   Outcome<> observe(const Scene& scene) {
     const Reading& reading = scene.reading();
+    if (scene.transition.is_other() && !scene.transition.overrides_reduction()) {
+      return {};
+    }
     const bool is_avoiding = scene.transition.is_ack &&
                              real_bytes(scene.before()) >= scene.tracker.threshold().high &&
                              !reading.reduces && !reading.may_undo && !reading.is_settling &&
@@ -300,17 +322,18 @@ std::string_view if_there_is_no_maximum(const Parameters& design) {
 
 std::vector<Property> growth_properties() {
   using enum Margin;
+  constexpr Features collapses = feature::persistent_congestion | feature::retransmission_timeout;
   return {
       watched_by<InitialWindow<near>>(
           {.name = "initial-window",
-           .statement = "The window starts at no more than ten packets and 14,720 bytes, or the "
-                        "header's initial_window.",
+           .statement = "The window starts as the profile fixes it, or else at no more than ten "
+                        "packets and 14,720 bytes, or the header's initial_window.",
            .source = "RFC 9002 §7.2",
            .ground = &ground::should,
            .topic = "initial window"}),
       watched_by<InitialWindow<far>>(
           {.name = "initial-window-far",
-           .statement = "The window starts at no more than ten times that.",
+           .statement = "The window starts within a factor of ten of what initial-window allows.",
            .source = "RFC 9002 §7.2",
            .ground = &ground::declared,
            .topic = "initial window",
@@ -322,7 +345,7 @@ std::vector<Property> growth_properties() {
                                  .unfit_for = if_there_is_no_maximum,
                                  .holds_of_any_family = true}),
       stated_by<GrowthOnlyOnAck<Concrete>, grows_without_ack,
-                occasion::notable_send | occasion::congestion>(
+                occasion::notable_send | occasion::congestion | occasion::other>(
           {.statement = "A send, a loss or the passing of time never raises the window.",
            .source = "RFC 9438 §4.2",
            .ground = &ground::unintended}),
@@ -363,17 +386,17 @@ std::vector<Property> growth_properties() {
           {.name = "slow-start-stops-at-threshold",
            .statement = "The part of an ACK beyond the threshold counts as congestion avoidance.",
            .source = "RFC 9002 §7.3.1",
-           .needs = feature::persistent_congestion,
            .ground = &ground::small,
-           .topic = "curve"}),
+           .topic = "curve",
+           .needs_one_of = collapses}),
       watched_by<SlowStartStopsAtThreshold<far>>(
           {.name = "slow-start-stops-at-threshold-far",
            .statement = "Slow start does not carry the window far past the threshold.",
            .source = "RFC 9002 §7.3.1",
-           .needs = feature::persistent_congestion,
            .ground = &ground::declared,
            .topic = "curve",
-           .far_form_of = "slow-start-stops-at-threshold"}),
+           .far_form_of = "slow-start-stops-at-threshold",
+           .needs_one_of = collapses}),
       watched_by<AvoidanceRateCap>(
           {.name = "avoidance-rate-cap",
            .statement = "A round of congestion avoidance adds half a window at most; for NewReno, "

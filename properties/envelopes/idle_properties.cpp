@@ -63,27 +63,30 @@ constexpr auto idle_returns = [](const auto& monitor, const Parameters&,
 
 std::vector<Property> idle_properties() {
   return {
-      stated_by<NoFutureBoundary<Concrete>, future_boundary>(
+      stated_by<NoFutureBoundary<Concrete>, future_boundary, occasion::notable | occasion::other>(
           {.statement = "The recovery start is never in the future, provided every loss is "
                         "declared on an ACK.",
            .source = "RFC 9002 §7.3.2",
            .needs = feature::recovery_start,
            .ground = &ground::unintended,
            .topic = "boundary"}),
-      stated_by<NoFutureBoundaryAnyLoss<Concrete>, future_boundary>(
+      stated_by<NoFutureBoundaryAnyLoss<Concrete>, future_boundary,
+                occasion::notable | occasion::other>(
           {.statement =
                "The recovery start is never in the future, even when a timer declares a loss.",
            .source = "RFC 9002 §7.3.2",
            .needs = feature::recovery_start,
            .ground = &ground::small,
            .topic = "boundary"}),
-      stated_by<EscapesMinimum<Concrete>, stuck, occasion::any>(
+      stated_by<EscapesMinimum<Concrete>, stuck, occasion::every>(
           {.statement = "Once loss has stopped, a sender with data leaves the minimum window "
                         "within --rounds.",
            .source = "A stall; RFC 9002 §7.3.2 ends recovery at a fresh ACK",
            .ground = &ground::unintended}),
-      stated_by<MinimumWindow<Concrete>, below_minimum>(
-          {.statement = "The window is never below its minimum, two packets unless declared.",
+      stated_by<MinimumWindow<Concrete>, below_minimum, occasion::notable | occasion::other>(
+          {.statement = "The window never falls below its minimum, two packets unless declared. A "
+                        "retransmission timeout may leave one packet, and so may an ECN mark, but "
+                        "not in NewReno.",
            .source = "The design's own minimum; RFC 9002 §7.2 recommends two packets",
            .ground = &ground::unintended,
            .holds_of_any_family = true}),

@@ -27,7 +27,7 @@ constexpr auto not_cut = [](const auto& monitor, const Parameters& design,
                             const Transition<>& event) {
   const Bytes& window = event.recovery.frame.window;
   // Where the ACK comes first, the least window may be one that it has already raised.
-  const Bytes before = design.acks_first && !design.prr
+  const Bytes before = design.acks_first && !design.cuts_gradually()
                            ? window
                            : std::min(monitor.from, std::max(window, monitor.lowest));
   return fmt::format("The {} should reduce the window of {} bytes. By {} it has not been below {}.",
@@ -38,7 +38,7 @@ constexpr auto not_cut = [](const auto& monitor, const Parameters& design,
 // RFC 9438 §4.6 and RFC 9002 §7.3.2.
 template <Margin margin>
 struct CutsByBeta {
-  static constexpr Occasions occasions = occasion::recovery;
+  static constexpr Occasions occasions = occasion::recovery | occasion::other;
 
   Outcome<> observe(const Scene& scene) {
     const Reduction& cut = scene.tracker.reduction();
@@ -47,10 +47,12 @@ struct CutsByBeta {
     if (reading.reduces) {
       is_pending = cut.is_certain && !cut.by_ecn && !recovery.frame.collapses;
       regrown = 0;
+    } else if (scene.transition.overrides_reduction() || scene.transition.may_be_congestion) {
+      is_pending = false;
     } else if (scene.transition.is_ack && !recovery.was_stale) {
       regrown += real_bytes(scene.transition.full_bytes);
     }
-    if (!is_pending || (scene.parameters.prr && recovery.may_be_open)) {
+    if (!is_pending || (scene.parameters.cuts_gradually() && recovery.may_be_open)) {
       return {};
     }
     is_pending = false;
@@ -58,11 +60,11 @@ struct CutsByBeta {
     const double window = real_bytes(scene.after());
     // Under PRR the window may have to slow start back up to the threshold, or may have restarted.
     const bool may_be_short =
-        scene.parameters.prr &&
+        scene.parameters.cuts_gradually() &&
         (scene.parameters.idle_restart ||
          scene.before() <= scene.transition.before.bytes_in_flight + scene.mss() * 2);
     // Growth in the frame's own ACK is another property's concern.
-    const double least = scene.parameters.prr || scene.parameters.acks_first
+    const double least = scene.parameters.cuts_gradually() || scene.parameters.acks_first
                              ? window - regrown
                              : real_bytes(recovery.frame.lowest);
     return {true, (window >= expected.low || may_be_short) && least <= expected.high};
@@ -105,7 +107,7 @@ struct ThresholdAfterCut {
       // RFC 8511 answers a mark more mildly than a loss.
       expected.high = left_by(std::max(beta, 0.9), margin, scene).high;
     }
-    if (scene.reading().collapses) {
+    if (scene.reading().collapses && !scene.transition.is_timeout) {
       // RFC 9438 §4.8 reduces it once more.
       expected.low = beta * expected.low - real_bytes(scene.mss());
     }
@@ -167,14 +169,42 @@ struct RecoveryNeedsCongestion {
   }
 };
 
-// An ACK names only packets in flight, so no history holds the evidence that RFC 9438 asks for.
+// A recovery start in the wrong unit, or one that is never set, is a fault of the stack or of its
+// adapter. Either way, all that is judged of it would mean nothing.
+struct RecoveryStartCoversFlight {
+  static constexpr Occasions occasions = occasion::recovery;
+
+  static Outcome<> observe(const Scene& scene) {
+    const Recovery<>& recovery = scene.transition.recovery;
+    const MaybeTime<Concrete>& start = scene.transition.after.seen.recovery_start;
+    return {scene.reading().reduces && recovery.frame.must_cut && recovery.is_open,
+            start.is_set && start.value >= least(scene)};
+  }
+
+  // A stack may take a packet that was sent at the very instant to be fresh.
+  static Time least(const Scene& scene) {
+    return std::min(scene.tracker.usage().last_sent(), scene.now() - 1_us) -
+           Time{scene.parameters.clock_error_us()};
+  }
+
+  static std::string cause(const Scene& scene) {
+    const MaybeTime<Concrete>& start = scene.transition.after.seen.recovery_start;
+    return fmt::format(
+        "The congestion at {} begins a recovery period, which covers the packet sent at {}. The "
+        "recovery start that is shown is {}. It should be in microseconds, on the events' clock.",
+        to_string(scene.now()), to_string(scene.tracker.usage().last_sent()),
+        start.is_set ? to_string(start.value) : "unset");
+  }
+};
+
+// Only a late ACK is the evidence that RFC 9438 asks for. A stack may act on it at the next ACK.
 struct UndoNeedsEvidence {
   static constexpr Occasions occasions = occasion::ack;
 
   static Outcome<> observe(const Scene& scene) {
     const Recovery<>& recovery = scene.transition.recovery;
     return {(scene.tracker.has_reduced() && !recovery.may_be_open) || scene.reading().undoes,
-            !scene.reading().undoes};
+            !scene.reading().undoes || scene.tracker.reduction_log().has_evidence()};
   }
 
   static std::string cause(const Scene& scene) {
@@ -186,9 +216,11 @@ struct UndoNeedsEvidence {
   }
 };
 
-// Whether this ACK ends a frame with persistent congestion.
+// Whether this ACK ends a frame with persistent congestion. After a timer's loss no collapse is
+// owed, since RFC 9002 §7.6.2 asks for one only at an ACK.
 bool ends_outage(const Scene& scene, bool& was_told) {
-  return std::exchange(was_told, scene.kind == EventKind::persistent_congestion) &&
+  return std::exchange(was_told, scene.kind == EventKind::persistent_congestion &&
+                                     !scene.transition.by_timer) &&
          scene.transition.is_ack;
 }
 
@@ -258,7 +290,7 @@ struct WindowFloor {
                            scene.growth() < Bytes{} && scene.after() <= scene.highest_floor();
     // Under PRR the window first moves later, and a flight may be larger than the window.
     const bool is_due = !frame.goes_on && frame.must_cut && !frame.collapses &&
-                        !scene.parameters.prr && !scene.parameters.acks_first &&
+                        !scene.parameters.cuts_gradually() && !scene.parameters.acks_first &&
                         frame.flight <= frame.window &&
                         frame.window < scene.highest_floor() + scene.mss() * 2;
     // A floor that is fixed in bytes may be a fraction of a packet more.
@@ -286,7 +318,7 @@ struct WindowFloor {
 std::vector<Property> reduction_properties() {
   using enum Margin;
   return {
-      stated_by<LossCutsWindow<Concrete>, not_cut<false>, occasion::recovery>(
+      stated_by<LossCutsWindow<Concrete>, not_cut<false>, occasion::recovery | occasion::other>(
           {.statement = "Losing a packet sent since the last recovery began reduces the window: at "
                         "once, or under PRR by the end of the new recovery period.",
            .source = "RFC 9002 §7.3.2",
@@ -306,7 +338,8 @@ std::vector<Property> reduction_properties() {
                                    .far_form_of = "loss-cuts-by-beta"}),
       watched_by<ThresholdAfterCut<near>>(
           {.name = "threshold-after-cut",
-           .statement = "A loss, a mark and persistent congestion each set ssthresh by beta.",
+           .statement = "A loss, a mark, persistent congestion and a retransmission timeout each "
+                        "set ssthresh by beta.",
            .source = "RFC 9438 §4.6, §4.8; RFC 9002 §7.3.2",
            .needs = feature::ssthresh,
            .ground = &ground::small,
@@ -318,7 +351,7 @@ std::vector<Property> reduction_properties() {
                                           .ground = &ground::reduction,
                                           .topic = "reduction",
                                           .far_form_of = "threshold-after-cut"}),
-      stated_by<EcnCutsWindow<Concrete>, not_cut<true>, occasion::recovery>(
+      stated_by<EcnCutsWindow<Concrete>, not_cut<true>, occasion::recovery | occasion::other>(
           {.statement = "An ECN-CE mark reduces the window as a loss does.",
            .source = "RFC 9002 §7.3.2",
            .needs = feature::ecn,
@@ -342,6 +375,14 @@ std::vector<Property> reduction_properties() {
            .source = "RFC 9002 §B.6",
            .needs = feature::recovery_start,
            .ground = &ground::should}),
+      watched_by<RecoveryStartCoversFlight>(
+          {.name = "recovery-start-covers-flight",
+           .statement = "When a reduction begins recovery, the recovery start is no earlier than "
+                        "the last packet sent.",
+           .source = "RFC 9002 §7.3.2",
+           .needs = feature::recovery_start,
+           .ground = &ground::unintended,
+           .topic = "recovery"}),
       watched_by<UndoNeedsEvidence>(
           {.name = "undo-needs-evidence",
            .statement = "A reduction is not undone unless a packet declared lost is acknowledged.",

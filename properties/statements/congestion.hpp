@@ -22,7 +22,7 @@ struct GrowthOnlyOnAck {
       after_congestion = N::max(after_congestion, event.before.bytes_in_flight + event.mss);
     }
     Bytes most = N::select(event.is_send, Bytes{}, after_congestion);
-    if (parameters.prr) {
+    if (parameters.cuts_gradually()) {
       most = N::select(event.recovery.may_be_open, N::max(most, event.recovery.peak + event.mss),
                        most);
     }
@@ -31,7 +31,10 @@ struct GrowthOnlyOnAck {
 
   [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
                                            const Transition<N>& event) const {
-    return {!event.is_ack, event.after.seen.cwnd <= ceiling(parameters, event)};
+    // The other events that may raise it have properties of their own.
+    const auto may_raise =
+        event.is_ack || event.is_late_ack || event.is_new_path || event.changes_size();
+    return {!may_raise, event.after.seen.cwnd <= ceiling(parameters, event)};
   }
 };
 
@@ -44,8 +47,9 @@ struct NoGrowthInRecovery {
     const Recovery<N>& recovery = event.recovery;
     const auto came_first = recovery.frame.may_cut && typename N::Bool{parameters.acks_first};
     const typename N::Bytes allowed =
-        parameters.prr ? N::max(recovery.peak, event.mss * parameters.lowest_packets()) + event.mss
-                       : event.mss * parameters.minimum_packets;
+        parameters.cuts_gradually()
+            ? N::max(recovery.peak, event.mss * parameters.lowest_packets()) + event.mss
+            : event.mss * parameters.minimum_packets;
     return {event.is_ack && recovery.is_open && recovery.was_stale && !came_first,
             event.after.seen.cwnd <= N::max(event.before.seen.cwnd, allowed)};
   }
@@ -67,7 +71,7 @@ struct OneCutPerFlight {
     // A controller may leave a loss until the ACK that declared it.
     const auto answers = event.is_loss || (event.is_ack && frame.has_congestion && !frame.may_cut);
     typename N::Bytes least = event.before.seen.cwnd;
-    if (parameters.prr) {
+    if (parameters.cuts_gradually()) {
       least = N::select(event.is_ack, typename N::Bytes{},
                         N::min(least - event.bytes_removed(), event.after.bytes_in_flight));
     }
@@ -97,10 +101,10 @@ struct CutsWindow {
     const Recovery<N>& recovery = event.recovery;
     const Frame<N>& frame = recovery.frame;
     // Nearer the floor, a reduction may be too small to see.
-    const Bool starts = !event.is_send && !frame.goes_on && frame.must_cut && !frame.collapses &&
+    const Bool starts = event.is_answer() && !frame.goes_on && frame.must_cut && !frame.collapses &&
                         (by_ecn ? frame.is_marked : Bool{!frame.is_marked}) &&
                         frame.window >= event.mss * (parameters.highest_floor_packets() + 2);
-    const Bool goes_on = starts || (is_owed && !is_due);
+    const Bool goes_on = starts || (is_owed && !is_due && !event.overrides_reduction());
     const Bytes grown = N::select(event.is_ack && !recovery.was_stale, event.full_bytes, Bytes{});
     // The peak of an earlier reduction excuses nothing. RFC 9438 §4.6 may reduce the flight
     // instead, even if that is the larger.
@@ -114,7 +118,7 @@ struct CutsWindow {
     return {goes_on, N::select(starts, base, from),
             N::select(starts, least, N::min(lowest, event.after.seen.cwnd)),
             N::select(starts, Bytes{}, regrown + grown / 2),
-            goes_on && !(recovery.may_be_open && Bool{parameters.prr})};
+            goes_on && !(recovery.may_be_open && Bool{parameters.cuts_gradually()})};
   }
 
   // The mildest reduction that a profile can declare leaves 95%.

@@ -11,20 +11,27 @@ template <Numbers N>
 struct MinimumWindow {
   static constexpr std::string_view name = "minimum-window";
 
-  // RFC 9438 §4.6 lets ECN marks take the window down to one packet. Once a packet has waited, a
-  // window under the minimum is one that a mark left there: any other has been reported.
+  // A retransmission timeout may leave one packet (RFC 5681 §3.1), and so may ECN marks, but not in
+  // NewReno (RFC 9438 §4.6, RFC 9002 §7.2). The window then takes time to grow, as does one that
+  // keeps its bytes when packets get larger. Any other fall has been reported where it happened.
   [[nodiscard]] constexpr Outcome<N> judge(const Parameters& parameters,
                                            const Transition<N>& event) const {
-    const typename N::Bytes minimum = event.mss * parameters.minimum_packets;
-    const auto was_marked =
-        event.before.seen.cwnd < minimum && event.longest_wait > typename N::Time{};
-    const typename N::Bytes& window = event.after.seen.cwnd;
+    using Bytes = typename N::Bytes;
+    // RFC 9000 §14: the window of one packet may date from when packets were this small.
+    const Bytes least_packet = N::min(event.mss, Bytes{1'200});
+    const Bytes minimum = event.mss * parameters.minimum_packets;
+    const auto is_marked = event.is_answer() && event.recovery.frame.is_marked;
+    const auto may_fall = event.is_timeout || (is_marked && typename N::Bool{!parameters.reno});
+    const auto was_short =
+        event.before.seen.cwnd < N::max(event.mss, event.mss_before) * parameters.minimum_packets &&
+        event.has_past && !event.is_new_path;
+    const Bytes& window = event.after.seen.cwnd;
     // RFC 9937's window is the flight and an allowance, however small those are.
-    const auto follows_flight = event.recovery.may_be_open && typename N::Bool{parameters.prr} &&
-                                window >= event.after.bytes_in_flight &&
-                                window > typename N::Bytes{};
-    return {true, window >= minimum || follows_flight ||
-                      ((event.is_mark || was_marked) && window >= event.mss)};
+    const auto follows_flight = event.recovery.may_be_open &&
+                                typename N::Bool{parameters.cuts_gradually()} &&
+                                window >= event.after.bytes_in_flight && window > Bytes{};
+    return {true, window >= minimum || follows_flight || (may_fall && window >= event.mss) ||
+                      (was_short && window >= least_packet)};
   }
 };
 
@@ -49,15 +56,15 @@ struct EscapesMinimum {
 
   [[nodiscard]] constexpr EscapesMinimum after(const Parameters& parameters,
                                                const Transition<N>& event) const {
-    const Time now_busy =
-        N::select(event.is_loss, Time{}, busy + event.elapsed() - event.idle_time());
+    const auto is_trouble = event.is_loss || event.may_be_congestion || event.is_new_path;
+    const Time now_busy = N::select(is_trouble, Time{}, busy + event.elapsed() - event.idle_time());
     const Time grace = (event.longest_wait + Time{parameters.clock_error_us()}) * 2;
     const auto grace_is_over = now_busy >= grace && now_busy > Time{};
     const auto lacked_data = event.is_ack && !event.before.window_is_full();
-    const auto is_stalled =
-        counting && !event.is_loss && !lacked_data && at_minimum(parameters, event);
+    const auto is_stalled = counting && !is_trouble && !lacked_data && !event.changes_size() &&
+                            at_minimum(parameters, event);
     const Bytes acked = N::select(event.is_ack, event.bytes_removed(), Bytes{});
-    return {now_busy, !event.is_loss && (counting || grace_is_over),
+    return {now_busy, !is_trouble && (counting || grace_is_over),
             N::select(is_stalled, stalled + acked, Bytes{})};
   }
 

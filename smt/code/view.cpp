@@ -188,7 +188,7 @@ void Viewer::add_world(View& view, const World<Symbolic>& world) const {
   view.quantities.back().is_of_loop = true;
   add("world.flight", path.bytes_in_flight, Quantity::size, 5);
   add("world.stalled_bytes", escape.stalled, Quantity::size, 2);
-  if (parameters.prr) {
+  if (parameters.cuts_gradually()) {
     add("world.peak", recovery.peak, Quantity::size, 3, true);
     add("world.cut_from", world.monitors.loss_cut.from, Quantity::size, 3, true);
   }

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "properties/envelopes/declared_properties.hpp"
+#include "properties/envelopes/allowance_properties.hpp"
 #include "properties/envelopes/event_properties.hpp"
+#include "properties/envelopes/hystart_properties.hpp"
+#include "properties/envelopes/undo_properties.hpp"
 #include "tests/support/program.hpp"
 
 namespace cubicheck::test {
@@ -75,7 +77,8 @@ const std::vector<FullRenoCatch> full_reno_bugs{
 INSTANTIATE_TEST_SUITE_P(Zoo, FullRenoBug, testing::ValuesIn(full_reno_bugs));
 
 TEST(Zoo, EachPropertyOfVersion2HasABug) {
-  for (const auto group : {declared_properties, event_properties}) {
+  for (const auto group :
+       {hystart_properties, allowance_properties, undo_properties, event_properties}) {
     for (const Property& property : group()) {
       EXPECT_THAT(full_reno_bugs,
                   testing::Contains(testing::Field(&FullRenoCatch::property, property.name)));

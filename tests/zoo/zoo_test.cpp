@@ -7,9 +7,11 @@
 #include "fuzz/property_search.hpp"
 #include "judge/criteria.hpp"
 #include "judge/examiner.hpp"
-#include "properties/envelopes/declared_properties.hpp"
+#include "properties/envelopes/allowance_properties.hpp"
 #include "properties/envelopes/event_properties.hpp"
+#include "properties/envelopes/hystart_properties.hpp"
 #include "properties/envelopes/idle_properties.hpp"
+#include "properties/envelopes/undo_properties.hpp"
 #include "properties/rate/rate_properties.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/story.hpp"
@@ -137,8 +139,9 @@ TEST(Zoo, NoBugAndNoPropertyIsLeftOutOfThose) {
     named.insert({specimen, property});
   }
   // These have tests of their own, on the model, the controller of version 2, the pacer and BBR.
-  for (const auto group : {idle_properties, declared_properties, event_properties,
-                           rate::output_properties, rate::response_properties}) {
+  for (const auto group :
+       {idle_properties, hystart_properties, allowance_properties, undo_properties,
+        event_properties, rate::output_properties, rate::response_properties}) {
     for (const Property& property : group()) {
       named.insert(property.name);
     }
