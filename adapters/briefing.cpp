@@ -6,6 +6,10 @@ void Briefing::start(const Connection<>& connection, Features features) {
   *this = {};
   features_ = features;
   mss = connection.mss;
+  limits_ = network::SendLimits{connection};
+  if ((features & feature::rate_samples) != 0) {
+    sampler.emplace();
+  }
   forget_rtt();
 }
 
@@ -13,10 +17,8 @@ bool Briefing::prepare(const Event& event, const Observation<>& seen) {
   if (!is_within_frame_) {
     lost.clear();
     is_marked = is_persistent = false;
-    note_limits(event, seen);
   }
-  flight_ = event.bytes_in_flight;
-  was_blocked_ = event.blocked;
+  note_limits(event, seen);
   mss = event.kind == EventKind::mss ? event.more.mss : mss;
   note_rtt(event);
 
@@ -24,6 +26,7 @@ bool Briefing::prepare(const Event& event, const Observation<>& seen) {
   is_within_frame_ = event.precedes_its_ack();
   is_frame = takes_frames && event.kind == EventKind::ack;
   if (!takes_frames || !is_within_frame_) {
+    take_samples(event);
     return true;
   }
   is_marked |= event.kind == EventKind::ecn;
@@ -36,13 +39,30 @@ bool Briefing::prepare(const Event& event, const Observation<>& seen) {
   return false;
 }
 
-// A sender that has data fills its window, so room for a whole packet means that it has none.
 void Briefing::note_limits(const Event& event, const Observation<>& seen) {
   using enum Particulars::Supply;
-  prior_in_flight = flight_;
-  is_cwnd_limited = was_blocked_ || room_in(seen, flight_) < mss;
-  is_app_limited = event.more.supply == unknown ? !is_cwnd_limited && !brings_packet(event.kind)
-                                                : event.more.supply == ran_out;
+  // A recording may not say when data came. If the pacer explains the wait, it was there already.
+  const bool is_paced = seen.pacing_rate.is_set && event.more.supply == unknown;
+  const bool awaits_pacer = is_paced && pacer_.due(seen) >= event.now;
+  limits_.note(event, seen, awaits_pacer ? Time{} : network::data_shown_by(event));
+  if (is_paced && event.kind == EventKind::send) {
+    pacer_.on_send(event.now, event.bytes(), seen);
+  }
+  if (!is_within_frame_) {
+    prior_in_flight = limits_.prior_in_flight();
+    is_cwnd_limited = limits_.is_cwnd_limited();
+    is_app_limited =
+        (event.more.supply == unknown ? limits_.supply() : event.more.supply) == ran_out;
+  }
+}
+
+void Briefing::take_samples(const Event& event) {
+  if (sampler) {
+    if (is_app_limited) {
+      sampler->mark_app_limited();
+    }
+    sampler->note(event, lost);
+  }
 }
 
 void Briefing::note_rtt(const Event& event) {

@@ -2,7 +2,10 @@
 
 #include <vector>
 
+#include "adapters/rate_sampler.hpp"
 #include "model/controller.hpp"
+#include "network/pacer.hpp"
+#include "network/send_limits.hpp"
 #include "network/simulator/rtt_estimator.hpp"
 
 namespace cubicheck::adapters {
@@ -31,16 +34,19 @@ class Briefing {
   Bytes mss;
   Time smoothed_rtt;
   Time rtt_variation;
+  // Only for a controller that takes its samples.
+  std::optional<RateSampler> sampler;
 
  private:
   void note_limits(const Event& event, const Observation<>& seen);
+  void take_samples(const Event& event);
   void note_rtt(const Event& event);
   void forget_rtt();
 
   Features features_ = 0;
   std::optional<RttEstimator> rtt_;
-  Bytes flight_;
-  bool was_blocked_ = false;
+  network::SendLimits limits_;
+  network::Pacer pacer_;
   bool is_within_frame_ = false;
 };
 

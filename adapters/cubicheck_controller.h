@@ -18,6 +18,7 @@ extern "C" {
 /* cubicheck_controller.abi_version */
 #define CUBICHECK_ABI_VERSION 1
 #define CUBICHECK_ABI_VERSION_2 2
+#define CUBICHECK_ABI_VERSION_3 3
 
 /* cubicheck_controller.features: what the controller shows and takes beyond the basics. It gets
  * nothing that it does not ask for. */
@@ -41,6 +42,11 @@ extern "C" {
 #define CUBICHECK_SHOWS_VARIABLES 0x10000U
 #define CUBICHECK_SHOWS_PACING_RATE 0x20000U
 #define CUBICHECK_SHOWS_PHASE 0x40000U
+/* These need version 3. */
+#define CUBICHECK_TAKES_RATE_SAMPLES 0x80000U     /* brings TAKES_FRAMES */
+#define CUBICHECK_SHOWS_RECOVERY_PACKET 0x100000U /* in place of SHOWS_RECOVERY_START */
+/* With frames: a PERSISTENT_CONGESTION event may follow a timer's LOSS. */
+#define CUBICHECK_TAKES_TIMER_PERSISTENT_CONGESTION 0x200000U
 
 /* cubicheck_event.kind, and what its packets are. Every controller gets SEND, LOSS, and one of ACK
  * and FRAME. */
@@ -77,6 +83,8 @@ extern "C" {
 
 /* A threshold, a time or a number that does not exist yet. */
 #define CUBICHECK_UNSET INT64_MIN
+/* As a pacing rate: nothing is paced for now. No overflow or NaN gives this value. */
+#define CUBICHECK_UNPACED (INT64_MIN + 1)
 
 typedef struct cubicheck_connection {
   int64_t mss;
@@ -84,6 +92,7 @@ typedef struct cubicheck_connection {
   int64_t hystart;        /* 1 to use HyStart++, if the controller has it */
   int64_t now;            /* version 2 */
   int64_t seed;           /* version 2: from 0 to 2^32 - 1, for all of its random choices */
+  int64_t max_ack_delay;  /* version 3: the peer's (RFC 9000 section 18.2) */
 } cubicheck_connection;
 
 typedef struct cubicheck_packet {
@@ -91,6 +100,27 @@ typedef struct cubicheck_packet {
   int64_t sent_at;
   int64_t bytes;
 } cubicheck_packet;
+
+/* The rate sample of draft-ietf-ccwg-bbr, for the newest packet that a FRAME acknowledges. */
+typedef struct cubicheck_rate_sample {
+  int64_t delivered;       /* since that packet was sent */
+  int64_t prior_delivered; /* total_delivered when it was sent */
+  int64_t interval;        /* the time that `delivered` took */
+  int64_t delivery_rate;   /* bytes a second; 0 if `interval` is under min_rtt */
+  int64_t is_app_limited;  /* 1 if it was sent in an application-limited phase */
+  int64_t tx_in_flight;    /* the bytes in flight just after it was sent */
+  int64_t lost;            /* since it was sent, with this frame's losses */
+  int64_t newly_acked;     /* by this frame */
+  int64_t newly_lost;      /* by this frame */
+} cubicheck_rate_sample;
+
+/* The same for one lost packet. Its `lost` counts up to and including that packet. */
+typedef struct cubicheck_loss_sample {
+  int64_t prior_delivered;
+  int64_t is_app_limited;
+  int64_t tx_in_flight;
+  int64_t lost;
+} cubicheck_loss_sample;
 
 typedef struct cubicheck_event {
   int64_t kind;
@@ -118,6 +148,15 @@ typedef struct cubicheck_event {
   int64_t prior_in_flight; /* before the event */
   int64_t cwnd_limited;    /* 1 if the window had no room for a packet before the event */
   int64_t app_limited;     /* 1 if it had room, and the sender had run out of data */
+
+  /* Version 3 from here on, with TAKES_RATE_SAMPLES. The first three are after the event. */
+  int64_t total_delivered;
+  int64_t total_lost;
+  int64_t in_app_limited_phase;      /* 1 if a packet sent now gives an app-limited sample */
+  cubicheck_rate_sample rate_sample; /* of a FRAME */
+  /* One for each of a FRAME's `lost`, or of the `packets` of a LOSS or RETRANSMISSION_TIMEOUT. */
+  const cubicheck_loss_sample* loss_samples;
+  size_t loss_sample_count;
 } cubicheck_event;
 
 #define CUBICHECK_MAX_VARIABLES 32
@@ -138,8 +177,12 @@ typedef struct cubicheck_state {
   int64_t can_send;              /* if set, the sender obeys it in place of the window's room */
   cubicheck_variable* variables; /* room for CUBICHECK_MAX_VARIABLES */
   size_t variable_count;         /* starts at 0 */
-  int64_t pacing_rate;           /* bytes a second; if set, the sender obeys it */
+  int64_t pacing_rate;           /* bytes a second, which the sender obeys, or CUBICHECK_UNPACED */
   int64_t phase;
+
+  /* Version 3 from here on. */
+  int64_t recovery_packet;  /* the largest number that counts as sent in recovery */
+  int64_t mark_app_limited; /* with TAKES_RATE_SAMPLES: 1 starts an application-limited phase */
 } cubicheck_state;
 
 /* For `observe`: shows one of your own variables, as `text` or, if that is null, as `number`. */

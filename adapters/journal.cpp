@@ -73,7 +73,7 @@ class Eye {
 // Each of these serves both to write and to read.
 void connection_members(auto& visit, auto& connection) {
   visit(connection.mss, connection.initial_window, connection.hystart, connection.start,
-        connection.seed);
+        connection.seed, connection.max_ack_delay, connection.may_pass_window);
 }
 
 void event_members(auto& visit, auto& event) {
@@ -88,7 +88,7 @@ void event_members(auto& visit, auto& event) {
 void answer_members(auto& visit, auto& seen) {
   visit(seen.cwnd, seen.ssthresh.is_set, seen.ssthresh.value, seen.recovery_start.is_set,
         seen.recovery_start.value, seen.can_send.is_set, seen.can_send.value,
-        seen.pacing_rate.is_set, seen.pacing_rate.value, seen.phase);
+        seen.pacing_rate.is_set, seen.pacing_rate.value, seen.phase, seen.is_unpaced);
 }
 
 constexpr std::size_t most_bytes_a_record = 32 * most_bytes_a_number;

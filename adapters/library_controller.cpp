@@ -26,15 +26,22 @@ std::string_view advice_on_loading(std::string_view error) {
   return "";
 }
 
-constexpr std::uint32_t bits_of_version_1 = CUBICHECK_TAKES_FRAMES - 1;
-constexpr std::uint32_t bits_of_version_2 = 2 * CUBICHECK_SHOWS_PHASE - 1;
+// The feature bits of each version, from 1.
+constexpr std::array<std::uint32_t, 3> bits_of_version{
+    CUBICHECK_TAKES_FRAMES - 1, 2 * CUBICHECK_SHOWS_PHASE - 1,
+    2 * CUBICHECK_TAKES_TIMER_PERSISTENT_CONGESTION - 1};
 
-// The header has our bits in our order, but for the model's `curve_origin`.
-constexpr Features features_of(std::uint32_t bits) { return (bits & 3U) | (bits & ~3U) << 1U; }
+// The header has our bits in our order, but for `curve_origin` and `connections`.
+constexpr Features features_of(std::uint32_t bits) {
+  return (bits & 3U) | (bits & bits_of_version[1] & ~3U) << 1U | (bits & ~bits_of_version[1]) << 2U;
+}
 static_assert(features_of(CUBICHECK_SHOWS_RECOVERY_START) == feature::recovery_start &&
               features_of(CUBICHECK_TAKES_ECN) == feature::ecn &&
               features_of(CUBICHECK_TAKES_PATH) == feature::path &&
-              features_of(CUBICHECK_SHOWS_PHASE) == feature::phase);
+              features_of(CUBICHECK_SHOWS_PHASE) == feature::phase &&
+              features_of(CUBICHECK_TAKES_RATE_SAMPLES) == feature::rate_samples &&
+              features_of(CUBICHECK_TAKES_TIMER_PERSISTENT_CONGESTION) ==
+                  feature::timer_persistent_congestion);
 // And our phases and kinds.
 static_assert(static_cast<int>(Phase::probe_rtt) == CUBICHECK_PROBE_RTT);
 static_assert(static_cast<int>(EventKind::persistent_congestion) ==
@@ -43,23 +50,24 @@ static_assert(static_cast<int>(EventKind::persistent_congestion) ==
               static_cast<int>(EventKind::mtu_probe_loss) == CUBICHECK_MTU_PROBE_LOSS);
 
 Features features_declared(const cubicheck_controller& table) {
-  const Features asked = features_of(
-      table.features & (table.abi_version == 1 ? bits_of_version_1 : bits_of_version_2));
-  return asked | feature::connections |
-         ((asked & feature::frames) != 0 ? feature::sender_state : 0);
+  return with_implied(features_of(table.features & bits_of_version.at(table.abi_version - 1))) |
+         feature::connections;
 }
 
 void require_known_version(const cubicheck_controller& table, const std::string& path) {
-  if (table.abi_version != CUBICHECK_ABI_VERSION && table.abi_version != CUBICHECK_ABI_VERSION_2) {
+  if (table.abi_version < 1 || table.abi_version > bits_of_version.size()) {
     throw InputError{
-        fmt::format("{}: its abi_version is {}, and this cubicheck knows versions 1 and 2", path,
-                    table.abi_version)};
+        fmt::format("{}: its abi_version is {}, and this cubicheck knows versions 1 to {}", path,
+                    table.abi_version, bits_of_version.size())};
   }
-  // With still higher bits set too, it is a library of version 1 that sets them all.
-  if (table.abi_version == 1 && table.features > bits_of_version_1 &&
-      table.features <= bits_of_version_2) {
+  const auto* const enough =
+      std::lower_bound(bits_of_version.begin(), bits_of_version.end(), table.features);
+  const auto needed = static_cast<std::uint32_t>(enough - bits_of_version.begin()) + 1;
+  // With bits that no version has, it is a library that sets them all.
+  if (enough != bits_of_version.end() && needed > table.abi_version) {
     throw InputError{fmt::format(
-        "{}: its features need version 2; set abi_version to CUBICHECK_ABI_VERSION_2", path)};
+        "{0}: its features need version {1}; set abi_version to CUBICHECK_ABI_VERSION_{1}", path,
+        needed)};
   }
 }
 
@@ -89,7 +97,10 @@ Observation<> observation_of(const cubicheck_state& state, Features features) {
     seen.can_send = {true, {std::clamp<std::int64_t>(state.can_send, 0, max_reported)}};
   }
   if ((features & feature::pacing_rate) != 0 && state.pacing_rate != CUBICHECK_UNSET) {
-    seen.pacing_rate = {true, std::clamp(state.pacing_rate, -max_reported, max_reported)};
+    seen.is_unpaced = state.pacing_rate == CUBICHECK_UNPACED;
+    seen.pacing_rate = {
+        !seen.is_unpaced,
+        seen.is_unpaced ? 0 : std::clamp(state.pacing_rate, -max_reported, max_reported)};
   }
   if ((features & feature::phase) != 0 && state.phase != CUBICHECK_UNSET) {
     if (state.phase < 0 || state.phase > CUBICHECK_PROBE_RTT) {
@@ -101,6 +112,13 @@ Observation<> observation_of(const cubicheck_state& state, Features features) {
     seen.phase = state.phase;
   }
   return seen;
+}
+
+Answer answer_of(const cubicheck_state& state, Features features) {
+  return {observation_of(state, features),
+          state.recovery_packet != CUBICHECK_UNSET ? std::optional{state.recovery_packet}
+                                                   : std::nullopt,
+          state.mark_app_limited > 0};
 }
 
 std::string report_mishap(const os::Mishap& mishap) {
@@ -179,10 +197,10 @@ LibraryController::~LibraryController() {
 }
 
 template <class Call>
-Observation<> LibraryController::observe_after(const Call& call) {
-  cubicheck_state state{CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET,
-                        CUBICHECK_UNSET, shown_.data(),   0,
-                        CUBICHECK_UNSET, CUBICHECK_UNSET};
+Answer LibraryController::observe_after(const Call& call) {
+  cubicheck_state state{
+      CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET, shown_.data(), 0,
+      CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET, CUBICHECK_UNSET};
   try {
     const os::Notebook::Call watched{notebook()};
     call();
@@ -193,7 +211,7 @@ Observation<> LibraryController::observe_after(const Call& call) {
     throw InputError{"threw an exception"};
   }
   shown_count_ = std::min(state.variable_count, shown_.size());
-  return observation_of(state, features());
+  return answer_of(state, features());
 }
 
 std::span<const Variable> LibraryController::variables() {
@@ -232,16 +250,19 @@ void LibraryController::close() {
   }
 }
 
-Observation<> LibraryController::open(const Trace& header, Features& features) {
+Answer LibraryController::open(const Trace& header, Features& features) {
   features = features_declared(table_);
-  const cubicheck_connection connection{
-      header.connection.mss.value, header.connection.initial_window.value,
-      header.connection.hystart ? 1 : 0, header.connection.start.value, header.connection.seed};
+  const cubicheck_connection connection{header.connection.mss.value,
+                                        header.connection.initial_window.value,
+                                        header.connection.hystart ? 1 : 0,
+                                        header.connection.start.value,
+                                        header.connection.seed,
+                                        header.connection.max_ack_delay.value};
   passed_ = {.mss = connection.mss};
   return observe_after([&] { self_ = table_.create(&connection); });
 }
 
-Observation<> LibraryController::deliver(const Event& event) {
+Answer LibraryController::deliver(const Event& event) {
   convert(event.packets, packets_);
   passed_.kind = static_cast<std::int64_t>(event.kind);
   passed_.now = event.now.value;
@@ -274,6 +295,18 @@ void LibraryController::add_version_2(const Event& event) {
     passed_.cwnd_limited = known.is_cwnd_limited ? 1 : 0;
     passed_.app_limited = known.is_app_limited ? 1 : 0;
   }
+  if (known.sampler) {
+    add_rate_samples(*known.sampler);
+  }
+}
+
+void LibraryController::add_rate_samples(const RateSampler& sampler) {
+  passed_.total_delivered = sampler.delivered().value;
+  passed_.total_lost = sampler.lost().value;
+  passed_.in_app_limited_phase = sampler.is_in_app_limited_phase() ? 1 : 0;
+  passed_.rate_sample = sampler.sample();
+  passed_.loss_samples = sampler.loss_samples().data();
+  passed_.loss_sample_count = sampler.loss_samples().size();
 }
 
 }  // namespace cubicheck::adapters

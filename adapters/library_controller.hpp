@@ -26,16 +26,17 @@ class LibraryController final : public SupervisedController {
   std::span<const Variable> variables() override;
 
  private:
-  Observation<> open(const Trace& header, Features& features) override;
-  Observation<> deliver(const Event& event) override;
+  Answer open(const Trace& header, Features& features) override;
+  Answer deliver(const Event& event) override;
   void close() override;
   [[nodiscard]] std::unique_ptr<SupervisedController> fresh() const override;
   [[nodiscard]] std::unique_ptr<SupervisedController> sibling(int /*number*/) const override {
     return fresh();
   }
   void add_version_2(const Event& event);
+  void add_rate_samples(const RateSampler& sampler);
   template <class Call>
-  Observation<> observe_after(const Call& call);
+  Answer observe_after(const Call& call);
 
   const cubicheck_controller& table_;
   // Null is a fine handle for a controller without state.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "adapters/process_features.hpp"
 #include "base/errors.hpp"
 #include "base/words.hpp"
 #include "formats/json_fields.hpp"
@@ -33,6 +34,9 @@ std::optional<std::int64_t> reported_if_set(const json::Value& answer, std::stri
 
 // A rate is a quotient, so it need not be whole.
 std::int64_t reported_rate(const json::Value& value) {
+  if (!value.is_number()) {
+    throw InputError{R"("pacing_rate" must be a number, "unpaced" or null)"};
+  }
   const double rate = value.is_number_float() ? value.get<double>() : -1;
   return rate >= 0 && rate <= max_reported ? std::llround(rate)
                                            : reported_number(value, "pacing_rate", 0);
@@ -53,13 +57,23 @@ Observation<> observation_in(const json::Value& answer, Features features) {
   }
   if (const json::Value* rate = json::find(answer, "pacing_rate");
       (features & feature::pacing_rate) != 0 && rate != nullptr && !rate->is_null()) {
-    seen.pacing_rate = {true, reported_rate(*rate)};
+    seen.is_unpaced = rate->is_string() && same_word(rate->get<std::string>(), "unpaced");
+    seen.pacing_rate = {!seen.is_unpaced, seen.is_unpaced ? 0 : reported_rate(*rate)};
   }
   if (const json::Value* phase = json::find(answer, "phase");
       (features & feature::phase) != 0 && phase != nullptr) {
     seen.phase = static_cast<std::int64_t>(formats::read_phase(*phase));
   }
   return seen;
+}
+
+Answer answer_in(const json::Value& answer, Features features) {
+  return {
+      observation_in(answer, features),
+      (features & feature::recovery_packet) != 0
+          ? reported_if_set(answer, "recovery_packet", -max_reported)
+          : std::nullopt,
+      (features & feature::rate_samples) != 0 && json::boolean(answer, "mark_app_limited", false)};
 }
 
 Variable variable_of(const std::string& name, const json::Value& value) {
@@ -85,32 +99,28 @@ void add_packets(std::string& line, std::string_view key, std::span<const Packet
   line += ']';
 }
 
-// Names that a later version may know are passed over.
-Features events_taken(const json::Value& names) {
-  constexpr Features takeable = feature::ecn | feature::persistent_congestion | feature::frames |
-                                feature::of_version_2 | feature::connections;
-  Features features = 0;
-  for (const json::Value& name : names) {
-    if (!name.is_string()) {
-      throw InputError{R"("events" must be a list of names)"};
-    }
-    for (const NamedFeature& named : named_features) {
-      features |= same_word(name.get<std::string>(), named.name) ? named.bit & takeable : 0;
-    }
+void add_rate_samples(std::string& line, const RateSampler& sampler, bool is_frame) {
+  const auto out = std::back_inserter(line);
+  fmt::format_to(out, R"(,"total_delivered":{},"total_lost":{},"in_app_limited_phase":{})",
+                 sampler.delivered().value, sampler.lost().value,
+                 sampler.is_in_app_limited_phase());
+  if (const cubicheck_rate_sample& sample = sampler.sample(); is_frame) {
+    fmt::format_to(out,
+                   R"(,"rate_sample":{{"delivered":{},"prior_delivered":{},"interval":{},)"
+                   R"("delivery_rate":{},"is_app_limited":{},"tx_in_flight":{},"lost":{},)"
+                   R"("newly_acked":{},"newly_lost":{}}})",
+                   sample.delivered, sample.prior_delivered, sample.interval, sample.delivery_rate,
+                   sample.is_app_limited != 0, sample.tx_in_flight, sample.lost, sample.newly_acked,
+                   sample.newly_lost);
   }
-  return features | ((features & feature::frames) != 0 ? feature::sender_state : 0);
-}
-
-Features features_in(const json::Value& answer) {
-  const json::Value* events = json::find(answer, "events");
-  const json::Value* variables = json::find(answer, "variables");
-  return (json::find(answer, "ssthresh") != nullptr ? feature::ssthresh : 0) |
-         (json::find(answer, "recovery_start") != nullptr ? feature::recovery_start : 0) |
-         (json::find(answer, "can_send") != nullptr ? feature::can_send : 0) |
-         (json::find(answer, "pacing_rate") != nullptr ? feature::pacing_rate : 0) |
-         (formats::is_phase(json::find(answer, "phase")) ? feature::phase : 0) |
-         (variables != nullptr && variables->is_object() ? feature::variables : 0) |
-         (events != nullptr && !events->is_null() ? events_taken(json::list(answer, "events")) : 0);
+  line += R"(,"loss_samples":[)";
+  for (const char* separator = ""; const cubicheck_loss_sample& loss : sampler.loss_samples()) {
+    fmt::format_to(out,
+                   R"({}{{"prior_delivered":{},"is_app_limited":{},"tx_in_flight":{},"lost":{}}})",
+                   std::exchange(separator, ","), loss.prior_delivered, loss.is_app_limited != 0,
+                   loss.tx_in_flight, loss.lost);
+  }
+  line += ']';
 }
 
 template <class Read>
@@ -125,17 +135,17 @@ auto read_answer(std::string_view line, const Read& read) {
 
 }  // namespace
 
-Observation<> ProcessController::open(const Trace& header, Features& features) {
+Answer ProcessController::open(const Trace& header, Features& features) {
   ask(formats::header_line(header));
   read_answer(last_answer_, [&](const json::Value& answer) {
-    features = features_in(answer);
+    features = with_implied(features_in(answer));
     takes_batches_ = json::boolean(answer, "batches", false);
     read(answer);
   });
-  return last_seen_;
+  return last_read_;
 }
 
-Observation<> ProcessController::deliver(const Event& event) {
+Answer ProcessController::deliver(const Event& event) {
   if (is_guessed(event)) {
     batch_.push_back(line_for(event));
   } else if (!batch_.empty()) {
@@ -144,7 +154,7 @@ Observation<> ProcessController::deliver(const Event& event) {
   } else if (ask(line_for(event))) {
     read_answer(last_answer_, [&](const json::Value& answer) { read(answer); });
   }
-  return last_seen_;
+  return last_read_;
 }
 
 bool ProcessController::is_guessed(const Event& event) const {
@@ -166,7 +176,7 @@ void ProcessController::send_batch(std::size_t guessed) {
   std::string line = fmt::format(R"({{"batch":[{}]}})", fmt::join(batch_, ","));
   batch_.clear();
   ask(std::move(line));
-  const Observation<> guess = last_seen_;
+  const Answer guess = last_read_;
   bool was_wrong = false;
   read_answer(std::exchange(last_answer_, {}), [&](const json::Value& answer) {
     if (const std::int64_t done = json::integer(answer, "done", 0, max_reported); done != size) {
@@ -182,7 +192,7 @@ void ProcessController::send_batch(std::size_t guessed) {
         throw InputError{R"(the "changes" are out of order)"};
       }
       read(change);
-      was_wrong |= std::cmp_less(at, guessed) && !is_same_observation(last_seen_, guess);
+      was_wrong |= std::cmp_less(at, guessed) && last_read_ != guess;
     }
   });
   if (was_wrong) {
@@ -206,6 +216,9 @@ std::string ProcessController::line_for(const Event& event) const {
       known.prior_in_flight.value, known.is_cwnd_limited, known.is_app_limited);
   const auto out = std::back_inserter(line);
   add_packets(line, "packets", event.packets);
+  if (known.sampler) {
+    add_rate_samples(line, *known.sampler, known.is_frame);
+  }
   if (brings_packet(event.kind)) {
     return line + '}';
   }
@@ -236,7 +249,7 @@ bool ProcessController::ask(std::string line) {
 
 void ProcessController::read(const json::Value& answer) {
   constexpr std::size_t most_variables = 32;
-  last_seen_ = observation_in(answer, features());
+  last_read_ = answer_in(answer, features());
   variables_.clear();
   if (const json::Value* shown =
           (features() & feature::variables) != 0 ? json::object(answer, "variables") : nullptr) {

@@ -24,8 +24,8 @@ class ProcessController final : public SupervisedController {
   }
 
  private:
-  Observation<> open(const Trace& header, Features& features) override;
-  Observation<> deliver(const Event& event) override;
+  Answer open(const Trace& header, Features& features) override;
+  Answer deliver(const Event& event) override;
   [[nodiscard]] std::unique_ptr<SupervisedController> fresh() const override {
     return std::make_unique<ProcessController>(origin());
   }
@@ -56,7 +56,7 @@ class ProcessController final : public SupervisedController {
   std::vector<Variable> variables_;
   // Most events change nothing, so most answers need no parsing.
   std::string last_answer_;
-  Observation<> last_seen_;
+  Answer last_read_;
 };
 
 }  // namespace cubicheck::adapters

@@ -49,6 +49,16 @@ void require_same(const Observation<>& before, const Observation<>& now) {
 
 }  // namespace
 
+Features with_implied(Features named) {
+  const auto has = [&](Features feature) { return (named & feature) != 0; };
+  named |= has(feature::rate_samples) ? feature::frames : 0;
+  named |= has(feature::frames) ? feature::sender_state : 0;
+  named |= has(feature::timer_persistent_congestion) ? feature::persistent_congestion : 0;
+  // A time is taken as it is, if there is one.
+  named &= has(feature::recovery_start) ? ~feature::recovery_packet : ~Features{};
+  return named | (has(feature::recovery_packet) ? feature::recovery_start : 0);
+}
+
 SupervisedController::SupervisedController(Origin origin, os::Shelf* shelf)
     : journal_(std::move(origin), shelf), header_{.controller_name = journal_.origin().name} {}
 
@@ -155,8 +165,10 @@ void SupervisedController::begin(const Connection<>& connection) {
   journal_.start(connection);
   events_ = 0;
   header_.connection = connection;
-  initial_ = seen_ = open(header_, header_.features);
+  const Answer answer = open(header_, header_.features);
   briefing_.start(connection, features());
+  recovery_packet_.start(connection);
+  initial_ = seen_ = take_in(answer);
   journal_.add(header_.features);
   journal_.add(seen_);
 }
@@ -167,14 +179,28 @@ void SupervisedController::advance(const Event& event) {
   if (is_noted) {
     journal_.add(event);
   }
+  if ((features() & feature::recovery_packet) != 0) {
+    recovery_packet_.note(event);
+  }
   if (is_of_version_2() && !briefing_.prepare(event, seen_)) {
     return;
   }
-  const Observation<> seen = deliver(event);
+  const Observation<> seen = take_in(deliver(event));
   if (is_noted && !is_same_observation(seen, seen_)) {
     journal_.add(seen);
   }
   seen_ = seen;
+}
+
+Observation<> SupervisedController::take_in(const Answer& answer) {
+  Observation<> seen = answer.seen;
+  if ((features() & feature::recovery_packet) != 0) {
+    seen.recovery_start = recovery_packet_.as_time(answer.recovery_packet);
+  }
+  if (answer.marks_app_limited && briefing_.sampler) {
+    briefing_.sampler->mark_app_limited();
+  }
+  return seen;
 }
 
 // Leaves a deterministic controller in the state that it was in, unless the connection is long.

@@ -6,6 +6,7 @@
 
 #include "adapters/briefing.hpp"
 #include "adapters/failure.hpp"
+#include "adapters/recovery_packet.hpp"
 
 namespace cubicheck::adapters {
 
@@ -17,6 +18,23 @@ inline constexpr std::int64_t max_reported = std::int64_t{1} << 53;
 
 // Of a variable's name, and of its value.
 inline constexpr std::size_t max_variable_bytes = 80;
+
+// All that a controller says after an event.
+struct Answer {
+  Observation<> seen;
+  // With `feature::recovery_packet`, in place of the recovery start.
+  std::optional<PacketNumber> recovery_packet;
+  // With `feature::rate_samples`.
+  bool marks_app_limited = false;
+
+  friend bool operator==(const Answer& a, const Answer& b) {
+    return is_same_observation(a.seen, b.seen) && a.recovery_packet == b.recovery_packet &&
+           a.marks_app_limited == b.marks_app_limited;
+  }
+};
+
+// The features that a controller names, with those that they bring.
+[[nodiscard]] Features with_implied(Features named);
 
 // What every user's controller needs around it: the record of its connection, for when it breaks,
 // and spot checks that the same events get the same answers.
@@ -40,8 +58,8 @@ class SupervisedController : public Controller {
   SupervisedController(Origin origin, os::Shelf* shelf);
 
   // Both throw InputError with the bare cause if the controller breaks.
-  virtual Observation<> open(const Trace& header, Features& features) = 0;
-  virtual Observation<> deliver(const Event& event) = 0;
+  virtual Answer open(const Trace& header, Features& features) = 0;
+  virtual Answer deliver(const Event& event) = 0;
   // Ends the connection, if there is one, while its trace is still at hand.
   virtual void close() {}
   // Ends a broken controller, and returns what it wrote to standard error.
@@ -71,6 +89,7 @@ class SupervisedController : public Controller {
  private:
   void begin(const Connection<>& connection);
   void advance(const Event& event);
+  [[nodiscard]] Observation<> take_in(const Answer& answer);
   void repeat_connection();
   void with_guesses(const std::function<void()>& runs);
   [[nodiscard]] Failure fail(std::string cause);
@@ -89,6 +108,7 @@ class SupervisedController : public Controller {
   // One of a pair may answer differently because of the other, which is for a property to judge.
   bool is_checked_ = true;
   Briefing briefing_;
+  RecoveryPacket recovery_packet_;
   std::array<std::unique_ptr<SupervisedController>, 2> pair_;
 };
 

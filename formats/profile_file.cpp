@@ -95,7 +95,7 @@ class ProfileReader {
       } else if (is("parameters")) {
         read_parameter(key.str(), value);
       } else if (is("world")) {
-        read_range(key.str(), value);
+        read_world(key.str(), value);
       } else {
         const std::string_view property = property_named(key.str(), value);
         note_key(property, value);
@@ -186,15 +186,27 @@ class ProfileReader {
     }
   }
 
-  void read_range(std::string_view key, const toml::node& node) {
+  void read_world(std::string_view key, const toml::node& node) {
     Names names;
     std::vector<std::optional<Narrowing::Range> Narrowing::*> members;
     Narrowing::for_each_member([&](const char* name, auto member) {
       names.emplace_back(name);
       members.push_back(member);
     });
+    std::vector<bool Narrowing::*> switches;
+    Narrowing::for_each_switch([&](const char* name, auto member) {
+      names.emplace_back(name);
+      switches.push_back(member);
+    });
     const std::size_t index = look_up(names, "key of [world]", key, node);
     note_key(names[index], node);
+    if (index >= members.size()) {
+      if (!node.is_boolean()) {
+        refuse(node, fmt::format(R"("{}" must be true or false, without quotes)", names[index]));
+      }
+      profile_.world.*switches[index - members.size()] = node.value_or(false);
+      return;
+    }
 
     const toml::array* ends = node.as_array();
     const bool is_pair = ends != nullptr && ends->size() == 2;

@@ -94,6 +94,9 @@ std::string profile_text(Criteria criteria) {
       ranges += fmt::format("{} = [{}, {}]\n", name, range->least, range->most);
     }
   });
+  Narrowing::for_each_switch([&](const char* name, auto member) {
+    ranges += criteria.world.*member ? fmt::format("{} = true\n", name) : "";
+  });
   text += ranges.empty() ? "" : "\n[world]\n" + ranges;
 
   std::vector<Known> known;

@@ -14,6 +14,8 @@ namespace {
 
 using Ordered = nlohmann::ordered_json;
 
+static_assert(Connection<>{}.max_ack_delay == default_max_ack_delay);
+
 // 116 days, or as many packets: far from overflow.
 constexpr std::int64_t max_step_value = 10'000'000'000'000;
 
@@ -100,7 +102,11 @@ Connection<> read_connection(const json::Value& in, bool is_of_version_2) {
           mss * json::integer(in, "initial_window", 1, 1'000'000),
           json::boolean(in, "hystart", false),
           {has_start ? json::integer(in, "start", 0, max_time.value) : 0},
-          has_seed ? json::integer(in, "seed", 0, UINT32_MAX) : 0};
+          has_seed ? json::integer(in, "seed", 0, UINT32_MAX) : 0,
+          json::find(in, "max_ack_delay") != nullptr
+              ? Time{json::integer(in, "max_ack_delay", 0, max_step_value)}
+              : default_max_ack_delay,
+          json::boolean(in, "may_pass_window", false)};
 }
 
 void write_connection(const Connection<>& connection, Ordered& out) {
@@ -112,6 +118,12 @@ void write_connection(const Connection<>& connection, Ordered& out) {
   }
   if (connection.seed != 0) {
     out["seed"] = connection.seed;
+  }
+  if (connection.max_ack_delay != default_max_ack_delay) {
+    out["max_ack_delay"] = connection.max_ack_delay.value;
+  }
+  if (connection.may_pass_window) {
+    out["may_pass_window"] = true;
   }
 }
 
@@ -219,7 +231,7 @@ void check_header_keys(const json::Value& header, NearMisses& near_misses) {
                              "property",       "violations",       "parameters",
                              "schedule",       "lengthened_pause", "start",
                              "clock_shift",    "neighbour",        "seed",
-                             "bottleneck"});
+                             "bottleneck",     "max_ack_delay",    "may_pass_window"});
   if (const json::Value* bottleneck = json::object(header, "bottleneck")) {
     check_bottleneck_keys(*bottleneck, near_misses);
   }

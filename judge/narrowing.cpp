@@ -28,11 +28,15 @@ Schedule narrowed(Schedule schedule, const Narrowing& world) {
   for (PathStage& stage : schedule.bottleneck.stages) {
     clamp_to(stage.rtt.value, world.rtt_us);
   }
+  connection.may_pass_window |= world.may_pass_window;
+  Bytes largest_mss = connection.mss;
   for (Step& step : schedule.steps) {
     clamp_to(step.rtt.value, world.rtt_us);
     step.idle = std::min(step.idle, longest);
     if (step.mss > Bytes{}) {
       clamp_to(step.mss.value, world.mss);
+      largest_mss = std::max(largest_mss, step.mss);
+      step.mss = world.mss_only_grows ? largest_mss : step.mss;
     }
   }
   return schedule;

@@ -31,6 +31,8 @@ struct Observation {
   Maybe<N, typename N::Int> pacing_rate;
   // A `Phase`.
   typename N::Int phase{};
+  // It has said that it does not pace for now, so an unset `pacing_rate` is no accident.
+  typename N::Bool is_unpaced{};
 
   static constexpr void fields(auto&& visit, auto&... seen) {
     visit("cwnd", seen.cwnd...);
@@ -43,6 +45,7 @@ struct Observation {
     visit("can_send", seen.can_send...);
     visit("pacing_rate", seen.pacing_rate...);
     visit("phase", seen.phase...);
+    visit("is_unpaced", seen.is_unpaced...);
   }
 };
 
@@ -66,6 +69,11 @@ struct Observation {
 // What a sender may add to `flight`.
 [[nodiscard]] constexpr Bytes room_in(const Observation<>& seen, Bytes flight) {
   return seen.can_send.is_set ? seen.can_send.value : seen.cwnd - flight;
+}
+
+// The least room in which a sender sends a whole packet of `mss`.
+[[nodiscard]] constexpr Bytes room_for_a_packet(Bytes mss, bool may_pass_window) {
+  return may_pass_window ? 1_bytes : mss;
 }
 
 [[nodiscard]] constexpr Phase phase_in(const Observation<>& seen) {

@@ -47,6 +47,12 @@ inline constexpr Features pacing_rate = 1U << 18U;
 inline constexpr Features phase = 1U << 19U;
 // It has a `pair`.
 inline constexpr Features connections = 1U << 20U;
+// It is told the delivery-rate samples of draft-ietf-ccwg-bbr.
+inline constexpr Features rate_samples = 1U << 21U;
+// It keeps its recovery start as a packet number. The adapter turns that into `recovery_start`.
+inline constexpr Features recovery_packet = 1U << 22U;
+// Though it takes frames, it is ready for a `persistent_congestion` event after a timer's loss.
+inline constexpr Features timer_persistent_congestion = 1U << 23U;
 // Those that version 2 lets a controller take, from `sender_state` to `clock`.
 inline constexpr Features of_version_2 = (clock << 1U) - sender_state;
 }  // namespace feature
@@ -59,7 +65,7 @@ struct NamedFeature {
   std::string_view if_missing;
 };
 
-inline constexpr std::array<NamedFeature, 21> named_features{{
+inline constexpr std::array<NamedFeature, 24> named_features{{
     {feature::ssthresh, "ssthresh", "does not report ssthresh"},
     {feature::recovery_start, "recovery_start", "does not report recovery_start"},
     {feature::curve_origin, "the built-in model", "shows no origin of a cubic curve"},
@@ -83,6 +89,10 @@ inline constexpr std::array<NamedFeature, 21> named_features{{
     {feature::pacing_rate, "pacing_rate", "does not report pacing_rate"},
     {feature::phase, "phase", "does not report its phase"},
     {feature::connections, "connections", "cannot serve two connections at once"},
+    {feature::rate_samples, "rate-samples", "does not take rate samples"},
+    {feature::recovery_packet, "recovery_packet", "does not report recovery_packet"},
+    {feature::timer_persistent_congestion, "timer-persistent-congestion",
+     "does not take persistent-congestion events after a timer's loss"},
 }};
 
 // One ACK makes up to four events, all at one time, in the order of RFC 9002 §A.7: `ecn`, `loss`,

@@ -63,6 +63,10 @@ struct Step {
   std::int64_t late = 0;
   std::int64_t still_lost = 0;
 
+  // If positive, the ACK that ends an `outage` passes over its packets, and the timer declares them
+  // lost (RFC 9002 §B.8).
+  std::int64_t outage_by_timer = 0;
+
   friend bool operator==(const Step&, const Step&) = default;
 
   // Calls `visit` with the name of, and a pointer to, each member.
@@ -91,6 +95,7 @@ struct Step {
     visit("ack_delay", &Step::ack_delay);
     visit("late", &Step::late);
     visit("still_lost", &Step::still_lost);
+    visit("outage_by_timer", &Step::outage_by_timer);
   }
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "network/persistent_congestion.hpp"
 #include "network/simulator/bottleneck_run.hpp"
 
 namespace cubicheck {
@@ -13,10 +14,12 @@ namespace {
 
 constexpr std::int64_t probes_lost = 2;
 
-// More than RFC 9002 §7.6.1 asks for, whatever the RTT's variance, with the default max_ack_delay.
-constexpr Time outage_duration(Time max_rtt) { return max_rtt * 15 + 100_ms; }
-
 }  // namespace
+
+Sender::Sender(Controller& controller, Listener& listener)
+    : controller_(controller), listener_(listener) {}
+
+Sender::~Sender() = default;
 
 void Sender::run(const Schedule& schedule, std::int64_t max_calm_events) {
   if (schedule.bottleneck.exists()) {
@@ -47,10 +50,13 @@ void Sender::start(Connection<> connection) {
   }
   flight_.clear();
   pacer_ = {};
+  limits_ = network::SendLimits{connection};
   mss_ = connection.mss;
+  may_pass_window_ = connection.may_pass_window;
+  max_ack_delay_ = connection.max_ack_delay;
   now_ = connection.start;
   earliest_ack_ = max_rtt_ = {};
-  has_run_out_ = was_dry_ = false;
+  offered_at_.reset();
   discards_ = 0;
   min_rtt_ = max_time;
   next_number_ = 0;
@@ -61,6 +67,9 @@ void Sender::start(Connection<> connection) {
   seen_ = &controller_.start(connection);
   features_ = controller_.features();
   is_of_version_2_ = (features_ & feature::of_version_2) != 0;
+  persistence_ = takes(features_, EventKind::persistent_congestion)
+                     ? std::make_unique<network::PersistentCongestion>(connection)
+                     : nullptr;
   listener_.on_start(connection, *seen_);
 }
 
@@ -74,6 +83,10 @@ void Sender::replay(const Connection<>& connection, const History& recorded) {
           fmt::format("event {} of the trace is of the kind {}, which the controller does not take",
                       i + 1, name_of(event.kind))};
     }
+    // A step may be played after the recording, and goes on from its limits.
+    if ((features_ & feature::sender_state) != 0) {
+      limits_.note(event, *seen_, network::data_shown_by(event));
+    }
     deliver(flight_.repeat(event, now_));
   }
 }
@@ -84,7 +97,6 @@ void Sender::play(const Step& step) {
     if (step.idle > Time{}) {
       acknowledge({.rtt = step.rtt});
       now_ += step.idle;
-      was_dry_ = true;
     }
     const bool is_dark = go_dark(step);
     // An outage is trouble enough for one turn.
@@ -96,7 +108,7 @@ void Sender::play(const Step& step) {
     if (has_more) {
       before_ack(step);
     }
-    acknowledge(step, is_dark);
+    is_dark ? end_outage(step) : acknowledge(step);
     expire(step);
     acknowledge_late(step);
     if (events_ == events_before) {
@@ -107,38 +119,54 @@ void Sender::play(const Step& step) {
 
 // Two short packets vanish, an outage apart. They leave room for one that gets through.
 bool Sender::go_dark(const Step& step) {
-  if (step.outage == 0 || step.packets == 0 || step.acked == 0 ||
-      !takes(features_, EventKind::persistent_congestion)) {
+  if (step.outage == 0 || step.packets == 0 || step.acked == 0 || !persistence_) {
     return false;
   }
   acknowledge({.rtt = step.rtt});
   const Bytes size = std::min(mss_, seen_->cwnd / (2 * probes_lost));
   // RFC 9002 §7.6.2: there must have been an RTT sample.
-  if (max_rtt_ == Time{} || size <= Bytes{}) {
+  const std::optional<Time> sampled_at = persistence_->first_sample_at();
+  if (!sampled_at || size <= Bytes{}) {
     return false;
   }
-  const Time duration = outage_duration(std::max(max_rtt_, step.rtt));
+  const Time duration = network::outage_duration(std::max(max_rtt_, step.rtt));
   for (std::int64_t i = 0; i < probes_lost && is_running(); ++i) {
-    now_ += i == 0 ? step.delay : duration;
+    // §B.8 leaves out a packet sent at the very time of that sample.
+    now_ = i == 0 ? std::max(now_ + step.delay, *sampled_at + 1_us) : now_ + duration;
     emit(flight_.send(now_, next_number_, size));
   }
   return true;
 }
 
+void Sender::end_outage(const Step& step) {
+  if (step.outage_by_timer == 0 || !takes_timer_collapse(features_) ||
+      std::cmp_less_equal(flight_.size(), probes_lost)) {
+    return acknowledge(step, true);
+  }
+  acknowledge(
+      {.held = probes_lost, .acked = step.acked, .rtt = step.rtt, .ack_delay = step.ack_delay});
+  if (is_running()) {
+    flight_.oldest(0, probes_lost, lost_);
+    // The timer is set for the newer of the two.
+    now_ = std::max(now_ + 1_us, flight_.find(lost_.back())->sent_at + loss_delay(step.rtt));
+    find_lost_packets();
+    declare_lost(true, persistence_->is_shown_by(lost_packets_, std::nullopt));
+  }
+}
+
 // Most of a search is spent in this loop.
 [[gnu::flatten]] void Sender::send(const Step& step) {
   const Bytes size = step.size > Bytes{} ? std::min(step.size, mss_) : mss_;
-  has_run_out_ = std::exchange(was_dry_, false);
   for (std::int64_t i = 0; i < step.packets && room() > Bytes{} && is_running(); ++i) {
     now_ += i == 0 ? step.delay : step.spacing;
-    const Bytes bytes = std::min(size, room());
+    const Bytes bytes = may_pass_window_ ? size : std::min(size, room());
     if (seen_->pacing_rate.is_set) {
+      offered_at_ = now_;
       now_ = std::max(now_, pacer_.due(*seen_));
       pacer_.on_send(now_, bytes, *seen_);
     }
     emit(flight_.send(now_, next_number_, bytes));
   }
-  has_run_out_ = was_dry_ = room() >= mss_;
 }
 
 void Sender::acknowledge(const Step& step, bool ends_outage) {
@@ -157,22 +185,21 @@ void Sender::acknowledge(const Step& step, bool ends_outage) {
   now_ = std::max({now_, earliest_ack_, sent_at + std::max(step.rtt, 1_us)});
 
   flight_.oldest(0, lost, lost_);
+  const Time latest_rtt = now_ - sent_at;
+  // Only a controller that takes the sender's state hears of a delay.
+  ack_delay_ = (features_ & feature::sender_state) != 0
+                   ? std::min({step.ack_delay, latest_rtt / 2, max_ack_delay_})
+                   : Time{};
   if (is_of_version_2_) {
-    ack_delay_ = step.ack_delay;
     settle_others(step.lost);
     spare_probe();
   }
-  // Stacks differ on which of the two they handle first.
-  if (step.marked > 0 && !ends_outage && takes(features_, EventKind::ecn)) {
+  const bool is_persistent = settle_persistence(latest_rtt);
+  // Stacks differ on whether they handle a mark or persistent congestion first.
+  if (step.marked > 0 && !ends_outage && !is_persistent && takes(features_, EventKind::ecn)) {
     emit(flight_.mark(now_, acked_.back()));
   }
-  if (!lost_.empty()) {
-    emit(flight_.lose(now_, lost_, false));
-  }
-  if (ends_outage && std::ssize(lost_) >= probes_lost) {
-    emit(flight_.persistent_congestion(now_));
-  }
-  const Time latest_rtt = now_ - sent_at;
+  declare_lost(false, is_persistent);
   emit(flight_.ack(now_, acked_, latest_rtt, std::min(min_rtt_, latest_rtt)));
 }
 
@@ -189,9 +216,41 @@ void Sender::expire(const Step& step) {
   if (deadline >= now_) {
     now_ = std::min(now_ + step.timer, deadline);
     spare_probe();
-    if (!lost_.empty()) {
-      emit(flight_.lose(now_, lost_, true));
-    }
+    declare_lost(true, settle_persistence(std::nullopt));
+  }
+}
+
+void Sender::find_lost_packets() {
+  lost_packets_.clear();
+  for (const PacketNumber number : lost_) {
+    lost_packets_.push_back(*flight_.find(number));
+  }
+}
+
+// Returns whether `lost_` amounts to persistent congestion. If sound stacks would disagree, the
+// newer packets are taken out of it, and stay in flight. A timer has no `latest_rtt`.
+bool Sender::settle_persistence(std::optional<Time> latest_rtt) {
+  if (!persistence_ || lost_.size() < 2) {
+    return false;
+  }
+  std::optional<network::PersistentCongestion::RttSample> sample;
+  if (latest_rtt) {
+    sample = {*latest_rtt, ack_delay_};
+  }
+  find_lost_packets();
+  const bool may_be_persistent = sample || takes_timer_collapse(features_);
+  lost_.resize(persistence_->undisputed(lost_packets_, sample, may_be_persistent));
+  return persistence_->is_shown_by({lost_packets_.data(), lost_.size()}, sample);
+}
+
+void Sender::declare_lost(bool by_timer, bool is_persistent) {
+  if (!lost_.empty()) {
+    emit(flight_.lose(now_, lost_, by_timer));
+  }
+  if (is_persistent) {
+    Event event = flight_.persistent_congestion(now_);
+    event.by_timer = by_timer;
+    emit(event);
   }
 }
 
@@ -206,6 +265,9 @@ void Sender::deliver(const Event& event) {
     largest_acked_ = std::max(largest_acked_, event.packets.back().number);
     min_rtt_ = event.min_rtt;
     max_rtt_ = std::max(max_rtt_, event.latest_rtt);
+  }
+  if (persistence_ && event.kind != EventKind::send) {
+    persistence_->note(event);
   }
   // In a trace, an ACK at the very time of the loss before it is the ACK that declared it.
   earliest_ack_ = event.by_timer ? event.now + 1_us : Time{};

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "model/controller.hpp"
@@ -8,8 +10,12 @@
 #include "network/history.hpp"
 #include "network/pacer.hpp"
 #include "network/schedule.hpp"
+#include "network/send_limits.hpp"
 
 namespace cubicheck {
+namespace network {
+class PersistentCongestion;
+}  // namespace network
 
 // Hears each event of a run and what the controller showed after it.
 class Listener {
@@ -29,8 +35,10 @@ class Listener {
 // The closed loop: a sender that obeys the controller's window and rate, in a schedule's world.
 class Sender {
  public:
-  Sender(Controller& controller, Listener& listener)
-      : controller_(controller), listener_(listener) {}
+  Sender(Controller& controller, Listener& listener);
+  Sender(const Sender&) = delete;
+  Sender& operator=(const Sender&) = delete;
+  ~Sender();
 
   // A whole run. The calm lasts for `max_calm_events` at most.
   void run(const Schedule& schedule, std::int64_t max_calm_events);
@@ -50,9 +58,13 @@ class Sender {
   void start(Connection<> connection);
   [[nodiscard]] Bytes room() const { return room_in(*seen_, flight_.bytes()); }
   [[nodiscard]] bool go_dark(const Step& step);
+  void end_outage(const Step& step);
   void send(const Step& step);
   void acknowledge(const Step& step, bool ends_outage = false);
   void expire(const Step& step);
+  void find_lost_packets();
+  [[nodiscard]] bool settle_persistence(std::optional<Time> latest_rtt);
+  void declare_lost(bool by_timer, bool is_persistent);
   void emit(const Event& event) { is_of_version_2_ ? emit_with_state(event) : deliver(event); }
   void deliver(const Event& event);
 
@@ -71,9 +83,14 @@ class Sender {
   Listener& listener_;
   Flight flight_;
   network::Pacer pacer_;
+  network::SendLimits limits_;
+  // Null unless the controller takes that event.
+  std::unique_ptr<network::PersistentCongestion> persistence_;
   std::vector<PacketNumber> acked_;
   std::vector<PacketNumber> lost_;
+  std::vector<Packet> lost_packets_;
   Bytes mss_;
+  bool may_pass_window_ = false;
   Features features_ = 0;
   const Observation<>* seen_ = nullptr;
 
@@ -87,13 +104,19 @@ class Sender {
   std::int64_t last_event_ = 0;
   bool ended_ = false;
   bool is_of_version_2_ = false;
-  // The application has left room in the window unused: since the latest event, and at its latest
-  // turn.
-  bool has_run_out_ = false;
-  bool was_dry_ = false;
+  // Set while a packet waits for the pacer: when the application offered it.
+  std::optional<Time> offered_at_;
+  Time max_ack_delay_;
   Time ack_delay_;
   std::int64_t discards_ = 0;
 };
+
+// Whether a sender may follow a timer's loss with persistent congestion. A controller of frames may
+// take any event but a send or a frame to be a loss, so it has to ask.
+[[nodiscard]] constexpr bool takes_timer_collapse(Features features) {
+  return (features & feature::frames) == 0 ||
+         (features & feature::timer_persistent_congestion) != 0;
+}
 
 // RFC 9002 §6.1.1.
 inline constexpr PacketNumber packet_threshold = 3;

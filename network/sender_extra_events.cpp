@@ -31,8 +31,8 @@ void Sender::before_sends(const Step& step) {
   }
   // RFC 9000 §14.4: a probe needs room in the window.
   const Bytes size = std::min(mss_ + mss_ / 8, largest_packet);
-  if (step.probe > 0 && size > mss_ && size <= room() && !flight_.probe() &&
-      may(EventKind::mtu_probe)) {
+  if (step.probe > 0 && size > mss_ && room_for_a_packet(size, may_pass_window_) <= room() &&
+      !flight_.probe() && may(EventKind::mtu_probe)) {
     emit(flight_.add(EventKind::mtu_probe, now_ += step.delay, next_number_, size));
   }
 }
@@ -120,17 +120,14 @@ void Sender::acknowledge_late(const Step& step) {
 
 void Sender::emit_with_state(Event event) {
   if ((features_ & feature::sender_state) != 0) {
-    using enum Particulars::Supply;
-    event.more.supply = has_run_out_ ? ran_out : kept_up;
+    const std::optional<Time> offered_at = std::exchange(offered_at_, {});
+    limits_.note(event, *seen_, offered_at.value_or(network::data_shown_by(event)));
+    event.more.supply = limits_.supply();
     if (event.kind == EventKind::ack) {
-      event.more.ack_delay = std::min(ack_delay_, event.latest_rtt / 2);
+      event.more.ack_delay = ack_delay_;
     }
   }
   deliver(event);
-  // Unless `send` follows and says otherwise, nothing fills the room that this event leaves.
-  if (!event.precedes_its_ack()) {
-    has_run_out_ = !brings_packet(event.kind) && room() >= mss_;
-  }
 }
 
 }  // namespace cubicheck

@@ -148,12 +148,22 @@ struct Narrowing {
   std::optional<Range> initial_window;
   std::optional<Range> duration_us;
 
-  // Calls `visit` with the name of, and a pointer to, each member.
+  // No `mss` event lowers the packet size.
+  bool mss_only_grows = false;
+  // Every connection has `Connection::may_pass_window`.
+  bool may_pass_window = false;
+
+  // Calls `visit` with the name of, and a pointer to, each range.
   static constexpr void for_each_member(auto&& visit) {
     visit("mss", &Narrowing::mss);
     visit("rtt_us", &Narrowing::rtt_us);
     visit("initial_window", &Narrowing::initial_window);
     visit("duration_us", &Narrowing::duration_us);
+  }
+  // The same for each switch.
+  static constexpr void for_each_switch(auto&& visit) {
+    visit("mss_only_grows", &Narrowing::mss_only_grows);
+    visit("may_pass_window", &Narrowing::may_pass_window);
   }
 };
 

@@ -31,6 +31,11 @@ struct Connection {
   typename N::Time start{};
   // For the controller's random choices. It is under 2^32.
   typename N::Int seed{};
+  // The peer's, by default that of RFC 9000 §18.2. Persistent congestion is measured with it.
+  typename N::Time max_ack_delay{25'000};
+  // The sender sends a whole packet while there is any room at all, as TCP does, so the last may
+  // pass the window.
+  typename N::Bool may_pass_window{};
 
   // RFC 9002 §7.2.
   [[nodiscard]] constexpr typename N::Bytes minimum_window() const { return mss * 2; }
@@ -41,6 +46,8 @@ struct Connection {
     visit("hystart", connection.hystart...);
     visit("start", connection.start...);
     visit("seed", connection.seed...);
+    visit("max_ack_delay", connection.max_ack_delay...);
+    visit("may_pass_window", connection.may_pass_window...);
   }
 };
 

@@ -63,7 +63,7 @@ void on_event(void* self, const cubicheck_event* event) {
 
 const cubicheck_controller* cubicheck_get_controller() {
   static const cubicheck_controller controller{
-      is_fault("version") ? 3U : CUBICHECK_ABI_VERSION,
+      is_fault("version") ? 99U : CUBICHECK_ABI_VERSION,
       is_fault("features") ? CUBICHECK_TAKES_FRAMES : 0,
       [](const cubicheck_connection* connection) -> void* {
         return new int64_t{connection->initial_window};

@@ -103,7 +103,7 @@ TEST_F(ControllerLibrary, EachWayOfBreakingIsNamed) {
                                      {"silence", "did not set cwnd"},
                                      {"global", "is not deterministic"},
                                      {"load", "while being loaded, it crashed"},
-                                     {"version", "its abi_version is 3"},
+                                     {"version", "its abi_version is 99"},
                                      {"features", "its features need version 2"},
                                      {"incomplete", "must all be set"}}) {
     SCOPED_TRACE(fault);

@@ -179,7 +179,7 @@ Features features_of_answer(const std::string& answer) {
 
 TEST(ControllerProtocol, TheAnswerToTheHeaderSaysWhatItShowsAndTakes) {
   EXPECT_EQ(features_of_answer(R"({"cwnd":1})"), 0U);
-  EXPECT_EQ(features_of_answer(R"({"cwnd":1,"ssthresh":null,"events":["ecn","later"]})"),
+  EXPECT_EQ(features_of_answer(R"({"cwnd":1,"ssthresh":null,"events":["ecn","ack"]})"),
             feature::ssthresh | feature::ecn);
   EXPECT_EQ(
       features_of_answer(R"({"cwnd":1,"recovery_start":null,"events":["persistent-congestion"]})"),
