@@ -8,11 +8,15 @@ namespace {
 void define_diff(const Command& program) {
   const auto given = std::make_shared<commands::DiffRequest>();
   const Command command =
-      program.subcommand("diff", "Find the events on which two controllers' windows or rates part");
+      program.subcommand("diff", "Find the events on which two controllers' answers part");
   command.argument("TRACE", given->options.trace_path,
                    "Compare on this trace's events instead of searching", false);
   command.option("--tolerance", "BYTES|N%", given->tolerance,
-                 "By how much the windows may differ, and the rates in proportion (default: 0)");
+                 "By how much sizes may differ, and rates and times in proportion (default: 0)");
+  command.option("--answer", "NAME", given->answers,
+                 "Compare only cwnd, can_send, pacing_rate, ssthresh, recovery_start or phase; may "
+                 "be repeated (default: all)");
+  command.option("--profile", "FILE", given->profile, "Search only within this profile's [world]");
   command.flag("--no-hystart", given->no_hystart, "Search only connections without HyStart++");
   add_options(command, given->budget);
   command.option("--out", "DIR", given->options.out,

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
-#include <utility>
 
 #include "model/units.hpp"
 
@@ -16,8 +14,6 @@ struct Divergence {
   Time at;
   Bytes cwnd;
   Bytes other_cwnd;
-  // Set if the windows agree and the pacing rates do not. In bytes a second.
-  std::optional<std::pair<std::int64_t, std::int64_t>> pacing_rates;
 };
 
 }  // namespace cubicheck::judge

@@ -6,63 +6,114 @@
 #include "base/os/evidence.hpp"
 #include "base/os/files.hpp"
 #include "base/stopwatch.hpp"
+#include "formats/profile_file.hpp"
 #include "formats/trace_file.hpp"
 #include "fuzz/loop.hpp"
 #include "fuzz/minimize.hpp"
 #include "judge/deadline.hpp"
+#include "judge/narrowing.hpp"
 
 namespace cubicheck::commands {
 namespace {
 
 // Two controllers, with what runs them side by side.
 struct Pair {
-  Pair(const judge::Subject& subject, const judge::Subject& other, Tolerance tolerance,
+  Pair(const judge::Subject& subject, const judge::Subject& other, const DiffOptions& options,
        double seconds)
       : first(judge::within(subject, seconds).make()),
         second(judge::within(other, seconds).make()),
-        both(*first, *second, tolerance) {}
+        both(*first, *second, options.tolerance, options.answers) {}
 
   std::unique_ptr<Controller> first;
   std::unique_ptr<Controller> second;
   SideBySide both;
 };
 
-std::optional<Schedule> search_for_parting(const judge::Subject& subject,
-                                           const judge::Subject& other, const DiffOptions& options,
-                                           Diff& result) {
-  Pair pair{subject, other, options.tolerance, options.search.seconds};
-  std::optional<Schedule> parting;
-  const Features features = fuzz::Repertoire::of(*pair.first, {}).features &
-                            fuzz::Repertoire::of(*pair.second, {}).features;
+// What a comparison of the two leaves out, in sentences.
+void note_left_out(Features ours, Features theirs, const DiffOptions& options, Diff& result) {
+  const auto only_one = [&](Features needs) {
+    return (ours & needs) != 0 ? result.subject : result.other;
+  };
+  for (const ComparedAnswer* answer : options.answers) {
+    if (((ours ^ theirs) & answer->needs) != 0) {
+      result.left_out.push_back(fmt::format("{} is not compared: only {} shows it.", answer->name,
+                                            only_one(answer->needs)));
+    }
+  }
+  for (const KindOfEvent& kind : event_kinds) {
+    if (((ours ^ theirs) & kind.needs) != 0) {
+      result.left_out.push_back(
+          fmt::format("No {} event is sent: only {} takes them.", kind.name, only_one(kind.needs)));
+    }
+  }
+}
+
+// One of `parts` equal parts of a budget.
+SearchOptions part_of(SearchOptions whole, std::int64_t part, std::int64_t parts) {
+  whole.max_runs = whole.max_runs / parts + (part < whole.max_runs % parts ? 1 : 0);
+  whole.max_events /= parts;
+  whole.seconds /= static_cast<double>(parts);
+  return whole;
+}
+
+struct Parting {
+  Schedule schedule;
+  const ComparedAnswer* answer = nullptr;
+};
+
+std::optional<Parting> search_for_parting(const judge::Subject& subject,
+                                          const judge::Subject& other, const DiffOptions& options,
+                                          Diff& result) {
+  Pair pair{subject, other, options, options.search.seconds};
+  std::optional<Parting> parting;
+  bool is_final = false;
+  const auto run = [&](const Schedule& drawn) {
+    Schedule schedule = judge::narrowed(drawn, options.world);
+    schedule.connection.hystart &= options.may_use_hystart;
+    const std::optional<Difference> difference = pair.both.run(schedule);
+    is_final = pair.both.is_final(difference);
+    if (difference && (is_final || !parting)) {
+      parting = {schedule, difference->answer};
+    }
+    result.events += pair.both.history().size();
+    return is_final ? nullptr : &pair.both.history();
+  };
+  const Features ours = fuzz::Repertoire::of(*pair.first, {}).features;
+  const Features theirs = fuzz::Repertoire::of(*pair.second, {}).features;
+  note_left_out(ours, theirs, options, result);
   result.seed = options.search.seed;
-  result.runs = fuzz::search_with_rapidcheck(
-      fuzz::with_default_budget(options.search, subject.is_slow || other.is_slow),
-      [&](Schedule schedule) {
-        schedule.connection.hystart &= options.may_use_hystart;
-        parting = pair.both.run(schedule) ? std::optional{schedule} : std::nullopt;
-        result.events += pair.both.history().size();
-        return parting ? nullptr : &pair.both.history();
-      },
-      {.features = features, .has_bottlenecks = (features & feature::pacing_rate) != 0});
+  const SearchOptions budget =
+      fuzz::with_default_budget(options.search, subject.is_slow || other.is_slow);
+  // A controller that paces may be rate-based or not, and runs through a bottleneck would crowd out
+  // the others. So each kind gets half of the budget.
+  const std::int64_t parts = (ours & theirs & feature::pacing_rate) != 0 ? 2 : 1;
+  for (std::int64_t part = 0; part < std::min(parts, budget.max_runs) && !is_final; ++part) {
+    result.runs += fuzz::search_with_rapidcheck(part_of(budget, part, parts), run,
+                                                {.features = ours & theirs,
+                                                 .has_hystart = options.may_use_hystart,
+                                                 .has_bottlenecks = part + 1 < parts});
+  }
   return parting;
 }
 
 Schedule shrink_parting(const judge::Subject& subject, const judge::Subject& other,
                         const DiffOptions& options, const Schedule& parting) {
-  Pair pair{subject, other, options.tolerance, seconds_to_minimize(options.search.seconds)};
-  return shrink_schedule(parting, [&](const Schedule& tried) -> std::optional<std::size_t> {
+  Pair pair{subject, other, options, seconds_to_minimize(options.search.seconds)};
+  const auto parts_after = [&](const Schedule& tried) -> std::optional<std::size_t> {
     try {
-      const std::optional<judge::Divergence> divergence = pair.both.run(tried);
+      const std::optional<Difference> divergence =
+          pair.both.run(judge::narrowed(tried, options.world));
       return divergence ? std::optional{divergence->events} : std::nullopt;
     } catch (const judge::OutOfTime&) {
       return {};
     }
-  });
+  };
+  return judge::narrowed(shrink_schedule(parting, parts_after), options.world);
 }
 
 }  // namespace
 
-Diff diff(const judge::Subject& subject, const judge::Subject& other, const DiffOptions& options) {
+Diff diff(const judge::Subject& subject, const judge::Subject& other, DiffOptions options) {
   const Stopwatch clock;
   Diff result{.subject = subject.name,
               .other = other.name,
@@ -71,12 +122,16 @@ Diff diff(const judge::Subject& subject, const judge::Subject& other, const Diff
   Trace events;
   if (result.path.empty()) {
     os::require_writable_folder(options.out);
-    const std::optional<Schedule> parting = search_for_parting(subject, other, options, result);
+    const std::optional<Parting> parting = search_for_parting(subject, other, options, result);
     if (!parting) {
       result.seconds = clock.seconds();
       return result;
     }
-    events.schedule = shrink_parting(subject, other, options, *parting);
+    // So that shrinking does not end on a difference of the other kind.
+    std::erase_if(options.answers, [&](const ComparedAnswer* answer) {
+      return answer->is_obeyed() != parting->answer->is_obeyed();
+    });
+    events.schedule = shrink_parting(subject, other, options, parting->schedule);
   } else {
     events = formats::read_trace_file(result.path);
     result.runs = 1;
@@ -84,21 +139,24 @@ Diff diff(const judge::Subject& subject, const judge::Subject& other, const Diff
     result.warnings = events.warnings;
   }
 
-  Pair pair{subject, other, options.tolerance, HUGE_VAL};
+  Pair pair{subject, other, options, HUGE_VAL};
   if (result.seed && pair.both.run(*events.schedule)) {
-    events.connection = events.schedule->connection;
+    events.connection = pair.both.connection();
     events.bottleneck = events.schedule->bottleneck;
     events.history = pair.both.history();
   }
+  events.connection.may_pass_window |= options.world.may_pass_window;
   result.divergence = pair.both.replay(events);
+  if (!result.seed) {
+    note_left_out(pair.first->features(), pair.second->features(), options, result);
+  }
   if (result.divergence) {
     result.trace = trace_of(subject, pair.first->features(), events.connection);
     result.trace.schedule = events.schedule;
     result.trace.history = pair.both.history();
     result.trace.bottleneck = events.bottleneck;
     result.trace.note =
-        fmt::format("The {} differs under {}.",
-                    result.divergence->pacing_rates ? "pacing rate" : "window", other.name);
+        fmt::format("The {} differs under {}.", result.divergence->answer->noun, other.name);
     if (result.seed) {
       result.path =
           os::save_evidence(options.out, "diff", ".jsonl", formats::to_jsonl(result.trace));
@@ -120,6 +178,10 @@ report::Document run_diff(const DiffRequest& request, const Progress& progress) 
   DiffOptions options = request.options;
   options.tolerance = parse_tolerance(request.tolerance);
   options.may_use_hystart = !request.no_hystart;
+  options.answers = answers_named(request.answers);
+  if (!request.profile.empty()) {
+    options.world = formats::read_profile_file(request.profile).world;
+  }
   options.search = request.budget.search_options();
   if (progress) {
     options.search.progress = [&](std::int64_t runs, double seconds) {
@@ -129,7 +191,7 @@ report::Document run_diff(const DiffRequest& request, const Progress& progress) 
   const SubjectChoice subject = request.subject.choice();
   const SubjectChoice against = request.other.choice();
   for (const SubjectChoice& choice : {subject, against}) {
-    require_safe(request.output, {}, {options.trace_path}, {choice});
+    require_safe(request.output, {}, {options.trace_path, request.profile}, {choice});
   }
   const Case first = open_subject(subject, options.out);
   const Case second = open_subject(against, options.out);
@@ -142,6 +204,9 @@ report::Document run_diff(const DiffRequest& request, const Progress& progress) 
   }
   if (options.tolerance.amount > 0) {
     result.command.insert(result.command.end(), {"--tolerance", request.tolerance});
+  }
+  for (const std::string& answer : request.answers) {
+    result.command.insert(result.command.end(), {"--answer", answer});
   }
   for (const Case* opened : {&first, &second}) {
     result.warnings.insert(result.warnings.end(), opened->warnings.begin(), opened->warnings.end());

@@ -14,6 +14,8 @@ struct DiffOptions {
   std::string out = "counterexamples";
   // If not empty, only this trace's events are compared.
   std::string trace_path;
+  std::vector<const ComparedAnswer*> answers = answers_named({});
+  Narrowing world;
 };
 
 struct Diff {
@@ -27,19 +29,21 @@ struct Diff {
   std::size_t events = 0;
   double seconds = 0;
   std::vector<std::string> warnings;
+  // Sentences on the answers and events that only one of the two has.
+  std::vector<std::string> left_out;
 
   // The rest is set only if the two part. The trace holds what the subject showed.
-  std::optional<judge::Divergence> divergence;
+  std::optional<Difference> divergence;
   Trace trace;
   std::string path;
   // The words after `cubicheck` of the command that reproduces it.
   std::vector<std::string> command;
 };
 
-// Looks for events on which the two subjects' windows part, then minimizes, confirms and saves
+// Looks for events on which the two subjects' answers part, then minimizes, confirms and saves
 // them.
 [[nodiscard]] Diff diff(const judge::Subject& subject, const judge::Subject& other,
-                        const DiffOptions& options);
+                        DiffOptions options);
 
 struct DiffRequest {
   SubjectFlags subject;
@@ -49,6 +53,8 @@ struct DiffRequest {
   DiffOptions options;
   std::string tolerance = "0";
   bool no_hystart = false;
+  std::vector<std::string> answers;
+  std::string profile;
 };
 
 [[nodiscard]] report::Document run_diff(const DiffRequest& request, const Progress& progress);

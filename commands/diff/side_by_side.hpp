@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/diff/answers.hpp"
 #include "judge/divergence.hpp"
 #include "judge/trace.hpp"
 #include "network/sender.hpp"
@@ -7,32 +8,35 @@
 // Two controllers on the same events.
 namespace cubicheck::commands {
 
-// By how much two windows may differ: bytes, or a percentage of the larger. Two pacing rates may
-// differ by the same share.
-struct Tolerance {
-  double amount = 0;
-  bool is_percentage = false;
-
-  [[nodiscard]] bool allows(Bytes a, Bytes b) const;
-  [[nodiscard]] bool allows_rates(std::int64_t a, std::int64_t b, Bytes window) const;
+// An answer on which two controllers differ by more than the tolerance.
+struct Difference : judge::Divergence {
+  const ComparedAnswer* answer = nullptr;
+  Values values;
 };
 
-// Reads `1350` or `2.5%`. Throws InputError.
-[[nodiscard]] Tolerance parse_tolerance(std::string_view text);
-
 // Runs two controllers side by side, on the events that both take. The sender fills the larger
-// window at the higher rate, or a tolerated difference would make one of them application-limited
+// room at the higher rate, or a tolerated difference would make one of them application-limited
 // and grow from there.
 class SideBySide final : private Controller, private Listener {
  public:
-  SideBySide(Controller& subject, Controller& other, Tolerance tolerance)
-      : subject_(subject), other_(other), tolerance_(tolerance), sender_(*this, *this) {}
+  SideBySide(Controller& subject, Controller& other, Tolerance tolerance,
+             std::vector<const ComparedAnswer*> answers)
+      : subject_(subject),
+        other_(other),
+        tolerance_(tolerance),
+        answers_(std::move(answers)),
+        sender_(*this, *this) {}
 
-  // Both end at the divergence.
-  [[nodiscard]] std::optional<judge::Divergence> run(const Schedule& schedule);
-  [[nodiscard]] std::optional<judge::Divergence> replay(const Trace& trace);
+  // Both return the first difference that `is_final`, and end there, or else the first of any kind.
+  [[nodiscard]] std::optional<Difference> run(const Schedule& schedule);
+  [[nodiscard]] std::optional<Difference> replay(const Trace& trace);
+
+  // A difference in what the sender obeys says more than one in what a controller only shows. So
+  // the second kind ends the comparison only if nothing else is compared.
+  [[nodiscard]] bool is_final(const std::optional<Difference>& difference) const;
 
   // The latest run, with what the first controller showed.
+  [[nodiscard]] const Connection<>& connection() const { return connection_; }
   [[nodiscard]] const History& history() const { return history_; }
 
  private:
@@ -41,16 +45,19 @@ class SideBySide final : private Controller, private Listener {
   [[nodiscard]] Features features() const override;
   bool on_event(const Event& event, const Observation<>& seen) override;
   [[nodiscard]] bool is_waiting() const override { return has_calm_; }
-  const Observation<>& compare(const Observation<>& seen, const Observation<>& other);
+  const Observation<>& compare(const BothSeen& seen);
 
   Controller& subject_;
   Controller& other_;
   Tolerance tolerance_;
+  std::vector<const ComparedAnswer*> answers_;
   Sender sender_;
+  Connection<> connection_;
   History history_;
   Observation<> larger_;
+  Time latest_rtt_;
   bool has_calm_ = true;
-  std::optional<judge::Divergence> divergence_;
+  std::optional<Difference> difference_;
 };
 
 }  // namespace cubicheck::commands

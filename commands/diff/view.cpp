@@ -9,17 +9,35 @@
 namespace cubicheck::commands {
 namespace {
 
+std::string in_words(const ComparedAnswer& answer, std::optional<std::int64_t> value) {
+  using enum ComparedAnswer::Unit;
+  if (!value || (answer.unit == phase && *value == 0)) {
+    return "unset";
+  }
+  if (answer.unit == phase) {
+    return std::string{name_of(static_cast<Phase>(*value))};
+  }
+  if (answer.unit == microseconds) {
+    return fmt::format("{} us", *value);
+  }
+  return fmt::format("{} bytes{}", *value, answer.unit == bytes_a_second ? " a second" : "");
+}
+
+report::Json as_data(const ComparedAnswer& answer, std::optional<std::int64_t> value) {
+  return answer.unit == ComparedAnswer::Unit::phase ? report::Json(in_words(answer, value))
+                                                    : or_null(value);
+}
+
 Check check_of(const Diff& diff) {
   Check check{"the windows agree", Status::nothing_found, "no difference found"};
-  if (const std::optional<judge::Divergence>& found = diff.divergence) {
+  if (const std::optional<Difference>& found = diff.divergence) {
     check.status = Status::violated;
-    const auto [ours, theirs] =
-        found->pacing_rates.value_or(std::pair{found->cwnd.value, found->other_cwnd.value});
+    const ComparedAnswer& answer = *found->answer;
     check.message = fmt::format(
-        "{} the {} is {} bytes{} under {}, and {} under {}.",
+        "{} the {} is {} under {}, and {} under {}.",
         found->events > 0 ? fmt::format("After event {}", found->events) : "Before any event",
-        found->pacing_rates ? "pacing rate" : "window", ours,
-        found->pacing_rates ? " a second" : "", diff.subject, theirs, diff.other);
+        answer.noun, in_words(answer, found->values.ours), diff.subject,
+        in_words(answer, found->values.theirs), diff.other);
     check.command = diff.command;
   } else if (diff.events == 0) {
     check.status = Status::inconclusive;
@@ -50,18 +68,19 @@ report::Document view(const Diff& diff) {
   if (diff.seed) {
     document.data["seed"] = *diff.seed;
   }
-  if (const std::optional<judge::Divergence>& found = diff.divergence) {
+  if (const std::optional<Difference>& found = diff.divergence) {
     document.data.update({{"counterexample", diff.path},
                           {"event", found->events},
                           {"cwnd", found->cwnd.value},
                           {"against_cwnd", found->other_cwnd.value},
                           {"reproduce", command_line(diff.command)}});
-    if (found->pacing_rates) {
-      document.data.update({{"pacing_rate", found->pacing_rates->first},
-                            {"against_pacing_rate", found->pacing_rates->second}});
-    }
-    document.add(report::Heading{
-        {found->pacing_rates ? "The pacing rates part" : "The windows part", Tone::bad}});
+    const ComparedAnswer& answer = *found->answer;
+    document.data.update(
+        {{"answer", answer.name}, {"off_by_percent", rounded(found->values.off_by_percent())}});
+    document.data[std::string{answer.name}] = as_data(answer, found->values.ours);
+    document.data[fmt::format("against_{}", answer.name)] = as_data(answer, found->values.theirs);
+    document.add(
+        report::Heading{{fmt::format("The two differ in the {}", answer.noun), Tone::bad}});
     if (found->events > 0) {
       document.add(report::Timelines{{timeline_of(diff.trace, nullptr)}});
       document.add(trace_table(diff.trace, found->events - 1));
@@ -69,6 +88,12 @@ report::Document view(const Diff& diff) {
     document.add(report::Paragraph{{check.message}});
     document.add(report::Command{"Reproduce", diff.command});
     document.add(report::Heading{});
+  }
+  if (!diff.left_out.empty()) {
+    document.data["left_out"] = diff.left_out;
+  }
+  for (const std::string& sentence : diff.left_out) {
+    document.add(report::Paragraph{{sentence}});
   }
   document.add(report::Paragraph{
       {fmt::format("{}: {} (tolerance {}{}; {})", report.subject,

@@ -70,6 +70,107 @@ TEST(DiffSearch, WindowsMayDifferBeforeAnyEvent) {
   EXPECT_EQ(found.divergence->events, 0U);
 }
 
+using Change = std::function<void(Observation<>&)>;
+
+// Shows every answer. From the first `trigger` on, `change` is applied to them.
+judge::Subject changed_by(const Change& change, EventKind trigger = EventKind::loss) {
+  class Changed final : public Controller {
+   public:
+    Changed(Change change, EventKind trigger) : change_(std::move(change)), trigger_(trigger) {}
+    const Observation<>& start(const Connection<>& /*connection*/) override {
+      is_changed_ = false;
+      return show({});
+    }
+    const Observation<>& on(const Event& event) override {
+      is_changed_ |= event.kind == trigger_;
+      return show(event);
+    }
+    [[nodiscard]] Features features() const override {
+      return feature::ssthresh | feature::recovery_start | feature::can_send |
+             feature::pacing_rate | feature::phase | feature::retransmission_timeout;
+    }
+
+   private:
+    const Observation<>& show(const Event& event) {
+      seen_ = {.cwnd = 10'000_bytes,
+               .ssthresh = {true, 10'000_bytes},
+               .recovery_start = {true, event.now - 10'000'000_s},
+               .pacing_rate = {true, 1'000'000},
+               .phase = static_cast<std::int64_t>(Phase::cruise)};
+      seen_.can_send = {true, std::max(seen_.cwnd - event.bytes_in_flight, Bytes{})};
+      if (is_changed_) {
+        change_(seen_);
+      }
+      return seen_;
+    }
+
+    Change change_;
+    EventKind trigger_;
+    bool is_changed_ = false;
+    Observation<> seen_;
+  };
+  return {.name = "changed", .make = [=] { return std::make_unique<Changed>(change, trigger); }};
+}
+
+std::string_view answer_that_differs(std::string_view tolerance, const Change& change,
+                                     EventKind trigger = EventKind::loss) {
+  const commands::Diff found =
+      diff_within(tolerance, changed_by(change, trigger), changed_by([](Observation<>&) {}));
+  return found.divergence ? found.divergence->answer->name : "none";
+}
+
+TEST(DiffSearch, EachNumberIsOffByAShareOfItsOwn) {
+  const std::vector<std::pair<std::string_view, Change>> off_by_a_fifth{
+      {"cwnd", [](Observation<>& seen) { seen.cwnd = 8'000_bytes; }},
+      {"ssthresh", [](Observation<>& seen) { seen.ssthresh.value = 8'000_bytes; }},
+      {"pacing_rate", [](Observation<>& seen) { seen.pacing_rate.value = 800'000; }},
+      {"recovery_start", [](Observation<>& seen) { seen.recovery_start.value += 2'000'000_s; }},
+      {"can_send", [](Observation<>& seen) {
+         seen.can_send.value = std::max(seen.can_send.value - 2'000_bytes, Bytes{});
+       }}};
+  for (const auto& [answer, change] : off_by_a_fifth) {
+    EXPECT_EQ(answer_that_differs("19%", change), answer);
+    EXPECT_EQ(answer_that_differs("21%", change), "none") << answer;
+  }
+}
+
+TEST(DiffSearch, NoToleranceCoversAnUnsetAnswerOrAnotherPhase) {
+  const auto in_phase = [](Phase phase) {
+    return [=](Observation<>& seen) { seen.phase = static_cast<std::int64_t>(phase); };
+  };
+  EXPECT_EQ(answer_that_differs("99%", [](auto& seen) { seen.pacing_rate = {}; }), "pacing_rate");
+  EXPECT_EQ(answer_that_differs("99%", [](auto& seen) { seen.ssthresh = {}; }), "ssthresh");
+  EXPECT_EQ(answer_that_differs("99%", in_phase(Phase::up)), "phase");
+  EXPECT_EQ(answer_that_differs("0", in_phase(Phase::probe_bw)), "none");
+}
+
+TEST(DiffSearch, ItPlaysTheEventsThatBothTake) {
+  EXPECT_EQ(answer_that_differs(
+                "0", [](auto& seen) { seen.ssthresh.value = 2'700_bytes; },
+                EventKind::retransmission_timeout),
+            "ssthresh");
+}
+
+TEST(DiffSearch, ItSaysWhatOnlyOneOfTheTwoHas) {
+  EXPECT_THAT(
+      diff_within("0", changed_by([](auto&) {}), two_windows(1_bytes, 1_bytes)).left_out,
+      testing::IsSupersetOf({"ssthresh is not compared: only changed shows it.",
+                             "No retransmission-timeout event is sent: only changed takes them."}));
+}
+
+TEST(DiffCommand, OneAnswerCanBeComparedAlone) {
+  const Scratch scratch;
+  const Output found = scratch.cubicheck(
+      {"diff", "--json", "--against-idle-rule", "last-sent", "--answer", "recovery_start"});
+  ASSERT_EQ(found.status, 1) << found.err;
+  EXPECT_EQ(found.json()["answer"], "recovery_start");
+  EXPECT_GT(found.json()["against_recovery_start"], found.json()["recovery_start"]);
+  EXPECT_EQ(scratch.shell(found.json()["reproduce"].get<std::string>() + " --json").json()["event"],
+            found.json()["event"]);
+  EXPECT_THAT(scratch.cubicheck({"diff", "--controller", "reno", "--answer", "window"}).err,
+              HasSubstr(R"("window" is not one of cwnd, can_send)"));
+}
+
 TEST(DiffSearch, ABadToleranceIsRefused) {
   for (const char* text : {"", "%", "-1", "nan", "inf", "100%", "2 packets", "1%%"}) {
     EXPECT_THROW(static_cast<void>(commands::parse_tolerance(text)), InputError) << text;
