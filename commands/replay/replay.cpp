@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "commands/counterexamples.hpp"
+#include "commands/replay/warnings.hpp"
 #include "fuzz/minimize.hpp"
 #include "judge/examiner.hpp"
 #include "judge/explain.hpp"
@@ -91,10 +92,12 @@ Replay replay(const Trace& stored, const std::string& path, const Case& judged) 
   Replay replay{.path = path,
                 .mode = mode_for(stored, subject),
                 .report = {.subject = subject.name, .warnings = stored.warnings}};
+  Trace recorded = stored;
+  recorded.connection.may_pass_window |= judged.criteria.world.may_pass_window;
   const std::vector<RunResult> runs = stored.schedule && replay.mode == Replay::Mode::closed_loop
                                           ? examiner.run_thoroughly(*stored.schedule)
-                                          : examiner.replay(stored);
-  const Trace header = trace_of(subject, controller->features(), stored.connection);
+                                          : examiner.replay(recorded);
+  const Trace header = trace_of(subject, controller->features(), recorded.connection);
   replay.trace = header;
   replay.trace.note = stored.note;
   replay.trace.neighbour =
@@ -133,6 +136,7 @@ Replay replay(const Trace& stored, const std::string& path, const Case& judged) 
       }
     }
   }
+  add_replay_warnings(stored, judged, replay);
   return replay;
 }
 
