@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Makes every one-token mutant of two sound controllers, and counts those that fail the gate.
+"""Makes every one-token mutant of three sound controllers, and counts those that fail the gate.
 
-Only a mutant whose window parts from the original's by over 25% counts. Each survivor is listed.
-Usage: mutants.py BUILD_FOLDER [RUNS]
+Only a mutant with an answer that parts from the original's by over 25% counts. Each survivor is
+listed. Of a source that marks where its mechanisms begin and end, only that part is changed.
+Usage: mutants.py BUILD_FOLDER [RUNS [SOURCE...]]
 """
 
 import re
@@ -12,8 +13,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCES = ["examples/controllers/cubic.c", "zoo/integer_cubic.c"]
-PROFILE = ROOT / "bench/gate/cubic.toml"
+PROFILES = {
+    "examples/controllers/cubic.c": "bench/gate/cubic.toml",
+    "zoo/integer_cubic.c": "bench/gate/cubic.toml",
+    "zoo/full_cubic.c": "zoo/full_cubic.toml",
+}
 DIFF_RUNS = 300
 
 SWAPS = {
@@ -22,6 +26,8 @@ SWAPS = {
     "&&": ["||"], "||": ["&&"], "!": [""], "true": ["false"], "false": ["true"],
     "fmin": ["fmax"], "fmax": ["fmin"], "cbrt": ["sqrt"],
     "cwnd": ["w_max"], "w_max": ["cwnd"], "ssthresh": ["cwnd"], "w_est": ["w_max"],
+    "NEVER": ["0"], "delivered": ["out"], "out": ["delivered"], "saved": ["curve"],
+    "round_rtt": ["last_round_rtt"], "last_round_rtt": ["round_rtt"], "flight": ["mss"],
 }  # fmt: skip
 # Comments, includes and the table of functions come first, so that they are passed over.
 TOKEN = re.compile(
@@ -41,7 +47,8 @@ def replacements(token: str) -> list[str]:
 
 def mutants(text: str) -> Iterator[tuple[str, str]]:
     """Each mutant's description and source."""
-    for match in TOKEN.finditer(text):
+    marked = re.search(r"/\* Mechanisms begin.*Mechanisms end\. \*/", text, re.DOTALL)
+    for match in TOKEN.finditer(text, *(marked.span() if marked else (0, len(text)))):
         start, end = match.span()
         line_start = text.rfind("\n", 0, start) + 1
         number = text.count("\n", 0, start) + 1
@@ -70,9 +77,9 @@ def ask(build: Path, *words: object) -> str | None:
 
 
 def score(build: Path, source: str, runs: int) -> None:
-    text = (ROOT / source).read_text()
+    text, profile = (ROOT / source).read_text(), ROOT / PROFILES[source]
     original = build / "mutants" / f"{Path(source).stem}.so"
-    verdict = ask(build, "library", original, PROFILE, runs) if compiles(text, original) else None
+    verdict = ask(build, "library", original, profile, runs) if compiles(text, original) else None
     if verdict is None or not verdict.startswith("\t"):
         sys.exit(f"{source} does not pass: {verdict}")
     made = gross = caught = 0
@@ -84,7 +91,7 @@ def score(build: Path, source: str, runs: int) -> None:
         if ask(build, "differs", original, library, DIFF_RUNS) == "false":
             continue
         gross += 1
-        verdict = ask(build, "library", library, PROFILE, runs)
+        verdict = ask(build, "library", library, profile, runs)
         if verdict is None or not verdict.startswith("\t"):
             caught += 1
         else:
@@ -95,7 +102,7 @@ def score(build: Path, source: str, runs: int) -> None:
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     (build / "mutants").mkdir(exist_ok=True)
-    for source in SOURCES:
+    for source in sys.argv[3:] or PROFILES:
         score(build, source, int(sys.argv[2]) if len(sys.argv) > 2 else 5000)
 
 

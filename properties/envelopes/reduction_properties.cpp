@@ -18,8 +18,11 @@ Interval left_by(double beta, Margin margin, const Scene& scene) {
   // A stack that keeps its window in whole packets rounds each cut by up to one.
   const double rounding = real_bytes(scene.mss());
   const Interval base = scene.tracker.reduction().base;
+  // `window-floor` judges the floor of a loss. That of a timeout shows only in ssthresh.
+  const Bytes floor = scene.transition.is_timeout ? scene.mss() * scene.parameters.lowest_packets()
+                                                  : scene.highest_floor();
   return {beta * base.low * (1 - share) - rounding,
-          std::max(beta * base.high * (1 + share), real_bytes(scene.highest_floor())) + rounding};
+          std::max(beta * base.high * (1 + share), real_bytes(floor)) + rounding};
 }
 
 template <bool by_ecn>

@@ -35,6 +35,7 @@ class RttRise {
     // A stack that skips the samples of an unused window, or that may see two of its rounds end in
     // one ACK, has rounds that are not ours.
     is_regular_ &= scene.reading().use.is_saturated && scene.event->bytes() * 3 <= scene.before();
+    note_timed_round(scene);
     if (scene.event->packets.back().number >= round_end_) {
       round_end_ = scene.tracker.usage().next_number();
       std::rotate(rounds_.begin(), rounds_.end() - 1, rounds_.end());
@@ -63,6 +64,17 @@ class RttRise {
  private:
   static constexpr Sample none{max_time, {}};
 
+  // A stack that marks its rounds by the clock ends one early if many packets left at the very
+  // instant that it began.
+  void note_timed_round(const Scene& scene) {
+    if (scene.transition.sent_at + Time{scene.parameters.clock_error_us()} >= timed_round_start_) {
+      is_regular_ &= timed_round_left_ <= Bytes{};
+      timed_round_start_ = scene.now();
+      timed_round_left_ = scene.transition.before.bytes_in_flight * 3 / 4;
+    }
+    timed_round_left_ -= scene.event->bytes();
+  }
+
   [[nodiscard]] Sample extremes() const {
     return {std::min({rounds_[0].low, rounds_[1].low, rounds_[2].low}),
             std::max({rounds_[0].high, rounds_[1].high, rounds_[2].high})};
@@ -71,6 +83,8 @@ class RttRise {
   // The extremes of this round and the two before, which cover any stack's present and last.
   std::array<Sample, 3> rounds_{none, none, none};
   PacketNumber round_end_ = 0;
+  Time timed_round_start_;
+  Bytes timed_round_left_;
   bool is_regular_ = true;
   bool may_have_risen_ = false;
   std::int64_t high_packets_ = 0;
