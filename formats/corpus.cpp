@@ -15,13 +15,14 @@ void open_corpus(const std::filesystem::path& folder) {
   os::make_folder(folder);
   for (const std::filesystem::path& path : std::filesystem::directory_iterator{folder}) {
     const std::string name = path.filename();
-    if (name.starts_with(".layout-") && name != ".layout-1" && name != ".layout-2") {
+    if (name.starts_with(".layout-") && name != ".layout-1" && name != ".layout-2" &&
+        name != ".layout-3") {
       throw InputError{fmt::format(
           "{}: this layout of inputs is newer than this cubicheck; upgrade it", path.string())};
     }
   }
   // A corpus that may only be read still serves as a start.
-  const std::ofstream marker{folder / ".layout-2", std::ios::app};
+  const std::ofstream marker{folder / ".layout-3", std::ios::app};
 }
 
 std::vector<std::string> traces_under(const std::string& folder) {

@@ -8,8 +8,8 @@
 // libFuzzer passes over: `.layout-N`. One that names none is in layout 1.
 namespace cubicheck::formats {
 
-// Makes the folder if need be, and has it name layout 2, in which the inputs of layout 1 keep their
-// meaning. Throws InputError if it names a newer one.
+// Makes the folder if need be, and has it name layout 3, in which the inputs of layouts 1 and 2
+// keep their meaning. Throws InputError if it names a newer one.
 void open_corpus(const std::filesystem::path& folder);
 
 // The `.jsonl` files in and under `folder`, sorted.

@@ -53,7 +53,8 @@ std::string doubt_about(const NamedParameter& parameter, const Criteria& criteri
 // The rest would only repeat a default, or the family.
 bool is_worth_writing(const NamedParameter& parameter, const Criteria& criteria) {
   const std::string name{parameter.name};
-  if (parameter.if_absent == NamedParameter::IfAbsent::cannot_be_declared || name == "reno") {
+  if (parameter.if_absent == NamedParameter::IfAbsent::cannot_be_declared || name == "reno" ||
+      (parameter.is_about_pacing && !criteria.parameters.paces)) {
     return false;
   }
   if (name != "family" && name != "minimum_packets" &&

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
+#include "formats/trace_file.hpp"
 
 namespace cubicheck::formats {
 namespace {
@@ -10,6 +11,15 @@ namespace {
 constexpr std::size_t max_stages = 256;
 // 116 days, or 80 Tbit/s: sums of these are far from overflow.
 constexpr std::int64_t max_path_value = 10'000'000'000'000;
+
+std::int64_t most_for(std::string_view key) {
+  if (key == "mss") {
+    return max_packet_size.value;
+  }
+  // Three are shares of a thousand. More packets at one instant would never let a run end.
+  return key == "loss" || key == "marks" || key == "reorder" || key == "uncounted" ? 1'000
+                                                                                   : max_path_value;
+}
 
 std::optional<Phase> phase_of(const json::Value& value) {
   if (value.is_null()) {
@@ -27,8 +37,7 @@ Numbers read_numbers(const json::Value& in) {
   Numbers::for_each_member([&](std::string_view key, auto member) {
     const bool is_positive = key == "rate" || key == "rtt" || key == "ack_every";
     if (json::find(in, key) != nullptr) {
-      magnitude(numbers.*member) =
-          json::integer(in, key, is_positive ? 1 : 0, key == "loss" ? 1'000 : max_path_value);
+      magnitude(numbers.*member) = json::integer(in, key, is_positive ? 1 : 0, most_for(key));
     }
   });
   return numbers;

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "fuzz/bottleneck_episodes.hpp"
 #include "fuzz/bottleneck_worlds.hpp"
-
 #include "network/schedule_bytes.hpp"
 
 namespace cubicheck::fuzz {
@@ -13,7 +13,8 @@ namespace {
 
 using Mark = std::array<std::uint8_t, 8>;
 constexpr Mark steps_mark{0xC0, 'c', 'u', 'b', 'i', 'c', 2, 's'};
-constexpr Mark bottleneck_mark{0xC0, 'c', 'u', 'b', 'i', 'c', 2, 'b'};
+constexpr Mark plain_bottleneck_mark{0xC0, 'c', 'u', 'b', 'i', 'c', 2, 'b'};
+constexpr Mark bottleneck_mark{0xC0, 'c', 'u', 'b', 'i', 'c', 3, 'b'};
 constexpr std::size_t max_layout_1_bytes = 256;
 // A hundred days: past where a clock of milliseconds wraps, and far from overflow.
 constexpr std::int64_t most_in_a_step = std::int64_t{1} << 43;
@@ -106,15 +107,24 @@ Input bottleneck_input(std::span<const std::uint8_t> choices) {
 }
 
 std::optional<Input> bottleneck_choices_in(std::span<const std::uint8_t> input) {
-  if (!opens_with(input, bottleneck_mark)) {
+  const bool is_plain = opens_with(input, plain_bottleneck_mark);
+  if (!is_plain && !opens_with(input, bottleneck_mark)) {
     return {};
   }
-  return Input{input.begin() + bottleneck_mark.size(), input.end()};
+  Input choices{input.begin() + bottleneck_mark.size(), input.end()};
+  choices.resize(bottleneck_choices + (is_plain ? 0 : episode_choices));
+  choices.resize(bottleneck_choices + episode_choices);
+  return choices;
 }
 
 Schedule schedule_of(std::span<const std::uint8_t> input) {
+  if (opens_with(input, plain_bottleneck_mark)) {
+    return bottleneck_world(input.subspan(plain_bottleneck_mark.size()));
+  }
   if (const std::optional<Input> choices = bottleneck_choices_in(input)) {
-    return bottleneck_world(*choices);
+    const std::span<const std::uint8_t> all{*choices};
+    return with_episodes(bottleneck_world(all.first(bottleneck_choices)),
+                         all.last<episode_choices>());
   }
   if (!opens_with(input, steps_mark)) {
     return decode_schedule(input.first(std::min(input.size(), max_layout_1_bytes)));

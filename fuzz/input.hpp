@@ -8,8 +8,8 @@
 #include "network/schedule.hpp"
 
 // A schedule as a search keeps it. In layout 2, an input that opens with a mark of eight bytes is a
-// schedule written out, or the choices that make a world with a bottleneck. Any other means what it
-// did in layout 1.
+// schedule written out, or the choices that make a world with a bottleneck. Layout 3 adds a mark
+// for such a world with episodes. Any other input means what it did in layout 1.
 namespace cubicheck::fuzz {
 
 using Input = std::vector<std::uint8_t>;
@@ -21,8 +21,9 @@ inline constexpr std::int64_t max_input_events = 8'000;
 
 // `schedule` has no bottleneck.
 [[nodiscard]] Input input_of(Schedule schedule);
+// `choices` are those of a world, and then those of its episodes.
 [[nodiscard]] Input bottleneck_input(std::span<const std::uint8_t> choices);
-// Nothing if it is not that of a bottleneck.
+// All of those choices, with zeros for any that are missing. Nothing if it has no bottleneck.
 [[nodiscard]] std::optional<Input> bottleneck_choices_in(std::span<const std::uint8_t> input);
 // Any bytes make a legal schedule.
 [[nodiscard]] Schedule schedule_of(std::span<const std::uint8_t> input);

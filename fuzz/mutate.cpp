@@ -4,8 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "fuzz/bottleneck_worlds.hpp"
-
 namespace cubicheck::fuzz {
 namespace {
 
@@ -194,9 +192,8 @@ Input mutated(std::span<const std::uint8_t> input, const Input& donor, Random& r
   const std::uint64_t changes = 1 + random() % 3;
   // The numbers of such a world depend on each other, so it is its choices that change.
   if (std::optional<Input> choices = bottleneck_choices_in(input)) {
-    choices->resize(bottleneck_choices);
     for (const std::uint8_t choice : random_bytes(changes * 3, random)) {
-      choices->at(random() % bottleneck_choices) = choice;
+      choices->at(random() % choices->size()) = choice;
     }
     return bottleneck_input(*choices);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "fuzz/bottleneck_episodes.hpp"
 #include "fuzz/bottleneck_worlds.hpp"
 #include "fuzz/mechanisms.hpp"
 #include "fuzz/situations.hpp"
@@ -25,6 +26,20 @@ void add_version_2(Schedule& schedule, Features features, Random& random, bool h
     }
   }
   network::add_extra_events(schedule, features, choices);
+}
+
+// An episode hides what only an undisturbed path shows, so half of the worlds have none.
+Input draw_bottleneck(Features features, Random& random) {
+  Input choices = random_bytes(bottleneck_choices + episode_choices, random);
+  const std::size_t episodes = random() % 2 == 0 ? 0 : 1 + random() % most_episodes;
+  for (std::size_t i = 0; i < most_episodes; ++i) {
+    std::uint8_t& kind = choices.at(bottleneck_choices + kind_of_episode(i));
+    while (i < episodes && !adds_episode(kind, features)) {
+      kind = static_cast<std::uint8_t>(random());
+    }
+    kind = i < episodes ? kind : 0;
+  }
+  return bottleneck_input(choices);
 }
 
 }  // namespace
@@ -85,9 +100,8 @@ std::vector<Situation> Repertoire::situations() const {
   }
   if (has_bottlenecks) {
     // The other runs are far shorter, and bring the events and timings that no link makes.
-    all.push_back(
-        {[](Random& random) { return bottleneck_input(random_bytes(bottleneck_choices, random)); },
-         30 * static_cast<double>(all.size())});
+    all.push_back({[takes = features](Random& random) { return draw_bottleneck(takes, random); },
+                   30 * static_cast<double>(all.size())});
   }
   return all;
 }

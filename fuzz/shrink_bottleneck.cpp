@@ -25,6 +25,8 @@ class BottleneckShrinker {
   Schedule shrink() {
     for (std::size_t before = 0; std::exchange(before, length_) != length_;) {
       drop_stages();
+      simplify_stages();
+      join_stages();
       simplify_ends();
       shorten();
     }
@@ -42,7 +44,7 @@ class BottleneckShrinker {
     change(tried, tried.bottleneck.stages);
     const auto connection_of = [](const Schedule& schedule) {
       return std::tuple{schedule.connection.mss, schedule.connection.initial_window,
-                        schedule.connection.seed};
+                        schedule.connection.seed, schedule.connection.start};
     };
     if (spent_ > events_to_spend ||
         (tried.bottleneck == best_.bottleneck && connection_of(tried) == connection_of(best_))) {
@@ -72,6 +74,30 @@ class BottleneckShrinker {
     }
   }
 
+  // Takes away each thing that a stage has beyond its link, one at a time.
+  void simplify_stages() {
+    PathStage::for_each_member([&](const char*, auto member) {
+      const PathStage plain;
+      for (std::size_t i = 0; i < stages() && magnitude(plain.*member) == 0; ++i) {
+        keep_plainer([&](Schedule&, auto& all) { all[i].*member = plain.*member; });
+      }
+    });
+  }
+
+  // Without the event that parted them, two stages may be one.
+  void join_stages() {
+    for (std::size_t i = stages(); i-- > 1;) {
+      keep_plainer([&](Schedule&, auto& all) {
+        PathStage continued = all[i - 1].continued();
+        continued.lasts = all[i].lasts;
+        if (continued == all[i]) {
+          all[i - 1].lasts += all[i].lasts;
+          all.erase(all.begin() + static_cast<std::ptrdiff_t>(i));
+        }
+      });
+    }
+  }
+
   void simplify_ends() {
     Bottleneck::for_each_member([&](std::string_view name, auto member) {
       if (name != "queue") {
@@ -80,6 +106,7 @@ class BottleneckShrinker {
       }
     });
     keep_plainer([](Schedule& world, auto&) { world.connection.seed = 0; });
+    keep_plainer([](Schedule& world, auto&) { world.connection.start = {}; });
     keep_plainer([](Schedule& world, auto&) {
       world.connection.initial_window = world.connection.mss * 10;
     });
@@ -118,7 +145,8 @@ class BottleneckShrinker {
   void round_numbers(int digits) {
     round_everywhere(&PathStage::rate, digits, 8);
     round_everywhere(&PathStage::policer, digits, 8);
-    for (const auto member : {&PathStage::rtt, &PathStage::lasts, &PathStage::pause}) {
+    for (const auto member : {&PathStage::rtt, &PathStage::lasts, &PathStage::pause,
+                              &PathStage::reorder_delay, &PathStage::ack_freeze}) {
       round_everywhere(member, digits);
     }
     for (const auto member : {&Bottleneck::ack_hold, &Bottleneck::jitter}) {

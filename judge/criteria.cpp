@@ -9,6 +9,7 @@
 #include "base/words.hpp"
 #include "judge/deadline.hpp"
 #include "judge/design.hpp"
+#include "judge/rate_probe.hpp"
 
 namespace cubicheck::judge {
 namespace {
@@ -82,6 +83,7 @@ void add_measured(Criteria& criteria, const Subject& subject, bool has_profile) 
       found.parameters.follows_link && design.family == Family::unnamed && !design.reno;
   design.is_measured = !has_profile;
   if (design.is_rate_based()) {
+    note_ignored_signals(*subject.make(), criteria);
     // The other parameters describe cuts and curves.
     criteria.design.origins["is_measured"] = Origin::measured;
     return;
@@ -238,9 +240,6 @@ Criteria criteria_for(const Subject& subject, const Choice& choice) {
     criteria.parameters.minimum_packets = 1;
   }
   set_severities(criteria);
-  if (criteria.parameters.is_rate_based() && !criteria.parameters.names_family()) {
-    criteria = excused(criteria, {.known = faults_of_bbr_draft()});
-  }
   return excused(excused(criteria, own), choice.profile);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "judge/pacing_probe.hpp"
 #include "judge/probe.hpp"
 #include "judge/rate_probe.hpp"
 
@@ -69,6 +70,7 @@ class Prober {
       measure_short_pauses();
     }
     measure_maximum();
+    measure_pacing(controller_, connection(), result_);
     return result_;
   }
 

@@ -27,6 +27,9 @@ Schedule narrowed(Schedule schedule, const Narrowing& world) {
   clamp_to(schedule.calm.rtt.value, world.rtt_us);
   for (PathStage& stage : schedule.bottleneck.stages) {
     clamp_to(stage.rtt.value, world.rtt_us);
+    if (stage.mss > Bytes{}) {
+      clamp_to(stage.mss.value, world.mss);
+    }
   }
   connection.may_pass_window |= world.may_pass_window;
   Bytes largest_mss = connection.mss;

@@ -100,22 +100,6 @@ Profile model_profile(const Variant& variant) {
   return {.parameters = to_named(design), .known = faults_of_quiche(variant), .is_given = true};
 }
 
-std::vector<Known> faults_of_bbr_draft() {
-  using namespace circumstance;
-  std::vector<Known> known;
-  for (const char* property : {"output-ceiling", "steady-queue", "steady-loss"}) {
-    known.push_back({property, after_pause, "BBR's draft keeps extra_acked's count over a pause."});
-  }
-  known.push_back({"slows-down", after_long_round,
-                   "In BBR's draft, ProbeRTT can cut short every cycle that would age max_bw."});
-  for (const char* property : {"no-lasting-collapse", "startup-fills", "follows-rate",
-                               "follows-rtt", "recovers-after-loss", "steady-throughput"}) {
-    known.push_back({property, with_held_acks,
-                     "With few ACKs to a round, BBR's draft ends each probe after three rounds."});
-  }
-  return known;
-}
-
 Criteria excused(Criteria criteria, const Profile& profile) {
   for (Property& property : std::exchange(criteria.properties, {})) {
     property.is_for_another_algorithm = property.is_about_cubic && criteria.parameters.reno;

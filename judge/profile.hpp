@@ -40,10 +40,6 @@ struct Profile {
 // for the default variant.
 [[nodiscard]] Profile model_profile(const Variant& variant);
 
-// The faults in the logic of BBR's own draft, as corpus/profiles/bbr-draft.toml has them. A
-// rate-based controller that names no family is not blamed for following it.
-[[nodiscard]] std::vector<Known> faults_of_bbr_draft();
-
 // `criteria`, with the severities and known findings of `profile`, and without what its parameters
 // rule out.
 [[nodiscard]] Criteria excused(Criteria criteria, const Profile& profile);

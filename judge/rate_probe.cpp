@@ -2,12 +2,20 @@
 
 #include <algorithm>
 
+#include "judge/narrowing.hpp"
 #include "network/sender.hpp"
 
 namespace cubicheck::judge {
 namespace {
 
 constexpr std::int64_t bdp_packets = 24;
+constexpr Time probed_rtt = 50_ms;
+// Well after Startup and Drain, and before any version's first ProbeRTT.
+constexpr Time congestion_from = 2_s;
+
+std::int64_t probed_rate(const Connection<>& connection) {
+  return (connection.mss * bdp_packets).value * (1_s).value / probed_rtt.value;
+}
 
 class WindowWatch final : public Listener {
  public:
@@ -29,16 +37,71 @@ class WindowWatch final : public Listener {
   bool follows_ = false;
 };
 
+// Whether the window or the pacing rate falls clearly below anything of the second before.
+class ReactionWatch final : public Listener {
+ public:
+  bool on_event(const Event& event, const Observation<>& seen) override {
+    const std::int64_t pacing = seen.pacing_rate.is_set ? seen.pacing_rate.value : infinity;
+    if (event.now >= congestion_from) {
+      // Leaving ProbeBW_UP takes a seventh off the window, and a quarter or more off the rate.
+      reacts_ |= seen.cwnd < window_ - window_ / 5 || pacing < pacing_ - pacing_ / 3;
+    } else if (event.now >= congestion_from - 1_s) {
+      window_ = std::min(window_, seen.cwnd);
+      pacing_ = std::min(pacing_, pacing);
+    }
+    return !reacts_;
+  }
+
+  [[nodiscard]] bool reacts() const { return reacts_; }
+
+ private:
+  Bytes window_{infinity};
+  std::int64_t pacing_ = infinity;
+  bool reacts_ = false;
+};
+
+// Eight rounds are too few for the old rate to leave any version's filter by itself.
+bool reacts_to(std::int64_t PathStage::*signal, std::int64_t per_mille, Controller& controller,
+               const Narrowing& narrowing) {
+  Schedule world = narrowed({.max_events = 8'000}, narrowing);
+  const PathStage calm{congestion_from, probed_rate(world.connection), probed_rtt};
+  world.bottleneck = {.stages = {calm, calm}, .queue = world.connection.mss * bdp_packets * 4};
+  world.bottleneck.stages[1].lasts = probed_rtt * 8;
+  world.bottleneck.stages[1].*signal = per_mille;
+  bool reacts = false;
+  controller.run_ahead([&] {
+    ReactionWatch watch;
+    Sender{controller, watch}.run(world, 0);
+    reacts = watch.reacts();
+  });
+  return reacts;
+}
+
 }  // namespace
 
+void note_ignored_signals(Controller& controller, Criteria& criteria) {
+  if (!reacts_to(&PathStage::loss, 500, controller, criteria.world)) {
+    criteria.design.notes.emplace_back(
+        "In the probes, loss never changed anything: with half of the packets lost for eight "
+        "rounds, neither the window nor the pacing rate fell. Does the adapter pass losses on?");
+  }
+  if (takes(controller.features(), EventKind::ecn) &&
+      !reacts_to(&PathStage::marks, 1'000, controller, criteria.world)) {
+    criteria.design.notes.emplace_back(
+        "In the probes, ECN marks never changed anything: with every packet marked for eight "
+        "rounds, neither the window nor the pacing rate fell. A sender that uses ECN must treat "
+        "marks as congestion.");
+  }
+}
+
 bool follows_link(Controller& controller, const Connection<>& connection) {
-  constexpr Time rtt = 50_ms;
-  const std::int64_t rate = (connection.mss * bdp_packets).value * (1_s).value / rtt.value;
+  const std::int64_t rate = probed_rate(connection);
   // The second stage outlasts BBR's filters, and has a ProbeRTT.
-  const Schedule world{.connection = connection,
-                       .max_events = 8'000,
-                       .bottleneck = {.stages = {{2_s, rate, rtt}, {14_s, rate / 4, rtt}},
-                                      .queue = connection.mss * 1'000'000}};
+  const Schedule world{
+      .connection = connection,
+      .max_events = 8'000,
+      .bottleneck = {.stages = {{2_s, rate, probed_rtt}, {14_s, rate / 4, probed_rtt}},
+                     .queue = connection.mss * 1'000'000}};
   WindowWatch watch{connection};
   Sender{controller, watch}.run(world, 0);
   return watch.follows();

@@ -10,6 +10,7 @@
 #include "properties/envelopes/idle_properties.hpp"
 #include "properties/envelopes/reduction_properties.hpp"
 #include "properties/envelopes/undo_properties.hpp"
+#include "properties/pacing/pacing_properties.hpp"
 #include "properties/property.hpp"
 #include "properties/rate/rate_properties.hpp"
 
@@ -21,7 +22,8 @@ const std::vector<Property>& catalogue() {
     for (const auto group :
          {idle_properties, reduction_properties, growth_properties, curve_properties,
           hystart_properties, allowance_properties, undo_properties, event_properties,
-          rate::output_properties, rate::response_properties}) {
+          pacing_properties, rate::output_properties, rate::response_properties,
+          rate::probing_properties}) {
       for (Property& property : group()) {
         all.push_back(std::move(property));
       }

@@ -69,7 +69,8 @@ MonitorSet::MonitorSet(Criteria criteria, Calm calm)
     left_out_.push_back(!unfit_for(property, criteria_.parameters).empty());
   }
   for (const Property& property : catalogue()) {
-    if (property.sets_calm && calm == Calm::possible && !criteria_.parameters.is_rate_based()) {
+    if (property.sets_calm && !property.is_about_rates && calm == Calm::possible &&
+        !criteria_.parameters.is_rate_based()) {
       watch_for(property).may_set_calm = true;
     }
   }
@@ -145,7 +146,7 @@ void MonitorSet::list_watches() {
   }
   for (Watch& watch : watches_) {
     open_ += watch.open.size();
-    if (watch.sets_calm) {
+    if (watch.sets_calm || (watch.property->is_about_rates && !watch.open.empty())) {
       waiting_.push_back(&watch);
     }
     const Occasions asked = watch.property->occasions;

@@ -46,9 +46,18 @@ constexpr NamedParameter name_bound(std::string_view name, double least, double 
   return bound;
 }
 
+template <auto member>
+constexpr NamedParameter name_pacing(std::string_view name, double most, std::string_view meaning,
+                                     std::span<const std::string_view> words = {}) {
+  NamedParameter named = name_parameter<member>(name, 0, most, is_measured, meaning, words);
+  named.is_about_pacing = true;
+  return named;
+}
+
 constexpr std::array<std::string_view, 5> families{"", "cubic", "newreno", "rate", "other"};
 constexpr std::array<std::string_view, 2> bases{"flight", "cwnd"};
 constexpr std::array<std::string_view, 2> units_of_growth{"bytes", "acks"};
+constexpr std::array<std::string_view, 4> rtts{"any_rtt", "smoothed_rtt", "min_rtt", "latest_rtt"};
 
 constexpr std::array all_parameters{
     name_parameter<&Parameters::family>(
@@ -99,16 +108,35 @@ constexpr std::array all_parameters{
         "Whether losing a packet that is not in flight counts as congestion"),
     name_parameter<&Parameters::tick_us>("tick_us", 1, 1e6, is_measured,
                                          "The resolution of the clock, in microseconds"),
+    name_pacing<&Parameters::paces>("paces", 1,
+                                    "Whether it spreads its sends, by pacing_rate or by can_send"),
+    name_pacing<&Parameters::paces_by>(
+        "paces_by", 3, "The RTT by which the pacing rate divides the window at each ACK", rtts),
+    name_pacing<&Parameters::pacing_gain>(
+        "pacing_gain", 100, "Windows an RTT in congestion avoidance, or 0 for any from 1 to 2"),
+    name_pacing<&Parameters::slow_start_pacing_gain>(
+        "slow_start_pacing_gain", 100,
+        "Windows an RTT in slow start, or 0 for any from pacing_gain to 3"),
+    name_pacing<&Parameters::burst_packets>(
+        "burst_packets", 1e6, "The pacer's largest burst, if over the initial window and 10"),
     name_bound<&Parameters::startup_rounds>(
         "startup_rounds", 1, 1000,
         "Rate-based: rounds to fill the link, beyond one for each doubling"),
     name_bound<&Parameters::probe_rounds>("probe_rounds", 1, 1000,
                                           "Rate-based: rounds before it probes for more bandwidth"),
+    name_bound<&Parameters::probe_wait_us>(
+        "probe_wait_us", 0, 60e6,
+        "Rate-based: the shortest wait by the clock before ProbeBW_REFILL, or 0 for none"),
+    name_bound<&Parameters::probe_gain>("probe_gain", 1, 10,
+                                        "Rate-based: the pacing gain of ProbeBW_UP"),
     name_bound<&Parameters::doubling_rounds>(
         "doubling_rounds", 1, 1000, "Rate-based: rounds in which probing doubles the rate"),
     name_bound<&Parameters::probe_rtt_interval_us>(
         "probe_rtt_interval_us", 0, 60e6,
         "Rate-based: the most time between ProbeRTTs, or 0 for none"),
+    name_bound<&Parameters::probe_rtt_interval_rtts>(
+        "probe_rtt_interval_rtts", 0, 1e5,
+        "Rate-based: the same in RTTs, on a path where that is longer"),
     name_bound<&Parameters::probe_rtt_share>(
         "probe_rtt_share", 0, 1, "Rate-based: ProbeRTT's window in BDPs, if over four packets"),
     name_bound<&Parameters::least_utilization>(
@@ -174,7 +202,8 @@ std::span<const NamedParameter> named_parameters() { return all_parameters; }
 std::map<std::string, double> to_named(const Parameters& parameters) {
   std::map<std::string, double> named;
   for (const NamedParameter& entry : all_parameters) {
-    if (!entry.is_about_rates || parameters.is_rate_based()) {
+    if ((!entry.is_about_rates || parameters.is_rate_based()) &&
+        (!entry.is_about_pacing || parameters.paces)) {
       named[std::string{entry.name}] = entry.get(parameters);
     }
   }

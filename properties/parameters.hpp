@@ -15,6 +15,8 @@ enum class Family : std::uint8_t { unnamed, cubic, newreno, rate, other };
 enum class CutFrom : std::uint8_t { flight, cwnd };
 // What earns growth in congestion avoidance. RFC 9438 §4.4 is worded for each ACK.
 enum class GrowthCounts : std::uint8_t { bytes, acks };
+// The RTT by which a pacer divides the window. RFC 9002 §7.7 has the smoothed one.
+enum class PacesBy : std::uint8_t { any_rtt, smoothed_rtt, min_rtt, latest_rtt };
 
 // A controller's design, which every run is held to. The defaults describe RFC 9438 CUBIC.
 struct Parameters {
@@ -77,6 +79,23 @@ struct Parameters {
   bool heeds_loss = false;
   // Only the probes set this.
   bool follows_link = false;
+  std::int64_t probe_rtt_interval_rtts = 0;
+  // draft-ietf-ccwg-bbr §5.3.3.8 and §5.6.1.
+  std::int64_t probe_wait_us = 2'000'000;
+  double probe_gain = 1.25;
+
+  // The pacer of a loss-based design.
+  bool paces = false;
+  PacesBy paces_by = PacesBy::any_rtt;
+  double pacing_gain = 0;
+  double slow_start_pacing_gain = 0;
+  std::int64_t burst_packets = 0;
+
+  // The most time between ProbeRTTs on a path with this RTT, or 0 if there are none.
+  [[nodiscard]] constexpr Time probe_rtt_interval(Time rtt) const {
+    const Time counted = rtt * probe_rtt_interval_rtts;
+    return counted.value > probe_rtt_interval_us ? counted : Time{probe_rtt_interval_us};
+  }
 
   [[nodiscard]] constexpr bool is_rate_based() const {
     return family != Family::unnamed ? family == Family::rate : follows_link;
@@ -149,6 +168,8 @@ struct NamedParameter {
   std::span<const std::string_view> words;
   // Only a rate-based design has it.
   bool is_about_rates = false;
+  // Only a loss-based design that paces has it.
+  bool is_about_pacing = false;
 
   // As TOML and JSON write it.
   [[nodiscard]] std::string spelled(double value) const;

@@ -46,11 +46,42 @@ std::string rough(Time time, Time scale) {
   return to_string((time + Time{unit / 2}) / unit * unit);
 }
 
-std::string stage_text(const PathStage& stage) {
+std::string percent_text(std::int64_t per_mille) {
+  return fmt::format("{:g}%", static_cast<double>(per_mille) / 10);
+}
+
+// What happens as the stage begins, to a controller with `features`.
+std::string events_text(const PathStage& stage, Features features) {
+  std::string text;
+  const auto add = [&](bool happens, EventKind kind, const std::string& words) {
+    text += happens && takes(features, kind) ? ", " + words : "";
+  };
+  const std::string fate = stage.extras_lost > 0 ? " (lost)" : "";
+  add(stage.mss > Bytes{}, EventKind::mss, fmt::format("packets of {} bytes", stage.mss.value));
+  add(stage.path > 0, EventKind::path,
+      stage.extras_lost > 0 ? "a new path (the old one is dead)" : "a new path");
+  add(stage.discarded > 0, EventKind::discard, "the handshake's keys are discarded");
+  add(stage.uncounted > 0, EventKind::uncounted_send,
+      counted(stage.uncounted, "uncounted packet") + fate);
+  add(stage.probe > 0, EventKind::mtu_probe, "an MTU probe" + fate);
+  return text;
+}
+
+std::string stage_text(const PathStage& stage, Features features) {
   std::string text = fmt::format(
       "link {}, RTT {}", rate::rate_text(static_cast<double>(stage.rate)), to_string(stage.rtt));
   if (stage.loss > 0) {
-    text += fmt::format(", {:g}% loss", static_cast<double>(stage.loss) / 10);
+    text += fmt::format(", {} loss", percent_text(stage.loss));
+  }
+  if (stage.marks > 0) {
+    text += fmt::format(", {} ECN marks", percent_text(stage.marks));
+  }
+  if (stage.reorder > 0) {
+    text += fmt::format(", {} of packets {} late", percent_text(stage.reorder),
+                        to_string(stage.reorder_delay));
+  }
+  if (stage.ack_freeze > Time{}) {
+    text += ", no ACKs for " + to_string(stage.ack_freeze);
   }
   if (stage.policer > 0) {
     text += ", policed to " + rate::rate_text(static_cast<double>(stage.policer));
@@ -60,16 +91,18 @@ std::string stage_text(const PathStage& stage) {
                                                 stage.burst.value, to_string(stage.pause))
                                   : ", the application pauses";
   }
-  return text;
+  return text + events_text(stage, features);
 }
 
 std::string path_text(const Trace& trace) {
   const Bottleneck& path = trace.bottleneck;
-  return fmt::format("packets of {} bytes, a queue of {}, {}{}", trace.connection.mss.value,
+  const Time start = trace.connection.start;
+  return fmt::format("packets of {} bytes, a queue of {}, {}{}{}", trace.connection.mss.value,
                      path.queue.value / trace.connection.mss.value,
                      path.ack_hold > Time{} ? "ACKs held for " + to_string(path.ack_hold)
                                             : "an ACK for " + counted(path.ack_every, "packet"),
-                     path.jitter > Time{} ? ", jitter of " + to_string(path.jitter) : "");
+                     path.jitter > Time{} ? ", jitter of " + to_string(path.jitter) : "",
+                     start > Time{} ? ", times from a start at " + to_string(start) : "");
 }
 
 // Rounds of one stage, or the line that opens a stage.
@@ -86,19 +119,21 @@ struct RoundRow {
 std::vector<RoundRow> every_round(const Trace& trace, std::size_t events) {
   StageClock clock{trace.bottleneck.stages};
   rate::RoundCounter counter;
-  std::vector<RoundRow> rows{{stage_text(clock.stage())}};
+  const Time start = trace.connection.start;
+  counter.restart(start);
+  std::vector<RoundRow> rows{{stage_text(clock.stage(), trace.features)}};
   RoundRow open{.first = 1};
   const auto close = [&](const rate::Rounds& round, std::size_t last) {
     const Time now = trace.history.event(last).now;
     open.rounds = round;
-    open.began = now - round.time;
+    open.began = now - round.time - start;
     open.window = trace.history.seen(last).cwnd;
     rows.push_back(std::exchange(open, {.first = open.first + 1}));
   };
   for (std::size_t i = 0; i < events; ++i) {
     const Event event = trace.history.event(i);
-    while (clock.advance(event.now)) {
-      rows.push_back({.opens = stage_text(clock.stage()), .began = clock.began()});
+    while (clock.advance(event.now - start)) {
+      rows.push_back({.opens = stage_text(clock.stage(), trace.features), .began = clock.began()});
       counter.restart(event.now);
     }
     add(open.phases, phase_in(trace.history.seen(i)));

@@ -95,7 +95,7 @@ report::Timeline timeline_of(const Trace& trace, const Counterexample* found) {
     timeline.violation = history.event(found->event).now.value;
     timeline.close_up = close_up_of(history, found->event);
   }
-  for (Time from; const PathStage& stage : trace.bottleneck.stages) {
+  for (Time from = trace.connection.start; const PathStage& stage : trace.bottleneck.stages) {
     timeline.link_rates.push_back({from.value, stage.rate});
     from += stage.lasts;
   }

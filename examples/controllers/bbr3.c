@@ -1,5 +1,6 @@
 /* BBRv3 as a shared library, after draft-ietf-ccwg-bbr-07, whose sections the comments cite. Rates
  * are bytes a second, and gains are percent. corpus/profiles/bbr3.toml is its profile.
+ * It takes every kind of event. The draft leaves the response to ECN open, so that one is ours.
  * Two lines mend faults of the draft (docs/findings.md), and -DAS_DRAFTED leaves them out. */
 
 #include <stdbool.h>
@@ -74,11 +75,16 @@ typedef struct {
   bool probe_rtt_round_done, idle_restart;
 
   int64_t bw_latest, inflight_latest, loss_round_delivered, loss_events_in_round;
-  bool is_loss_in_round, loss_round_start;
+  bool is_loss_in_round, is_mark_in_round, loss_round_start;
 
   /* Recovery lasts until a packet from `recovery_end` on is acknowledged (RFC 9002 §7.3.2). */
   int64_t recovery_end, prior_cwnd;
   bool is_in_recovery;
+
+  /* §5.5.11. Recovery was spurious if all that it lost, from packet `undo_from` on, arrives. */
+  int64_t undo_from, undo_missing;
+  int64_t undo_bw_shortterm, undo_inflight_shortterm, undo_inflight_longterm;
+  int undo_phase;
 } Bbr;
 
 static int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -245,7 +251,11 @@ static void update_congestion_signals(Bbr* b, const Sample* rs) {
     b->bw_shortterm = max(b->bw_latest, percent(rate, BETA));
     b->inflight_shortterm = max(b->inflight_latest, percent(volume, BETA));
   }
-  b->is_loss_in_round = false;
+  if (b->is_mark_in_round && !is_probing) {
+    /* Marked packets still arrive, so only the floor of the window limits this cut. */
+    b->inflight_shortterm = max(percent(b->cwnd, BETA), min_pipe_cwnd(b));
+  }
+  b->is_loss_in_round = b->is_mark_in_round = false;
 }
 
 /* §5.5.9. */
@@ -277,6 +287,7 @@ static void check_startup_and_drain_done(Bbr* b, const Sample* rs) {
   if (!b->full_bw_reached && b->loss_round_start && b->is_in_recovery &&
       b->loss_events_in_round >= 6 && is_inflight_too_high(rs->lost, rs->tx_in_flight)) {
     b->full_bw_reached = true;
+    b->undo_phase = CUBICHECK_STARTUP;
     b->inflight_longterm = max(bdp_multiple(b, bw(b), 100), b->inflight_latest);
   }
   if (b->state == CUBICHECK_STARTUP && b->full_bw_reached) {
@@ -516,15 +527,26 @@ static void on_send(Bbr* b, const cubicheck_packet* packet) {
                                        .is_in_flight = true};
 }
 
+/* §5.6.4.4 and §5.5.11.1. */
+static void enter_recovery(Bbr* b, int64_t first_lost) {
+  save_cwnd(b);
+  b->is_in_recovery = true;
+  b->recovery_end = b->next_number;
+  b->undo_from = first_lost;
+  b->undo_missing = b->undo_phase = 0;
+  b->undo_bw_shortterm = b->bw_shortterm;
+  b->undo_inflight_shortterm = b->inflight_shortterm;
+  b->undo_inflight_longterm = b->inflight_longterm;
+}
+
 /* §5.5.10.2. */
 static void on_lost_packet(Bbr* b, const cubicheck_packet* packet) {
   const Sent sent = take(b, packet);
   b->lost += packet->bytes;
   if (packet->number >= b->recovery_end) {
-    save_cwnd(b);
-    b->is_in_recovery = true;
-    b->recovery_end = b->next_number;
+    enter_recovery(b, packet->number);
   }
+  b->undo_missing += packet->number >= b->undo_from;
   if (!b->is_loss_in_round) {
     b->loss_round_delivered = b->delivered;
   }
@@ -545,8 +567,48 @@ static void on_lost_packet(Bbr* b, const cubicheck_packet* packet) {
     b->inflight_longterm = max(before + prefix, percent(target_inflight(b), BETA));
   }
   if (b->state == CUBICHECK_PROBE_BW_UP) {
+    b->undo_phase = CUBICHECK_PROBE_BW_UP;
     start_down(b);
   }
+}
+
+/* §5.5.11.2. */
+static void on_late_packet(Bbr* b, const cubicheck_packet* packet) {
+  if (packet->number < b->undo_from || --b->undo_missing != 0) {
+    return;
+  }
+  /* ProbeRTT restores the window itself, as it ends. */
+  const bool is_probing_rtt = b->state == CUBICHECK_PROBE_RTT;
+  if (!is_probing_rtt) {
+    restore_cwnd(b);
+  }
+  b->is_loss_in_round = b->is_in_recovery = false;
+  restart_full_bw(b, 0);
+  b->bw_shortterm = max(b->bw_shortterm, b->undo_bw_shortterm);
+  b->inflight_shortterm = max(b->inflight_shortterm, b->undo_inflight_shortterm);
+  b->inflight_longterm = max(b->inflight_longterm, b->undo_inflight_longterm);
+  if (b->undo_phase == CUBICHECK_STARTUP) {
+    b->full_bw_reached = false;
+    b->state = is_probing_rtt ? b->state : CUBICHECK_STARTUP;
+  } else if (b->undo_phase == CUBICHECK_PROBE_BW_UP && b->state != CUBICHECK_PROBE_BW_UP &&
+             !is_probing_rtt) {
+    start_refill(b);
+  }
+}
+
+/* §3.7: a mark is congestion. It ends a probe at once, and cuts the window as its round ends. */
+static void on_mark(Bbr* b) {
+  b->is_mark_in_round = b->full_bw_reached = true;
+  b->undo_from = UNBOUNDED;
+  if (b->state == CUBICHECK_PROBE_BW_UP) {
+    start_down(b);
+  }
+}
+
+/* §5.6.4.4. */
+static void on_timeout(Bbr* b) {
+  save_cwnd(b);
+  b->cwnd = min(b->cwnd, b->inflight + b->mss);
 }
 
 static void on_ack(Bbr* b, const cubicheck_event* frame) {
@@ -566,10 +628,9 @@ static void on_ack(Bbr* b, const cubicheck_event* frame) {
     b->inflight_latest = rs.delivered;
     b->loss_events_in_round = 0;
   }
-  /* §5.6.4.4, where persistent congestion stands for TCP's timeout. */
+  /* Persistent congestion stands for TCP's timeout. */
   if (frame->persistent_congestion) {
-    save_cwnd(b);
-    b->cwnd = min(b->cwnd, b->inflight + b->mss);
+    on_timeout(b);
   } else if (b->is_in_recovery &&
              frame->packets[frame->packet_count - 1].number >= b->recovery_end) {
     b->is_in_recovery = false;
@@ -579,6 +640,36 @@ static void on_ack(Bbr* b, const cubicheck_event* frame) {
   set_cwnd(b, &rs);
 }
 
+/* §5.2.1, and again on each new path (RFC 9000 §9.4). */
+static void start_path(Bbr* b) {
+  free(b->sent);
+  *b = (Bbr){.mss = b->mss, .initial_cwnd = b->initial_cwnd, .now = b->now, .random = b->random};
+  b->cwnd = b->probe_rtt_cwnd = b->initial_cwnd;
+  b->min_rtt_stamp = b->extra_acked_start = b->now;
+  b->state = CUBICHECK_STARTUP;
+  b->slots = 64;
+  b->sent = calloc((size_t)b->slots, sizeof *b->sent);
+  b->min_rtt = b->lifetime_min_rtt = b->inflight_longterm = b->probe_up_acked_per_inc = UNBOUNDED;
+  reset_short_term_model(b);
+  init_pacing_rate(b, MILLISECOND);
+}
+
+/* The initial window keeps its packets, and the window its bytes. */
+static void on_mss(Bbr* b, int64_t mss) {
+  b->initial_cwnd = b->initial_cwnd / b->mss * mss;
+  b->mss = mss;
+  b->cwnd = max(b->cwnd, b->delivered == 0 ? b->initial_cwnd : mss);
+}
+
+static void forget(Bbr* b, const cubicheck_packet* packet) { take(b, packet); }
+
+static void each(Bbr* b, void (*handle)(Bbr*, const cubicheck_packet*),
+                 const cubicheck_packet* packets, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    handle(b, &packets[i]);
+  }
+}
+
 static void on_event(void* self, const cubicheck_event* event) {
   Bbr* b = self;
   b->now = event->now;
@@ -586,33 +677,52 @@ static void on_event(void* self, const cubicheck_event* event) {
   if (event->app_limited) {
     mark_app_limited(b);
   }
-  if (event->kind == CUBICHECK_SEND) {
+  if (event->kind == CUBICHECK_SEND || event->kind == CUBICHECK_MTU_PROBE) {
     on_send(b, event->packets);
     return;
   }
   b->inflight = event->bytes_in_flight;
-  const bool is_frame = event->kind == CUBICHECK_FRAME;
-  for (size_t i = 0; i < (is_frame ? event->lost_count : event->packet_count); ++i) {
-    on_lost_packet(b, is_frame ? &event->lost[i] : &event->packets[i]);
-  }
-  if (is_frame) {
-    on_ack(b, event);
+  switch (event->kind) {
+    case CUBICHECK_FRAME:
+      each(b, on_lost_packet, event->lost, event->lost_count);
+      if (event->marked) {
+        on_mark(b);
+      }
+      on_ack(b, event);
+      break;
+    case CUBICHECK_LOSS:
+      each(b, on_lost_packet, event->packets, event->packet_count);
+      break;
+    case CUBICHECK_RETRANSMISSION_TIMEOUT:
+      each(b, on_lost_packet, event->packets, event->packet_count);
+      on_timeout(b);
+      break;
+    case CUBICHECK_LATE_ACK:
+      each(b, on_late_packet, event->packets, event->packet_count);
+      break;
+    case CUBICHECK_DISCARD:
+    case CUBICHECK_MTU_PROBE_LOSS:
+      each(b, forget, event->packets, event->packet_count);
+      break;
+    case CUBICHECK_MSS:
+      on_mss(b, event->mss);
+      break;
+    case CUBICHECK_PATH:
+      start_path(b);
+      break;
+    default:
+      /* Probe timeouts, uncounted packets and the old path's say nothing about this path. */
+      break;
   }
 }
 
-/* §5.2.1. */
 static void* create(const cubicheck_connection* connection) {
   Bbr* b = calloc(1, sizeof *b);
   b->mss = connection->mss;
-  b->cwnd = b->initial_cwnd = b->probe_rtt_cwnd = connection->initial_window;
-  b->now = b->min_rtt_stamp = b->extra_acked_start = connection->now;
+  b->initial_cwnd = connection->initial_window;
+  b->now = connection->now;
   b->random = (uint64_t)connection->seed;
-  b->state = CUBICHECK_STARTUP;
-  b->slots = 64;
-  b->sent = calloc((size_t)b->slots, sizeof *b->sent);
-  b->min_rtt = b->lifetime_min_rtt = b->inflight_longterm = b->probe_up_acked_per_inc = UNBOUNDED;
-  reset_short_term_model(b);
-  init_pacing_rate(b, MILLISECOND);
+  start_path(b);
   return b;
 }
 
@@ -640,8 +750,11 @@ const cubicheck_controller* cubicheck_get_controller(void) {
   static const cubicheck_controller controller = {
       .abi_version = CUBICHECK_ABI_VERSION_2,
       .features = CUBICHECK_TAKES_FRAMES | CUBICHECK_TAKES_PERSISTENT_CONGESTION |
-                  CUBICHECK_TAKES_CLOCK | CUBICHECK_SHOWS_PACING_RATE | CUBICHECK_SHOWS_PHASE |
-                  CUBICHECK_SHOWS_VARIABLES,
+                  CUBICHECK_TAKES_ECN | CUBICHECK_TAKES_LATE_ACK | CUBICHECK_TAKES_PROBE_TIMEOUT |
+                  CUBICHECK_TAKES_RETRANSMISSION_TIMEOUT | CUBICHECK_TAKES_DISCARD |
+                  CUBICHECK_TAKES_MSS | CUBICHECK_TAKES_PATH | CUBICHECK_TAKES_UNCOUNTED |
+                  CUBICHECK_TAKES_MTU_PROBE | CUBICHECK_TAKES_CLOCK | CUBICHECK_SHOWS_PACING_RATE |
+                  CUBICHECK_SHOWS_PHASE | CUBICHECK_SHOWS_VARIABLES,
       .create = create,
       .on_event = on_event,
       .observe = observe,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "network/simulator/download.hpp"
+#include "network/simulator/late_clock.hpp"
 
 namespace cubicheck::network {
 namespace {
@@ -23,7 +24,8 @@ Scenario scenario_of(const Schedule& schedule) {
       .sender = {.mss = connection.mss,
                  .initial_window = connection.initial_window.value / connection.mss.value,
                  .hystart = connection.hystart,
-                 .whole_packets = true},
+                 .whole_packets = true,
+                 .tcp_timeout = path.tcp_timeout},
       .receiver = {.ack_every = path.ack_every, .batch = path.ack_hold},
       .application = {.starts = first_write},
       .stages = path.stages,
@@ -53,6 +55,7 @@ class Timekeeper final : public Listener {
   }
 
   void on_start(const Connection<>& connection, const Observation<>& seen) override {
+    end_ += connection.start;
     listener_.on_start(connection, seen);
   }
 
@@ -76,8 +79,13 @@ class Timekeeper final : public Listener {
 
 void run_through_bottleneck(const Schedule& schedule, Controller& controller, Listener& listener) {
   Timekeeper timekeeper{schedule, listener};
-  download(scenario_of(schedule), {static_cast<std::uint64_t>(schedule.connection.seed)},
-           controller, timekeeper);
+  const RunId run{static_cast<std::uint64_t>(schedule.connection.seed)};
+  if (schedule.connection.start == Time{}) {
+    download(scenario_of(schedule), run, controller, timekeeper);
+  } else {
+    LateClock late{schedule.connection.start, controller, timekeeper};
+    download(scenario_of(schedule), run, late, late);
+  }
 }
 
 Bottleneck bottleneck_of(const Scenario& scenario) {

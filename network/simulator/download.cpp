@@ -6,6 +6,22 @@
 #include "network/simulator/receiver.hpp"
 
 namespace cubicheck {
+namespace {
+
+void send_one(Time now, QuicSender& sender, Link& link, InTransit<DataPacket>& packets) {
+  DataPacket packet = sender.send(now);
+  if (packet.is_doomed) {
+    return;
+  }
+  if (const std::optional<Time> arrival = link.carry(now, packet.payload.bytes)) {
+    packet.is_marked = link.marks();
+    packets.add(*arrival, packet);
+  } else {
+    sender.note_dropped(packet);
+  }
+}
+
+}  // namespace
 
 // All of a simulation is spent in this loop.
 [[gnu::flatten]] std::optional<Time> download(const Scenario& scenario, const RunId& run,
@@ -26,18 +42,26 @@ namespace cubicheck {
     const Time ack_arrives = sender.is_in_burst() ? max_time : acks.next_arrival();
     const Time timer_fires = sender.is_in_burst() ? max_time : sender.timer_due();
     now = std::max(now, std::min({receiver.ack_due(), packets.next_arrival(), ack_arrives,
-                                  timer_fires, sender.send_due()}));
+                                  timer_fires, sender.send_due(), sender.stage_due()}));
     if (now > scenario.transfer.timeout) {
       break;
     }
-    if (receiver.ack_due() <= now) {
+    if (sender.stage_due() <= now) [[unlikely]] {
+      if (const PathStage& stage = sender.begin_stage(now); sender.changes_path(stage)) {
+        forward.change_path();
+        back.change_path();
+        if (stage.extras_lost > 0) {
+          packets.clear();
+        }
+      }
+    } else if (receiver.ack_due() <= now) {
       const AckFrame frame = receiver.acknowledge(now);
       if (const std::optional<Time> arrival = back.carry(now, {})) {
         acks.add(*arrival, frame);
       }
     } else if (packets.next_arrival() <= now) {
       const DataPacket packet = packets.take();
-      receiver.receive(now, packet.number);
+      receiver.receive(now, packet.number, packet.is_marked);
       if (missing -= packet.payload.needed; missing == Bytes{}) {
         return now;
       }
@@ -48,11 +72,8 @@ namespace cubicheck {
       sender.on_ack(now, frame, covered);
     } else if (timer_fires <= now) {
       sender.on_timer(now);
-    } else if (const DataPacket packet = sender.send(now);
-               const auto arrival = forward.carry(now, packet.payload.bytes)) {
-      packets.add(*arrival, packet);
     } else {
-      sender.note_dropped(packet);
+      send_one(now, sender, forward, packets);
     }
   }
   return {};

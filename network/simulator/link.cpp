@@ -33,8 +33,15 @@ void Link::set_path(double bits_per_second, Time rtt) {
 // What is in the queue already leaves as it would have.
 void Link::enter(const PathStage& stage) {
   set_path(8 * static_cast<double>(stage.rate), stage.rtt);
+  if (direction_ == Direction::acks) {
+    frozen_until_ = stage.ack_freeze > Time{} ? stages_.began() + stage.ack_freeze : frozen_until_;
+    return;
+  }
+  mark_rate_ = static_cast<double>(stage.marks) / 1e3;
+  path_.reorder = static_cast<double>(stage.reorder) / 1e3;
+  path_.reorder_delay = stage.reorder_delay;
   policer_.reset();
-  if (stage.policer > 0 && direction_ == Direction::data) {
+  if (stage.policer > 0) {
     // Deep enough that the sender first sees the link's own rate.
     const double two_rounds = 2 * static_cast<double>(stage.rtt.value) / microseconds_per_byte_;
     policer_.emplace(stage.policer, Bytes{static_cast<std::int64_t>(two_rounds)} + mss_ * 4);
@@ -64,7 +71,7 @@ std::optional<Time> Link::carry(Time now, Bytes bytes) {
         static_cast<std::int64_t>(uniform() * static_cast<double>(path_.jitter.value + 1));
   }
   // Jitter keeps the order; only a packet that is held back is overtaken.
-  last_arrival_ = std::max(last_arrival_, arrival);
+  last_arrival_ = std::max({last_arrival_, arrival, frozen_until_});
   const bool is_held = path_.reorder > 0 && uniform() < path_.reorder;
   return is_held ? last_arrival_ + path_.reorder_delay : last_arrival_;
 }

@@ -25,6 +25,13 @@ class Link {
 
   // When a packet that enters now arrives, unless it is lost. `now` must not fall.
   [[nodiscard]] std::optional<Time> carry(Time now, Bytes bytes);
+  // Whether the packet just carried gets an ECN-CE mark.
+  [[nodiscard]] bool marks() { return mark_rate_ > 0 && uniform() < mark_rate_; }
+  // What enters from now on takes a new path, and does not wait behind what is on the old one.
+  void change_path() {
+    busy_until_ = 0;
+    last_arrival_ = {};
+  }
 
  private:
   struct Phase {
@@ -44,6 +51,9 @@ class Link {
   StageClock stages_;
   std::optional<network::Policer> policer_;
   Time delay_;
+  double mark_rate_ = 0;
+  // Nothing arrives before this.
+  Time frozen_until_;
   double microseconds_per_byte_ = 0;
   // The longest wait for the link that the queue has room for.
   double max_backlog_ = 0;
@@ -72,6 +82,8 @@ class InTransit {
   [[nodiscard]] Time next_arrival() const {
     return items_.empty() ? max_time : items_.front().arrival;
   }
+
+  void clear() { items_.clear(); }
 
   Item take() {
     const Item item = items_.front().item;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -21,7 +20,11 @@ QuicSender::QuicSender(const Scenario& scenario, std::uint32_t seed, Controller&
       controller_(controller),
       listener_(listener),
       stream_(scenario),
-      rtt_(scenario.path.rtt, scenario.receiver.max_ack_delay) {
+      rtt_(scenario.path.rtt, scenario.receiver.max_ack_delay),
+      stages_(scenario.stages) {
+  if (!scenario.stages.empty()) {
+    await_stage();
+  }
   has_run_out_ = stream_.ready_at() > Time{};
   Connection<> connection = scenario.connection();
   seen_ = &controller_.start(connection);
@@ -46,7 +49,7 @@ Bytes QuicSender::room() const {
 }
 
 Time QuicSender::send_due() const {
-  if (probes_due_ > 0) {
+  if (probes_due_ > 0 || uncounted_due_ > 0) {
     return earliest_send_;
   }
   return room() > Bytes{} ? std::max({earliest_send_, stream_.ready_at(), pacer_.due(*seen_)})
@@ -58,7 +61,7 @@ Time QuicSender::timer_due() const {
   if (loss_time_ < max_time || flight_.size() == 0 || probes_due_ > 0) {
     return loss_time_;
   }
-  return last_sent_ + rtt_.probe_timeout() * backoff_;
+  return awaits_tcp_timeout() ? tcp_timeout_due() : last_sent_ + rtt_.probe_timeout() * backoff_;
 }
 
 [[gnu::flatten]] DataPacket QuicSender::send(Time now) {
@@ -66,21 +69,30 @@ Time QuicSender::timer_due() const {
     throw InputError{
         fmt::format("a simulation may have {} packets in flight at most", max_packets_outstanding)};
   }
+  if (uncounted_due_ > 0 || (is_mtu_probe_due_ && can_probe_mtu())) [[unlikely]] {
+    return send_extra(now);
+  }
   const Payload payload = stream_.ready_at() <= now ? stream_.take(now, room()) : copy_of_oldest();
   probes_due_ = std::max(probes_due_ - 1, 0);
+  return launch(now, EventKind::send, payload);
+}
+
+DataPacket QuicSender::launch(Time now, EventKind kind, const Payload& payload) {
   reduction_.on_send(payload.bytes);
   pacer_.on_send(now, payload.bytes, *seen_);
   undelivered_.emplace_back();
   last_sent_ = now;
   earliest_send_ = now + options_.spacing;
-  emit(flight_.send(now, next_number_, payload.bytes));
+  emit(kind == EventKind::send ? flight_.send(now, next_number_, payload.bytes)
+                               : flight_.add(kind, now, next_number_, payload.bytes));
   in_burst_ = send_due() <= earliest_send_;
   return {next_number_++, payload};
 }
 
 // RFC 9002 §6.2.4: with no new data, a probe repeats old.
 Payload QuicSender::copy_of_oldest() {
-  return {flight_.find(oldest_)->bytes, std::exchange(undelivered(oldest_), {})};
+  return {std::min(flight_.find(oldest_)->bytes, options_.mss),
+          std::exchange(undelivered(oldest_), {})};
 }
 
 Bytes& QuicSender::undelivered(PacketNumber number) {
@@ -90,7 +102,9 @@ Bytes& QuicSender::undelivered(PacketNumber number) {
 // RFC 9002 §A.7.
 void QuicSender::on_ack(Time now, const AckFrame& frame, std::vector<PacketNumber>& numbers) {
   largest_acked_ = std::max(largest_acked_, frame.largest);
-  acknowledge_late(now, numbers);
+  if ((features_ & feature::of_version_2) != 0) {
+    settle_extras(now, numbers);
+  }
   std::erase_if(numbers, [&](PacketNumber number) { return flight_.find(number) == nullptr; });
   if (numbers.empty()) {
     return;
@@ -102,7 +116,12 @@ void QuicSender::on_ack(Time now, const AckFrame& frame, std::vector<PacketNumbe
     rtt_.sample(now - flight_.find(frame.largest)->sent_at, frame.delay);
   }
   const Bytes flight = flight_.bytes();
-  detect_losses(now, numbers, false);
+  find_losses(now, numbers);
+  if (frame.marks > marks_ && takes(features_, EventKind::ecn)) {
+    marks_ = frame.marks;
+    emit(flight_.mark(now, numbers.back()));
+  }
+  declare_losses(now, false);
   const Bytes before = seen_->cwnd;
   Event ack = flight_.ack(now, numbers, rtt_.latest(), rtt_.min());
   if ((features_ & feature::sender_state) != 0) {
@@ -115,28 +134,19 @@ void QuicSender::on_ack(Time now, const AckFrame& frame, std::vector<PacketNumbe
     reduction_.begin(now, flight);
   }
   reduction_.on_ack(ack, seen_->cwnd);
+  last_acked_ = now;
   backoff_ = 1;
   probes_due_ = 0;
-}
-
-void QuicSender::acknowledge_late(Time now, const std::vector<PacketNumber>& numbers) {
-  if (!takes(features_, EventKind::late_ack)) {
-    return;
-  }
-  lost_.clear();
-  std::copy_if(numbers.begin(), numbers.end(), std::back_inserter(lost_),
-               [&](PacketNumber number) { return flight_.lost().contains(number); });
-  std::sort(lost_.begin(), lost_.end());
-  if (!lost_.empty()) {
-    emit(flight_.make(EventKind::late_ack, now, lost_));
-  }
 }
 
 // RFC 9002 §A.9. Like quiche, one probe at the first timeout and two at each later one.
 void QuicSender::on_timer(Time now) {
   if (loss_time_ < max_time) {
-    detect_losses(now, {}, true);
+    find_losses(now, {});
+    declare_losses(now, true);
     probes_due_ = 0;
+  } else if (awaits_tcp_timeout()) {
+    time_out(now);
   } else {
     probes_due_ = backoff_ == 1 ? 1 : 2;
     backoff_ *= 2;
@@ -147,8 +157,7 @@ void QuicSender::on_timer(Time now) {
 }
 
 // RFC 9002 §A.10.
-void QuicSender::detect_losses(Time now, const std::vector<PacketNumber>& being_acked,
-                               bool by_timer) {
+void QuicSender::find_losses(Time now, const std::vector<PacketNumber>& being_acked) {
   lost_.clear();
   loss_time_ = max_time;
   auto next_acked = being_acked.begin();
@@ -165,6 +174,12 @@ void QuicSender::detect_losses(Time now, const std::vector<PacketNumber>& being_
       stream_.resend({packet->bytes, undelivered(number)});
     }
   }
+  if (!lost_.empty()) {
+    spare_mtu_probe(now);
+  }
+}
+
+void QuicSender::declare_losses(Time now, bool by_timer) {
   if (lost_.empty()) {
     return;
   }
@@ -207,7 +222,7 @@ void QuicSender::emit(Event&& event) {
   if (!event.precedes_its_ack()) {
     // A write that waits for the pacer, or comes at the very time of an ACK, still found none.
     const bool is_first_write =
-        has_run_out_ && !brings_packet(event.kind) && !stream_.must_resend();
+        has_run_out_ && event.kind != EventKind::send && !stream_.must_resend();
     has_run_out_ = (stream_.ready_at() > event.now || is_first_write) &&
                    room_in(*seen_, flight_.bytes()) >= options_.mss;
   }

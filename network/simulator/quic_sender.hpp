@@ -14,6 +14,9 @@ namespace cubicheck {
 struct DataPacket {
   PacketNumber number = 0;
   Payload payload;
+  bool is_marked = false;
+  // The stage says that the path drops it.
+  bool is_doomed = false;
 };
 
 // RFC 9002's loss recovery around a controller, after a handshake that measured the path's RTT.
@@ -26,25 +29,51 @@ class QuicSender {
   // The earliest time of each, which may have passed. `max_time` if there is none.
   [[nodiscard]] Time send_due() const;
   [[nodiscard]] Time timer_due() const;
+  // The start of the next stage that begins with an event.
+  [[nodiscard]] Time stage_due() const { return stage_due_; }
   // Whether the latest send left both room and data for another.
   [[nodiscard]] bool is_in_burst() const { return in_burst_; }
   [[nodiscard]] bool is_running() const { return is_running_; }
 
   DataPacket send(Time now);
   // For the count of needed bytes only: the path dropped the packet just sent.
-  void note_dropped(const DataPacket& packet) { undelivered_.back() = packet.payload.needed; }
+  void note_dropped(const DataPacket& packet) {
+    if (packet.payload.needed > Bytes{}) {
+      undelivered_.back() = packet.payload.needed;
+    }
+  }
   // `numbers` are what `frame` newly covers, and are used up.
   void on_ack(Time now, const AckFrame& frame, std::vector<PacketNumber>& numbers);
   void on_timer(Time now);
+  // Makes the events of the stage that is due, and returns that stage.
+  const PathStage& begin_stage(Time now);
+  [[nodiscard]] bool changes_path(const PathStage& stage) const {
+    return stage.path > 0 && takes(features_, EventKind::path);
+  }
 
  private:
   [[nodiscard]] Bytes room() const;
   [[nodiscard]] Payload copy_of_oldest();
   [[nodiscard]] Bytes& undelivered(PacketNumber number);
-  void detect_losses(Time now, const std::vector<PacketNumber>& being_acked, bool by_timer);
+  DataPacket launch(Time now, EventKind kind, const Payload& payload);
+  void find_losses(Time now, const std::vector<PacketNumber>& being_acked);
+  void declare_losses(Time now, bool by_timer);
   [[nodiscard]] bool is_persistent(const Event& loss) const;
-  void acknowledge_late(Time now, const std::vector<PacketNumber>& numbers);
   void emit(Event&& event);
+
+  // For controllers that take the events of version 2, in quic_sender_extra_events.cpp.
+  void await_stage();
+  void change_path(Time now, Time rtt);
+  void discard(Time now, std::int64_t packets);
+  [[nodiscard]] bool can_probe_mtu() const;
+  DataPacket send_extra(Time now);
+  void settle_extras(Time now, const std::vector<PacketNumber>& numbers);
+  void acknowledge_among(const network::PacketSet& packets, EventKind kind, Time now,
+                         const std::vector<PacketNumber>& numbers);
+  void spare_mtu_probe(Time now);
+  [[nodiscard]] bool awaits_tcp_timeout() const;
+  [[nodiscard]] Time tcp_timeout_due() const;
+  void time_out(Time now);
 
   Scenario::Sending options_;
   Controller& controller_;
@@ -63,6 +92,8 @@ class QuicSender {
   PacketNumber next_number_ = 0;
   PacketNumber largest_acked_ = -1;
   Time last_sent_;
+  Time last_acked_;
+  std::int64_t marks_ = 0;
   Time earliest_send_;
   Time loss_time_ = max_time;
   std::int64_t backoff_ = 1;
@@ -71,6 +102,15 @@ class QuicSender {
   // The latest event left room in the window, and nothing to fill it with.
   bool has_run_out_ = false;
   bool is_running_ = true;
+
+  // At the next stage that begins with an event, if there is one.
+  StageClock stages_;
+  Time stage_due_ = max_time;
+  std::int64_t uncounted_due_ = 0;
+  bool is_mtu_probe_due_ = false;
+  bool are_extras_lost_ = false;
+  // What has not been heard of the old path by then is lost.
+  Time old_path_deadline_;
 };
 
 }  // namespace cubicheck

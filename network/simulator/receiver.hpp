@@ -14,6 +14,8 @@ struct AckFrame {
   std::int64_t packets_received = 0;
   PacketNumber largest = 0;
   Time delay;
+  // The ECN-CE count.
+  std::int64_t marks = 0;
 };
 
 // When to acknowledge: RFC 9000 §13.2, or an event loop that reads its socket on a timer.
@@ -21,7 +23,7 @@ class Receiver {
  public:
   explicit Receiver(const Scenario::Receiving& policy) : policy_(policy) {}
 
-  void receive(Time now, PacketNumber number) {
+  void receive(Time now, PacketNumber number, bool is_marked = false) {
     const bool is_out_of_order = number != largest_ + 1;
     if (number > largest_) {
       largest_ = number;
@@ -30,9 +32,10 @@ class Receiver {
     arrivals_.push_back(number);
     ++received_;
     ++unacknowledged_;
+    marks_ += is_marked ? 1 : 0;
     if (policy_.batch > Time{}) {
       ack_due_ = std::min(ack_due_, now + policy_.batch);
-    } else if (is_out_of_order || unacknowledged_ >= policy_.ack_every) {
+    } else if (is_out_of_order || is_marked || unacknowledged_ >= policy_.ack_every) {
       ack_due_ = now;
     } else {
       ack_due_ = std::min(ack_due_, now + policy_.max_ack_delay);
@@ -45,7 +48,7 @@ class Receiver {
     ack_due_ = max_time;
     unacknowledged_ = 0;
     // A busy loop cannot tell how long a packet sat in the socket.
-    return {received_, largest_, policy_.batch > Time{} ? Time{} : now - largest_at_};
+    return {received_, largest_, policy_.batch > Time{} ? Time{} : now - largest_at_, marks_};
   }
 
   // The packets that `frame` covers and no frame read before it did, in order of arrival.
@@ -62,6 +65,7 @@ class Receiver {
   std::deque<PacketNumber> arrivals_;
   std::int64_t received_ = 0;
   std::int64_t read_ = 0;
+  std::int64_t marks_ = 0;
   std::int64_t unacknowledged_ = 0;
   PacketNumber largest_ = -1;
   Time largest_at_;

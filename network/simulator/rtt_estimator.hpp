@@ -25,6 +25,9 @@ class RttEstimator {
     smoothed_ = (smoothed_ * 7 + adjusted) / 8;
   }
 
+  // RFC 9000 §9.4.
+  void restart(Time first_sample) { *this = {first_sample, max_ack_delay_}; }
+
   [[nodiscard]] Time latest() const { return latest_; }
   [[nodiscard]] Time min() const { return min_; }
   [[nodiscard]] Time smoothed() const { return smoothed_; }

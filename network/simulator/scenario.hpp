@@ -50,6 +50,8 @@ struct Scenario {
     Time spacing;
     // It waits for room for a whole packet. A sender that paces always does.
     bool whole_packets = false;
+    // As `Bottleneck` has it. Only a search sets it.
+    std::int64_t tcp_timeout = 0;
   };
   struct Receiving {
     std::int64_t ack_every = 2;

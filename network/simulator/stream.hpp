@@ -46,6 +46,8 @@ class Stream {
     return {again.bytes + fresh, again.needed + fresh};
   }
 
+  void set_mss(Bytes mss) { mss_ = mss; }
+
   void resend(const Payload& lost) {
     resend_ = {resend_.bytes + lost.bytes, resend_.needed + lost.needed};
   }

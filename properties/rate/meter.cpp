@@ -38,7 +38,7 @@ Setback setback_of(const PathStage& before, const PathStage& now) {
   if (now.rtt > before.rtt) {
     return Setback::longer_rtt;
   }
-  if (now.drops()) {
+  if (now.looks_congested()) {
     return Setback::loss;
   }
   if (now.rate != before.rate || now.rtt != before.rtt) {
@@ -66,6 +66,7 @@ void Meter::start(const Parameters& design, const Bottleneck& bottleneck,
                   const Connection<>& connection, const Observation<>& seen) {
   *this = {};
   design_ = &design;
+  start_ = connection.start;
   clock_ = StageClock{bottleneck.stages};
   widest_ = path_ = {clock_.stage(), connection.mss, connection.initial_window, bottleneck.queue,
                      bottleneck.ack_hold + bottleneck.jitter};
@@ -86,7 +87,9 @@ void Meter::enter_stage() {
   has_slowed_ |= stage.rate < before.rate;
   circumstances_ |= stage.pause > Time{} ? circumstance::after_pause : 0;
   has_shrunk_ |= has_slowed_ || stage.rtt < before.rtt;
-  has_been_even_ &= path_.is_even() && !has_shrunk_;
+  has_been_even_ &= path_.is_even() && !has_shrunk_ && !stage.bunches_acks();
+  has_had_long_waits_ |= has_slowed_ || stage.bunches_acks() || !path_.is_brisk();
+  least_rtt_ = std::min(least_rtt_, stage.rtt);
   widest_.stage.rate = std::max(widest_.stage.rate, stage.rate);
   widest_.stage.rtt = std::max(widest_.stage.rtt, stage.rtt);
   // Under a trickle every sample of the RTT may include the receiver's wait for a second packet.
@@ -94,11 +97,8 @@ void Meter::enter_stage() {
     widest_.ack_wait = std::max(widest_.ack_wait, lone_ack_wait_);
   }
 
-  is_calm_ = stage.is_calm() && path_.is_brisk();
-  can_measure_ = is_calm_ && path_.queue >= path_.mss * pipe_packets &&
-                 static_cast<double>(path_.ack_wait.value) <=
-                     design_->ack_hold_rtts * static_cast<double>(stage.rtt.value);
-  counter_.restart(now_);
+  survey_path();
+  counter_.restart(start_ + now_);
   recent_ = {};
   steady_ = {};
   rounds_in_stage_ = rounds_since_full_ = rounds_near_link_ = 0;
@@ -107,8 +107,64 @@ void Meter::enter_stage() {
   shortfall_ = collapse_ = overshoot_ = standing_queue_ = same_phase_ = {};
 }
 
+void Meter::survey_path() {
+  is_calm_ = path_.stage.is_calm() && path_.is_brisk();
+  can_measure_ = is_calm_ && path_.queue >= path_.mss * pipe_packets &&
+                 static_cast<double>(path_.ack_wait.value) <=
+                     design_->ack_hold_rtts * static_cast<double>(path_.stage.rtt.value);
+}
+
+// The controller must forget the old path (RFC 9000 §9.4), so nothing that happened there excuses
+// it.
+void Meter::begin_path() {
+  widest_ = path_;
+  least_rtt_ = max_time;
+  setback_ = Setback::birth;
+  has_lost_since_setback_ = is_settled_ = has_slowed_ = has_shrunk_ = has_had_long_waits_ = false;
+  has_been_even_ = true;
+  circumstances_ = 0;
+  rtt_rose_at_.reset();
+  enter_stage();
+}
+
+void Meter::note_event(const Event& event) {
+  switch (event.kind) {
+    case EventKind::path:
+      return begin_path();
+    case EventKind::mss:
+      // To a stack that counts in packets, the link has a new rate.
+      path_.mss = event.more.mss;
+      widest_.mss = std::max(widest_.mss, path_.mss);
+      setback_ = std::max(setback_, Setback::new_rate);
+      has_been_even_ = false;
+      return survey_path();
+    case EventKind::retransmission_timeout:
+      setback_ = std::max(setback_, Setback::loss);
+      [[fallthrough]];
+    case EventKind::loss:
+    case EventKind::ecn:
+    case EventKind::persistent_congestion:
+      has_lost_since_setback_ = true;
+      break;
+    // None of these says that the path has changed, so all that was owed still is.
+    case EventKind::send:
+    case EventKind::ack:
+    case EventKind::late_ack:
+    case EventKind::probe_timeout:
+    case EventKind::discard:
+    case EventKind::old_path_ack:
+    case EventKind::old_path_loss:
+    case EventKind::uncounted_send:
+    case EventKind::uncounted_ack:
+    case EventKind::uncounted_loss:
+    case EventKind::mtu_probe:
+    case EventKind::mtu_probe_loss:
+      break;
+  }
+}
+
 void Meter::observe(const Event& event, const Observation<>& seen) {
-  now_ = event.now;
+  now_ = event.now - start_;
   is_settled_ &= !begins_stage_;
   begins_stage_ = false;
   while (clock_.advance(now_)) {
@@ -119,7 +175,7 @@ void Meter::observe(const Event& event, const Observation<>& seen) {
   if (event.bytes_in_flight == Bytes{} && grace() > Time{}) {
     circumstances_ |= circumstance::after_pause;
   }
-  has_lost_since_setback_ |= event.kind == EventKind::loss;
+  note_event(event);
   if (std::exchange(phase_, phase_in(seen)) != phase_in(seen)) {
     same_phase_.pay();
     probed_to_ = {};
@@ -152,7 +208,8 @@ void Meter::end_round() {
 
 // Its least RTT is too short until that expires, and a filter of two windows takes twice as long.
 bool Meter::may_hold_old_rtt() const {
-  const Time lifetime = std::max(min_rtt_lifetime, Time{design_->probe_rtt_interval_us});
+  const Time lifetime =
+      std::max(min_rtt_lifetime, design_->probe_rtt_interval(widest_.pipe_time()));
   return rtt_rose_at_ && now_ - *rtt_rose_at_ < lifetime * 2;
 }
 

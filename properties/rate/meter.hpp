@@ -45,6 +45,15 @@ class Meter {
   // Whether more rounds of this stage would show something.
   [[nodiscard]] bool is_waiting() const;
 
+  // Whether a run that ends now leaves it open if the controller would have paid in time.
+  [[nodiscard]] bool is_open(const Debt& debt) const {
+    return is_calm_ && (debt.is_pending() || rounds_in_stage_ <= std::ssize(recent_));
+  }
+
+  // Since the connection started.
+  [[nodiscard]] Time age() const { return now_; }
+  // The shortest of the path's stages so far. The handshake measured the first.
+  [[nodiscard]] Time least_rtt() const { return least_rtt_; }
   [[nodiscard]] const Path& path() const { return path_; }
   // The event is the first of its stage, or ends a round.
   [[nodiscard]] bool begins_stage() const { return begins_stage_; }
@@ -67,6 +76,8 @@ class Meter {
   [[nodiscard]] bool has_shrunk() const { return has_shrunk_; }
   // Nothing so far can have made the link seem faster than it is.
   [[nodiscard]] bool has_been_even() const { return has_been_even_; }
+  // At some time a round may have lasted far longer than the path's own RTT.
+  [[nodiscard]] bool has_had_long_waits() const { return has_had_long_waits_; }
   // Of the fastest link and the longest RTT so far.
   [[nodiscard]] const Path& widest() const { return widest_; }
 
@@ -93,6 +104,9 @@ class Meter {
 
  private:
   void enter_stage();
+  void begin_path();
+  void note_event(const Event& event);
+  void survey_path();
   void end_round();
   void count_throughput();
   void count_overshoot();
@@ -108,7 +122,9 @@ class Meter {
   Path path_;
   Path widest_;
   Time lone_ack_wait_;
+  Time start_;
   Time now_;
+  Time least_rtt_ = max_time;
   RoundCounter counter_;
   std::array<Rounds, 3> recent_;
   std::int64_t rounds_in_stage_ = 0;
@@ -123,6 +139,7 @@ class Meter {
   bool has_slowed_ = false;
   Circumstances circumstances_ = 0;
   bool has_shrunk_ = false;
+  bool has_had_long_waits_ = false;
   bool has_been_even_ = true;
   std::optional<Time> rtt_rose_at_;
   std::int64_t rounds_since_full_ = 0;

@@ -9,7 +9,6 @@
 namespace cubicheck::rate {
 namespace {
 
-constexpr Occasions every_event = occasion::any | occasion::other;
 // 72 Pbit/s. An adapter reports anything larger as this.
 constexpr std::int64_t absurd_rate = std::int64_t{1} << 53;
 
@@ -30,8 +29,9 @@ struct PacingRateIsSane {
     // A schedule can starve a rate-based controller's estimate down to nothing, as no link does.
     const bool may_be_zero = scene.parameters.is_rate_based() && scene.meter == nullptr;
     const auto& [is_set, rate] = pacing_in(scene);
-    // A loss-based controller may stop pacing.
-    if (scene.meter != nullptr && !is_set && scene.transition.before.seen.pacing_rate.is_set) {
+    // A loss-based controller may stop pacing, and any may start a new path unpaced.
+    if (scene.meter != nullptr && !is_set && scene.transition.before.seen.pacing_rate.is_set &&
+        scene.kind != EventKind::path) {
       return {true, false};
     }
     return {is_set, rate >= (may_be_zero ? 0 : 1) && rate < absurd_rate};
@@ -50,44 +50,6 @@ struct PacingRateIsSane {
                        : rate >= absurd_rate ? " or more: it has overflowed"
                                              : "");
   }
-};
-
-// RFC 9002 §7.7 has 1.25 windows a smoothed RTT.
-struct PacingKeepsUp {
-  static constexpr Occasions occasions = every_event;
-  // A rate that is set once a round lags slow start by half, and one from an RTT and four times its
-  // variation is lower by as much again.
-  static constexpr double least_share = 0.2;
-  // A stack may cap its rate at that of an interface.
-  static constexpr double lowest_cap = 125e6;
-
-  Outcome<> observe(const Scene& scene) {
-    if (scene.transition.is_ack) {
-      rtt = std::max(scene.event->latest_rtt, rtt + (scene.event->latest_rtt - rtt) / 16);
-    } else if (scene.kind == EventKind::path) {
-      rtt = std::max(rtt, PacingKeepsUp{}.rtt);
-    }
-    if (!scene.transition.is_send) {
-      earlier_window = scene.before();
-    }
-    window = std::min(scene.after(), earlier_window);
-    return {pacing_in(scene).is_set && pacing_of(scene) > 0,
-            pacing_of(scene) >= std::min(lowest_cap, least_share * rate_of(window, rtt))};
-  }
-
-  [[nodiscard]] std::string cause(const Scene& scene) const {
-    return fmt::format(
-        "After {} the pacing rate is {}. To send the window of {} bytes within {}, which is no "
-        "less than the smoothed RTT, takes {}.",
-        at_event(scene), rate_text(pacing_of(scene)), window.value, to_string(rtt),
-        rate_text(rate_of(window, rtt)));
-  }
-
-  // It falls more slowly than any smoothed RTT, from TCP's first timeout (RFC 6298 §2).
-  Time rtt = 1_s;
-  // The rate may be one event behind the window.
-  Bytes earlier_window;
-  Bytes window;
 };
 
 struct OutputFloor {
@@ -120,33 +82,37 @@ struct OutputFloor {
 };
 
 struct OutputCeiling {
-  static constexpr Occasions occasions = every_ack;
+  static constexpr Occasions occasions = all_but_plain_sends;
   // Startup's gain of 2.9 is on the rate and on the quanta, and what ACKs bunch comes on top.
   static constexpr double most_pipes = 8;
 
   // §5.5.8.1 and §5.6.3: three quanta of the largest size.
   static constexpr double offload_budget = 3 * 65'536;
 
-  static double ceiling_of(const Path& widest) {
-    return offload_budget +
-           most_pipes * (widest.pipe() + static_cast<double>(widest.initial_window.value));
-  }
-
-  static Outcome<> observe(const Scene& scene) {
+  Outcome<> observe(const Scene& scene) {
     const Meter* meter = scene.meter;
-    if (meter == nullptr || !meter->ends_round() || meter->has_slowed() ||
-        !meter->path().is_brisk()) {
+    if (meter == nullptr) {
       return {};
     }
-    return {true, static_cast<double>(scene.after().value) <= ceiling_of(meter->widest())};
+    // A wait that is not of its own making may be taken for the path's RTT.
+    if (scene.transition.is_ack && meter->has_had_long_waits()) {
+      longest_rtt = std::max(longest_rtt, scene.event->latest_rtt);
+    }
+    const Path& widest = meter->widest();
+    pipe = std::max(widest.pipe(), widest.bytes_in(longest_rtt));
+    return {true, real_bytes(scene.after()) <=
+                      offload_budget + most_pipes * (pipe + real_bytes(widest.initial_window))};
   }
 
-  static std::string cause(const Scene& scene) {
+  [[nodiscard]] std::string cause(const Scene& scene) const {
     return fmt::format(
         "After {} the window is {} bytes, though {:.0f} would fill the path at its fastest and "
         "longest.",
-        at_event(scene), scene.after().value, scene.meter->widest().pipe());
+        at_event(scene), scene.after().value, pipe);
   }
+
+  Time longest_rtt;
+  double pipe = 0;
 };
 
 struct PacingCeiling {
@@ -159,9 +125,7 @@ struct PacingCeiling {
       return {};
     }
     const Path& widest = scene.meter->widest();
-    // The handshake may have measured a path that no packet has taken since.
-    least_rtt =
-        std::min({least_rtt, scene.meter->path().stage.rtt, scene.tracker.usage().min_rtt()});
+    least_rtt = std::min({least_rtt, scene.meter->least_rtt(), scene.event->min_rtt});
     known = std::max(widest.link(), rate_of(widest.initial_window, least_rtt));
     return {
         scene.meter->ends_round() && scene.meter->rounds_in_stage() > 1 && pacing_in(scene).is_set,
@@ -185,14 +149,13 @@ struct PacesByPhase {
   // Well under a probe's 1.25.
   static constexpr double most_gain = 1.1;
 
-  Outcome<> observe(const Scene& scene) {
+  static Outcome<> observe(const Scene& scene) {
     if (scene.meter == nullptr || !scene.transition.is_ack || !scene.meter->has_been_even()) {
       return {};
     }
     // A sample may hold two packets too many, and is taken over the least RTT or more.
-    least_rtt = std::min(least_rtt, scene.meter->path().stage.rtt);
     const double most =
-        most_gain * scene.meter->path().link() + rate_of(scene.mss() * 2, least_rtt);
+        most_gain * scene.meter->path().link() + rate_of(scene.mss() * 2, scene.meter->least_rtt());
     const Phase phase = phase_in(scene.transition.after.seen);
     const bool is_restrained = phase == Phase::drain || phase == Phase::down ||
                                phase == Phase::cruise || phase == Phase::refill;
@@ -205,8 +168,6 @@ struct PacesByPhase {
                        name_of(phase_in(scene.transition.after.seen)),
                        rate_text(scene.meter->path().link()));
   }
-
-  Time least_rtt = max_time;
 };
 
 // However much is lost, the estimate falls no lower than what still arrives.
@@ -255,9 +216,10 @@ struct PauseKeepsRate {
     const PathStage& stage = meter->path().stage;
     if (meter->setback() > Setback::birth || scene.transition.is_loss ||
         !meter->path().is_brisk()) {
-      *this = {};
+      *this = {.acks = acks};
       return {};
     }
+    acks += scene.transition.is_ack ? 1 : 0;
     if (stage.pause > Time{}) {
       follow_pause(*meter, pacing_of(scene));
     }
@@ -272,8 +234,8 @@ struct PauseKeepsRate {
 
   void follow_pause(const Meter& meter, double pacing) {
     // From birth, the rate means something only once there has been an RTT to set it by.
-    if (held == 0 && (meter.begins_stage() || meter.rounds_in_stage() == 2)) {
-      const bool is_newborn = !meter.begins_stage();
+    if (held == 0 && acks >= 2 && (meter.begins_stage() || meter.rounds_in_stage() == 2)) {
+      const bool is_newborn = !meter.begins_stage() && acks <= 2 * pipe_packets;
       held = std::min(meter.path().link(), pacing);
       least_share = meter.is_settled() || is_newborn ? 0.6 : share_after_startup;
     }
@@ -294,6 +256,7 @@ struct PauseKeepsRate {
   // The rate before the pause, up to the link's, or 0.
   double held = 0;
   double least_share = 0;
+  std::int64_t acks = 0;
 };
 
 struct PauseSkipsProbeRtt {
@@ -304,7 +267,7 @@ struct PauseSkipsProbeRtt {
       return {};
     }
     const Transition<>& event = scene.transition;
-    if (event.ends_idleness() && event.before.now > Time{}) {
+    if (event.ends_idleness() && std::exchange(has_sent, true)) {
       pause = phase_in(event.after.seen) != Phase::probe_rtt ? event.idle_time() : Time{};
     }
     if (!event.is_ack) {
@@ -326,6 +289,7 @@ struct PauseSkipsProbeRtt {
 
   Time pause;
   Time ended;
+  bool has_sent = false;
 };
 
 }  // namespace
@@ -340,13 +304,6 @@ std::vector<Property> output_properties() {
            .ground = &ground::unintended,
            .topic = "pacing",
            .holds_of_any_family = true}),
-      watched_by<PacingKeepsUp>(
-          {.name = "pacing-keeps-up",
-           .statement = "The pacing rate sends a fifth of the window each RTT, or more.",
-           .source = "A stall; RFC 9002 §7.7",
-           .needs = feature::pacing_rate,
-           .ground = &ground::unintended,
-           .topic = "pacing"}),
       about_rates<OutputFloor>({.name = "output-floor",
                                 .statement = "Without loss, the window is four packets or more.",
                                 .source = "BBR §5.6.4.3",

@@ -16,6 +16,8 @@ const Meter* after_calm_round(const Scene& scene) {
                                                                                       : nullptr;
 }
 
+bool can_measure(const Meter* meter) { return meter != nullptr && meter->can_measure(); }
+
 // A run puts a response to the test only if it comes, or is late.
 Outcome<> outcome_of(const Debt& debt) { return {!debt.is_pending(), !debt.is_late()}; }
 
@@ -49,10 +51,16 @@ struct Fills {
 
   static Outcome<> observe(const Scene& scene) {
     const Meter* meter = after_calm_round(scene);
-    return meter != nullptr && meter->can_measure() && meter->path().is_roomy() &&
-                   meter->setback() >= least && meter->setback() <= most
-               ? outcome_of(meter->shortfall())
-               : Outcome<>{};
+    return applies(meter) ? outcome_of(meter->shortfall()) : Outcome<>{};
+  }
+
+  static bool is_waiting(const Scene& scene) {
+    return applies(scene.meter) && scene.meter->is_open(scene.meter->shortfall());
+  }
+
+  static bool applies(const Meter* meter) {
+    return can_measure(meter) && meter->path().is_roomy() && meter->setback() >= least &&
+           meter->setback() <= most;
   }
 
   static std::string cause(const Scene& scene) {
@@ -65,7 +73,11 @@ struct NoLastingCollapse {
 
   static Outcome<> observe(const Scene& scene) {
     const Meter* meter = after_calm_round(scene);
-    return meter != nullptr && meter->can_measure() ? outcome_of(meter->collapse()) : Outcome<>{};
+    return can_measure(meter) ? outcome_of(meter->collapse()) : Outcome<>{};
+  }
+
+  static bool is_waiting(const Scene& scene) {
+    return can_measure(scene.meter) && scene.meter->is_open(scene.meter->collapse());
   }
 
   static std::string cause(const Scene& scene) {
@@ -79,9 +91,15 @@ struct PacesNearLink {
 
   static Outcome<> observe(const Scene& scene) {
     const Meter* meter = after_calm_round(scene);
-    return meter != nullptr && meter->can_measure() && meter->has_slowed() == has_slowed
-               ? outcome_of(meter->overshoot())
-               : Outcome<>{};
+    return applies(meter) ? outcome_of(meter->overshoot()) : Outcome<>{};
+  }
+
+  static bool is_waiting(const Scene& scene) {
+    return applies(scene.meter) && scene.meter->is_open(scene.meter->overshoot());
+  }
+
+  static bool applies(const Meter* meter) {
+    return can_measure(meter) && meter->has_slowed() == has_slowed;
   }
 
   static std::string cause(const Scene& scene) {
@@ -255,55 +273,6 @@ struct SteadyLoss {
   bool is_unheeded = false;
 };
 
-// A clock in the wrong unit, or rounds that end at every ACK, cut these short. That costs a lone
-// flow little, so it shows in nothing but the phases.
-struct PhasesLast {
-  static constexpr Occasions occasions = occasion::any | occasion::other;
-
-  Outcome<> observe(const Scene& scene) {
-    if (scene.meter == nullptr) {
-      return {};
-    }
-    least_rtt = std::min(least_rtt, scene.meter->path().stage.rtt);
-    const Phase now = phase_in(scene.transition.after.seen);
-    if (now == phase) {
-      return {};
-    }
-    left = std::exchange(phase, now);
-    lasted = scene.now() - std::exchange(began, scene.now());
-    // Each bound is half of the least that any version has.
-    if (left == Phase::probe_rtt) {
-      probe_rtt_ended = scene.now();
-      return {true, lasted >= probe_rtt_duration / 2};
-    }
-    if (phase == Phase::probe_rtt) {
-      lasted = scene.now() - probe_rtt_ended;
-      return {true, lasted >= Time{scene.parameters.probe_rtt_interval_us} / 5};
-    }
-    return {left == Phase::refill && phase == Phase::up, lasted >= least_rtt / 2};
-  }
-
-  [[nodiscard]] std::string cause(const Scene& scene) const {
-    if (phase == Phase::probe_rtt) {
-      return fmt::format("ProbeRTT begins at {}, only {} after {}. Its interval is {}.",
-                         to_string(scene.now()), to_string(lasted),
-                         probe_rtt_ended == Time{} ? "the connection did" : "the last one ended",
-                         to_string(Time{scene.parameters.probe_rtt_interval_us}));
-    }
-    return fmt::format("{} ends at {}, after only {}. It takes {} or more.", name_of(left),
-                       to_string(scene.now()), to_string(lasted),
-                       left == Phase::probe_rtt ? to_string(probe_rtt_duration)
-                                                : "a round, which is " + to_string(least_rtt));
-  }
-
-  Phase phase = Phase::unnamed;
-  Phase left = Phase::unnamed;
-  Time began;
-  Time lasted;
-  Time probe_rtt_ended;
-  Time least_rtt = max_time;
-};
-
 // A sample that is as low as any before it shows an empty queue as well as ProbeRTT would.
 struct ProbeRttHappens {
   static constexpr Occasions occasions = every_ack;
@@ -321,7 +290,7 @@ struct ProbeRttHappens {
     const Time adjusted = rtt - scene.event->more.ack_delay;
     const bool dips = is_dip(scene, std::min(least_rtt, rtt));
     const Time waited = scene.now() - since;
-    const Time interval{scene.parameters.probe_rtt_interval_us};
+    const Time interval = scene.parameters.probe_rtt_interval(rtt);
     if (dips || rtt <= least_rtt || adjusted <= least_adjusted) {
       since = scene.now();
       peak = scene.after();
@@ -362,7 +331,7 @@ struct ProbeRttHappens {
 };
 
 std::string_view unless_it_probes_rtt(const Parameters& design) {
-  return design.probe_rtt_interval_us > 0 ? "" : "the design has no ProbeRTT";
+  return design.probe_rtt_interval(1_us) > Time{} ? "" : "the design has no ProbeRTT";
 }
 
 }  // namespace
@@ -453,11 +422,6 @@ std::vector<Property> response_properties() {
                                      .source = "BBR §5.1.1",
                                      .needs = feature::phase,
                                      .ground = &ground::unintended}),
-      about_rates<PhasesLast>({.name = "phases-last",
-                               .statement = "No refill, ProbeRTT or wait for it is cut far short.",
-                               .source = "BBR §5.3.3.3, §5.3.4.1",
-                               .needs = feature::phase,
-                               .ground = &ground::declared}),
   };
 }
 

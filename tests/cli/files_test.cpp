@@ -100,9 +100,9 @@ TEST(Corpus, AFolderNamesItsLayoutAndANewerOneIsRefused) {
   const std::string fuzz = "cubicheck fuzz --runs 20 --property minimum-window --corpus inputs";
   ASSERT_EQ(scratch.shell("mkdir inputs; echo old >inputs/a; " + fuzz).status, 0);
   EXPECT_EQ(read_text(scratch.path("inputs/a")), "old\n");
-  EXPECT_TRUE(exists(scratch.path("inputs/.layout-2")));
+  EXPECT_TRUE(exists(scratch.path("inputs/.layout-3")));
 
-  EXPECT_THAT(scratch.shell("mv inputs/.layout-2 inputs/.layout-99; " + fuzz).err,
+  EXPECT_THAT(scratch.shell("mv inputs/.layout-3 inputs/.layout-99; " + fuzz).err,
               HasSubstr("newer than this cubicheck"));
 }
 

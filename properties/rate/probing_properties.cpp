@@ -1,0 +1,335 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "properties/rate/meter.hpp"
+#include "properties/rate/rate_properties.hpp"
+#include "properties/words.hpp"
+
+// Probing that is wrongly timed or sized costs a lone flow little, so it shows only in the phases.
+namespace cubicheck::rate {
+namespace {
+
+Phase phase_after(const Scene& scene) { return phase_in(scene.transition.after.seen); }
+
+bool is_congestion(const Scene& scene) {
+  return scene.transition.is_loss || scene.kind == EventKind::retransmission_timeout;
+}
+
+// A single odd cycle has many good reasons: a random first phase, a probe that stopped short of an
+// old loss and is tried again at once (§5.3.3.9), or an estimate that changed at the same ACK. None
+// of those comes three times in a row.
+class OddCycles {
+ public:
+  static constexpr int most_in_a_row = 2;
+
+  Outcome<> add(bool is_odd) {
+    count_ = is_odd ? count_ + 1 : 0;
+    return {!is_odd || count_ > most_in_a_row, count_ <= most_in_a_row};
+  }
+
+ private:
+  int count_ = 0;
+};
+
+// A clock in the wrong unit, or rounds that end at every ACK, cut these short.
+struct PhasesLast {
+  static constexpr Occasions occasions = every_event;
+
+  Outcome<> observe(const Scene& scene) {
+    if (scene.meter == nullptr) {
+      return {};
+    }
+    const Time age = scene.meter->age();
+    latest_rtt = scene.transition.is_ack ? scene.event->latest_rtt : latest_rtt;
+    // Losses count for the round that they come in, which may end in the next.
+    congested_until = is_congestion(scene) ? age + latest_rtt * 2 : congested_until;
+    if (phase_after(scene) == phase) {
+      return {};
+    }
+    left = std::exchange(phase, phase_after(scene));
+    const Time since = std::exchange(began, age);
+    const bool was_undone = std::exchange(is_undone, scene.kind == EventKind::late_ack);
+    lasted = age - since;
+    least_rtt = scene.meter->least_rtt();
+    // Each bound is half of the least that any version has.
+    if (left == Phase::probe_rtt) {
+      probe_rtt_ended = age;
+      return {true, lasted >= probe_rtt_duration / 2};
+    }
+    if (phase == Phase::probe_rtt) {
+      lasted = age - probe_rtt_ended;
+      return {true, lasted >= interval_of(scene) / 5};
+    }
+    // §5.5.11.2: an undo that goes back to Startup has it look for a full pipe anew.
+    const bool resumed_startup = left == Phase::startup && was_undone && congested_until < since;
+    // A round that begins between two ACKs may end at the next (§5.5.1), and an undo's does.
+    const bool refilled = left == Phase::refill && phase == Phase::up && !was_undone;
+    return {resumed_startup || refilled, lasted >= least_rtt / 2};
+  }
+
+  // A design that has both may count in RTTs only on long paths.
+  [[nodiscard]] Time interval_of(const Scene& scene) const {
+    const Parameters& design = scene.parameters;
+    return design.probe_rtt_interval(design.probe_rtt_interval_us > 0 ? Time{} : least_rtt);
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    if (phase == Phase::probe_rtt) {
+      return fmt::format("ProbeRTT begins at {}, only {} after {}. Its interval is {}.",
+                         to_string(scene.now()), to_string(lasted),
+                         probe_rtt_ended == Time{} ? "the connection did" : "the last one ended",
+                         to_string(interval_of(scene)));
+    }
+    if (left == Phase::startup) {
+      return fmt::format(
+          "A late ACK undid the loss and went back to Startup, which ends again at {}, after only "
+          "{} and with no new loss. Finding the pipe full takes three rounds.",
+          to_string(scene.now()), to_string(lasted));
+    }
+    return fmt::format("{} ends at {}, after only {}. It takes {} or more.", name_of(left),
+                       to_string(scene.now()), to_string(lasted),
+                       left == Phase::probe_rtt ? to_string(probe_rtt_duration)
+                                                : "a round, which is " + to_string(least_rtt));
+  }
+
+  Phase phase = Phase::unnamed;
+  Phase left = Phase::unnamed;
+  // A late ACK began the phase.
+  bool is_undone = false;
+  Time began;
+  Time lasted;
+  Time probe_rtt_ended;
+  Time congested_until;
+  Time latest_rtt;
+  Time least_rtt;
+};
+
+// §5.3.3.8: from ProbeBW_DOWN, the next probe comes after 2 to 3 s, or after as many rounds as the
+// BDP has packets, up to 63, if that is sooner. Version 1 has no refill, and cruises for six RTTs.
+class ProbeInterval {
+ public:
+  static constexpr Occasions occasions = all_but_plain_sends;
+
+  Outcome<> observe(const Scene& scene) {
+    const Meter* meter = scene.meter;
+    if (meter == nullptr) {
+      return {};
+    }
+    const Phase left = std::exchange(phase_, phase_after(scene));
+    refills_ |= phase_ == Phase::refill;
+    // An undo starts the probe again (§5.5.11.2).
+    if (!meter->is_calm() || meter->begins_stage() || scene.kind == EventKind::late_ack) {
+      wait_.is_timed = false;
+    } else if (is_waiting_in(phase_) && !is_waiting_in(left)) {
+      wait_ = {.is_timed = true, .follows_probe = left == Phase::up, .began = scene.now()};
+    }
+    if (!wait_.is_timed) {
+      return {};
+    }
+    wait_.rounds += meter->ends_round() ? meter->recent()[0] : Rounds{};
+    wait_.is_timed = is_waiting_in(phase_);
+    if (wait_.is_timed) {
+      note_bdp(scene);
+      const bool is_late = meter->ends_round() && is_overdue(scene);
+      return {is_late, !is_late};
+    }
+    return wait_.follows_probe && (phase_ == Phase::refill || phase_ == Phase::up)
+               ? early_.add(is_early(scene))
+               : Outcome<>{};
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    const std::string waited = fmt::format("{} ({})", counted(wait_.rounds.count, "round"),
+                                           to_string(scene.now() - wait_.began));
+    const Time least{scene.parameters.probe_wait_us};
+    if (wait_.is_timed) {
+      return fmt::format(
+          "On a calm path it has waited {} since it last probed for bandwidth. The most is {} "
+          "rounds{}.",
+          waited, scene.parameters.probe_rounds,
+          least > Time{} ? ", or " + to_string(least * 3 / 2) : "");
+    }
+    return fmt::format(
+        "Three times in a row it has probed for bandwidth too soon, the last time at {}, after {}. "
+        "It should wait {}.",
+        to_string(scene.now()), waited,
+        refills_ ? fmt::format("{} or {:.0f} rounds, whichever is sooner", to_string(least),
+                               wait_.reno_rounds)
+                 : "six RTTs or more");
+  }
+
+ private:
+  struct Wait {
+    bool is_timed = false;
+    bool follows_probe = false;
+    Time began;
+    Rounds rounds;
+    // The least that it can have taken its BDP to be, in packets, up to §5.3.3.8.2's bound.
+    double reno_rounds = 62;
+  };
+
+  // A wait is plainly wrong once it is off by a quarter.
+  static constexpr double tolerance = 0.25;
+  // The count starts at 0 or 1, and a wait begins and ends in the middle of a round.
+  static constexpr std::int64_t uncounted_rounds = 2;
+
+  static bool is_waiting_in(Phase phase) { return phase == Phase::down || phase == Phase::cruise; }
+
+  void note_bdp(const Scene& scene) {
+    const auto& [is_paced, rate] = scene.transition.after.seen.pacing_rate;
+    const double paced = static_cast<double>(rate) * real_seconds(scene.meter->least_rtt());
+    // With no rate to go by, the window is two BDPs and some quanta.
+    const double bdp =
+        std::min(real_bytes(scene.after()), is_paced ? paced : real_bytes(scene.after()) / 3);
+    wait_.reno_rounds = std::min(wait_.reno_rounds, bdp / real_bytes(scene.mss()));
+  }
+
+  [[nodiscard]] bool is_early(const Scene& scene) const {
+    const Time waited = scene.now() - wait_.began;
+    if (!refills_) {
+      return waited < scene.meter->least_rtt() * 3;
+    }
+    return real_seconds(waited) <
+               (1 - tolerance) * real_seconds(Time{scene.parameters.probe_wait_us}) &&
+           static_cast<double>(wait_.rounds.count + uncounted_rounds) <
+               (1 - tolerance) * wait_.reno_rounds;
+  }
+
+  // Version 1 may keep to a policer's rate again and again, which `phases-end` bounds.
+  [[nodiscard]] bool is_overdue(const Scene& scene) const {
+    const Time most = Time{scene.parameters.probe_wait_us} * 3 / 2;
+    const Time waited = scene.now() - wait_.began - scene.meter->recent()[0].time;
+    return refills_ &&
+           (wait_.rounds.count > scene.parameters.probe_rounds + uncounted_rounds ||
+            (most > Time{} && real_seconds(waited) > (1 + tolerance) * real_seconds(most)));
+  }
+
+  Phase phase_ = Phase::unnamed;
+  bool refills_ = false;
+  Wait wait_;
+  OddCycles early_;
+};
+
+// §5.6.1: the gain is 1 before a probe, 1.25 in it, and 0.9 after it, or 0.75 in version 1. The
+// estimate is hidden, but it is much the same on both sides of a step from one phase to the next.
+class ProbeStrength {
+ public:
+  static constexpr Occasions occasions = all_but_plain_sends;
+
+  Outcome<> observe(const Scene& scene) {
+    const Meter* meter = scene.meter;
+    if (meter == nullptr) {
+      return {};
+    }
+    const auto& [is_paced, shown] = scene.transition.after.seen.pacing_rate;
+    is_disturbed_ |= !meter->is_calm() || is_congestion(scene) || !is_paced || shown <= 0;
+    if (!scene.transition.is_ack) {
+      return {};
+    }
+    const auto rate = static_cast<double>(shown);
+    const double earlier_rate = std::exchange(rate_, rate);
+    const Phase left = std::exchange(phase_, phase_after(scene));
+    if (left == phase_) {
+      return std::exchange(is_after_step_, false) && !is_disturbed_ ? judge_step(scene)
+                                                                    : Outcome<>{};
+    }
+    const bool begins = phase_ == Phase::up && (left == Phase::refill || left == Phase::cruise);
+    const bool ends = left == Phase::up && (phase_ == Phase::down || phase_ == Phase::cruise);
+    is_disturbed_ =
+        phase_ == Phase::up ? !begins || !meter->is_calm() || earlier_rate <= 0 : is_disturbed_;
+    is_after_step_ = begins || (ends && phase_ == Phase::down);
+    before_step_ = earlier_rate;
+    after_step_ = rate;
+    lasted_ = scene.now() - std::exchange(began_, scene.now());
+    is_about_length_ = ends;
+    return ends && !is_disturbed_ ? brief_.add(lasted_ < meter->least_rtt() / 2) : Outcome<>{};
+  }
+
+  [[nodiscard]] std::string cause(const Scene& scene) const {
+    if (is_about_length_) {
+      return fmt::format(
+          "Three times in a row, and with no loss, ProbeBW_UP has ended before its packets could "
+          "be acknowledged. The last ended at {}, after {}.",
+          to_string(scene.now()), to_string(lasted_));
+    }
+    const Interval gains = gains_in(phase_, scene.parameters);
+    return fmt::format(
+        "Three times in a row {} has had the wrong gain. At {} it took the pacing rate from {} to "
+        "{}, which makes that gain {:.2f}. It should be from {:.2f} to {:.2f}.",
+        name_of(phase_), to_string(began_), rate_text(before_step_), rate_text(rate_),
+        gain_of(rate_, scene.parameters), gains.low, gains.high);
+  }
+
+ private:
+  // A probe adds at least half of what the design says, and is too hard by a fifth at most. After
+  // it, the queue must drain, and the link must not be left half idle.
+  static Interval gains_in(Phase phase, const Parameters& design) {
+    return phase == Phase::up ? Interval{(1 + design.probe_gain) / 2, design.probe_gain * 1.2}
+                              : Interval{0.6, 0.97};
+  }
+
+  [[nodiscard]] double gain_of(double rate, const Parameters& design) const {
+    return rate / before_step_ * (phase_ == Phase::up ? 1 : design.probe_gain);
+  }
+
+  // A stack may set the new gain only at the next ACK, so either of the two may show it.
+  Outcome<> judge_step(const Scene& scene) {
+    is_about_length_ = false;
+    const Interval gains = gains_in(phase_, scene.parameters);
+    const auto fits = [&](double rate) {
+      const double gain = gain_of(rate, scene.parameters);
+      return gain >= gains.low && gain <= gains.high;
+    };
+    return (phase_ == Phase::up ? rises_ : falls_).add(!fits(after_step_) && !fits(rate_));
+  }
+
+  Phase phase_ = Phase::unnamed;
+  // Since the latest probe began, something else may have moved the rate.
+  bool is_disturbed_ = true;
+  bool is_after_step_ = false;
+  bool is_about_length_ = false;
+  // The pacing rate after the latest ACK, and on both sides of the latest change of phase.
+  double rate_ = 0;
+  double before_step_ = 0;
+  double after_step_ = 0;
+  Time began_;
+  Time lasted_;
+  OddCycles rises_;
+  OddCycles falls_;
+  OddCycles brief_;
+};
+
+}  // namespace
+
+std::vector<Property> probing_properties() {
+  return {
+      about_rates<PhasesLast>(
+          {.name = "phases-last",
+           .statement = "No refill, ProbeRTT or wait for it is cut far short, and nor is a Startup "
+                        "that an undo resumes.",
+           .source = "BBR §5.3.3.3, §5.3.4.1, §5.5.11.2",
+           .needs = feature::phase,
+           .ground = &ground::declared}),
+      about_rates<ProbeInterval>(
+          {.name = "probe-interval",
+           .statement = "Between probes for bandwidth it waits 1 to 1.5 times probe_wait_us, or a "
+                        "round for each packet of the BDP up to 62, and probe_rounds at most. "
+                        "With no refill, it waits three RTTs or more.",
+           .source = "BBR §5.3.3.8",
+           .needs = feature::phase,
+           .ground = &ground::declared,
+           .topic = "probing"}),
+      about_rates<ProbeStrength>(
+          {.name = "probe-strength",
+           .statement =
+               "A probe for bandwidth raises pacing by about probe_gain for half an RTT or "
+               "more, and a gain of 0.6 to 0.97 follows it.",
+           .source = "BBR §5.3.3.4, §5.6.1",
+           .needs = feature::pacing_rate | feature::phase,
+           .ground = &ground::declared,
+           .topic = "probing"}),
+  };
+}
+
+}  // namespace cubicheck::rate
