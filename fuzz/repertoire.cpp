@@ -77,10 +77,10 @@ std::vector<Situation> Repertoire::situations() const {
                    generator.usual_events});
   }
   // These keep the connection of any other run, and replace its steps.
-  const auto add = [&](const auto& make, double weight, double usual_events) {
-    const auto draw = [any = all[0].draw, make](Random& random) {
+  const auto add = [&](auto* make, double weight, double usual_events) {
+    const auto draw = [any = all[0].draw, takes = features, make](Random& random) {
       Schedule schedule = schedule_of(any(random));
-      make(schedule, random);
+      make(schedule, takes, random);
       return input_of(schedule);
     };
     all.push_back({draw, weight, usual_events});
@@ -94,9 +94,7 @@ std::vector<Situation> Repertoire::situations() const {
   constexpr Features of_recovery =
       feature::late_ack | feature::retransmission_timeout | feature::can_send;
   if (!has_bottlenecks && (has_prr || (features & of_recovery) != 0)) {
-    add([takes = features](Schedule& schedule,
-                           Random& random) { make_recovery(schedule, takes, random); },
-        4, 1'000);
+    add(make_recovery, 4, 1'000);
   }
   if (has_bottlenecks) {
     // The other runs are far shorter, and bring the events and timings that no link makes.

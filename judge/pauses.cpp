@@ -9,6 +9,22 @@
 namespace cubicheck::judge {
 namespace {
 
+// A stack may forget its least RTT (RFC 9002 §5.2), as quiche and Linux do after 300 s. CUBIC aims
+// one RTT ahead, so from then on a longer pause can fairly leave a larger window.
+class LeastRttAge {
+ public:
+  // `now` is on the clock of the run with the longer pause.
+  bool may_have_expired(const Event& event, Time now) {
+    if (event.kind == EventKind::ack && event.latest_rtt <= event.min_rtt) {
+      seen_at_ = now;
+    }
+    return event.kind == EventKind::ack && now - seen_at_.value_or(now) > 300_s;
+  }
+
+ private:
+  std::optional<Time> seen_at_;
+};
+
 std::string inflation_cause(const History& history, const Stretch& stretch,
                             const Observation<>& shorter, const Observation<>& longer) {
   const Time from = history.event(stretch.event - 1).now;
@@ -168,6 +184,7 @@ PauseTrials::Parting PauseTrials::run_again(std::span<const Pause> pauses, std::
   flight_.clear();
   auto next = pauses.begin();
   Time shift;
+  LeastRttAge least_rtt;
   for (std::size_t i = 0; i < history_.size(); ++i) {
     if (next != pauses.end() && next->event == i) {
       shift += change(*next++, by);
@@ -179,6 +196,9 @@ PauseTrials::Parting PauseTrials::run_again(std::span<const Pause> pauses, std::
     const Event event = flight_.repeat(first, first.now + shift);
     if (!takes(controller_.features(), event.kind)) {
       continue;
+    }
+    if (least_rtt.may_have_expired(event, first.now + std::max(shift, Time{}))) {
+      return {i};
     }
     const Observation<>& second = controller_.on(event);
     if (shift == Time{}) {

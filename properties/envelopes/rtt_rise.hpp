@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "properties/monitor.hpp"
 
@@ -34,7 +35,10 @@ class RttRise {
     const Sample sample = sample_in(scene);
     // A stack that skips the samples of an unused window, or that may see two of its rounds end in
     // one ACK, has rounds that are not ours.
-    is_regular_ &= scene.reading().use.is_saturated && scene.event->bytes() * 3 <= scene.before();
+    const bool had_filled =
+        std::exchange(has_filled_, has_filled_ || scene.reading().use.is_saturated);
+    is_regular_ &= !has_filled_ ||
+                   (scene.reading().use.is_saturated && scene.event->bytes() * 3 <= scene.before());
     note_timed_round(scene);
     if (scene.event->packets.back().number >= round_end_) {
       round_end_ = scene.tracker.usage().next_number();
@@ -42,7 +46,7 @@ class RttRise {
       rounds_[0] = none;
     }
     base_ = is_regular_ ? extremes().low : least_;
-    earlier_high_ = extremes().high;
+    earlier_high_ = had_filled ? extremes().high : Time{};
     // A stack that counts a sample for each packet has its eight soonest. One fewer allows for an
     // ACK that it counts in two rounds.
     const bool is_high = sample.high >= risen_from(base_);
@@ -57,7 +61,8 @@ class RttRise {
   [[nodiscard]] bool may_have_risen() const { return may_have_risen_; }
   // The least that a stack's last round can have had as its least RTT.
   [[nodiscard]] Time base() const { return base_; }
-  // The highest sample of the latest rounds, before the latest ACK. 0 if there was none.
+  // The highest sample of the latest rounds, before the latest ACK. 0 until one has found a full
+  // window.
   [[nodiscard]] Time earlier_high() const { return earlier_high_; }
   [[nodiscard]] Time least() const { return least_; }
 
@@ -85,6 +90,7 @@ class RttRise {
   PacketNumber round_end_ = 0;
   Time timed_round_start_;
   Bytes timed_round_left_;
+  bool has_filled_ = false;
   bool is_regular_ = true;
   bool may_have_risen_ = false;
   std::int64_t high_packets_ = 0;
