@@ -77,7 +77,9 @@ class Prober {
  private:
   [[nodiscard]] Connection<> connection(std::int64_t mss = 1'350, std::int64_t packets = 10) const {
     const Bytes size{within(mss, world_.mss)};
-    return {size, size * within(packets, world_.initial_window)};
+    return {.mss = size,
+            .initial_window = size * within(packets, world_.initial_window),
+            .may_pass_window = world_.may_pass_window};
   }
 
   // What cuts and grows as CUBIC or NewReno does is one of them, whatever else it does.
@@ -257,7 +259,7 @@ class Prober {
     // RFC 9002 §7.6.2: there must have been an RTT sample.
     probe.send_byte();
     probe.drain();
-    for (const Time wait : {0_us, 1_s, 0_us}) {
+    for (const Time wait : {1_us, 1_s, 0_us}) {
       probe.wait(wait);
       probe.send_byte();
     }

@@ -10,6 +10,17 @@ void clamp_to(std::int64_t& value, const std::optional<Narrowing::Range>& range)
   value = range ? std::clamp(value, range->least, range->most) : value;
 }
 
+// `parts` are steps or stages, each of which may bring a new packet size.
+void narrow_mss(auto& parts, Bytes largest, const Narrowing& world) {
+  for (auto& part : parts) {
+    if (part.mss > Bytes{}) {
+      clamp_to(part.mss.value, world.mss);
+      largest = std::max(largest, part.mss);
+      part.mss = world.mss_only_grows ? largest : part.mss;
+    }
+  }
+}
+
 }  // namespace
 
 Schedule narrowed(Schedule schedule, const Narrowing& world) {
@@ -25,22 +36,15 @@ Schedule narrowed(Schedule schedule, const Narrowing& world) {
   schedule.stretch = std::min(schedule.stretch, longest);
   connection.start = world.duration_us ? Time{} : connection.start;
   clamp_to(schedule.calm.rtt.value, world.rtt_us);
+  connection.may_pass_window |= world.may_pass_window;
+  narrow_mss(schedule.bottleneck.stages, connection.mss, world);
+  narrow_mss(schedule.steps, connection.mss, world);
   for (PathStage& stage : schedule.bottleneck.stages) {
     clamp_to(stage.rtt.value, world.rtt_us);
-    if (stage.mss > Bytes{}) {
-      clamp_to(stage.mss.value, world.mss);
-    }
   }
-  connection.may_pass_window |= world.may_pass_window;
-  Bytes largest_mss = connection.mss;
   for (Step& step : schedule.steps) {
     clamp_to(step.rtt.value, world.rtt_us);
     step.idle = std::min(step.idle, longest);
-    if (step.mss > Bytes{}) {
-      clamp_to(step.mss.value, world.mss);
-      largest_mss = std::max(largest_mss, step.mss);
-      step.mss = world.mss_only_grows ? largest_mss : step.mss;
-    }
   }
   return schedule;
 }

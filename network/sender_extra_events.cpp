@@ -3,19 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "network/extra_packets.hpp"
 #include "network/sender.hpp"
 
 namespace cubicheck {
 namespace {
 
-constexpr Bytes ack_only_size = 50_bytes;
 constexpr Bytes largest_packet = 65'527_bytes;
 // More of either would end a real connection.
 constexpr std::int64_t most_timeouts = 8;
 constexpr std::int64_t most_uncounted = 8;
 // RFC 9002 §6.4: the Initial, 0-RTT and Handshake keys go, once each and in the first few flights.
 constexpr std::int64_t most_discards = 3;
-constexpr PacketNumber end_of_handshake = 100;
 
 }  // namespace
 
@@ -27,10 +26,11 @@ void Sender::before_sends(const Step& step) {
   }
   for (std::int64_t i = 0;
        i < std::min(step.uncounted, most_uncounted) && may(EventKind::uncounted_send); ++i) {
-    emit(flight_.add(EventKind::uncounted_send, now_, next_number_, std::min(ack_only_size, mss_)));
+    emit(flight_.add(EventKind::uncounted_send, now_, next_number_,
+                     std::min(network::uncounted_packet_size, mss_)));
   }
   // RFC 9000 §14.4: a probe needs room in the window.
-  const Bytes size = std::min(mss_ + mss_ / 8, largest_packet);
+  const Bytes size = network::mtu_probe_size(mss_);
   if (step.probe > 0 && size > mss_ && room_for_a_packet(size, may_pass_window_) <= room() &&
       !flight_.probe() && may(EventKind::mtu_probe)) {
     emit(flight_.add(EventKind::mtu_probe, now_ += step.delay, next_number_, size));
@@ -48,16 +48,11 @@ void Sender::before_ack(const Step& step) {
   }
 }
 
-// Something is always left in flight, as the packet that confirms the next keys is.
 void Sender::discard(std::int64_t packets) {
-  if (packets == 0 || flight_.size() < 2 || discards_ == most_discards ||
-      !may(EventKind::discard)) {
+  if (packets == 0 || discards_ == most_discards || !may(EventKind::discard)) {
     return;
   }
-  flight_.oldest(0, std::min(static_cast<std::size_t>(packets), flight_.size() - 1), lost_);
-  std::erase_if(lost_, [&](PacketNumber number) {
-    return number >= end_of_handshake || number == flight_.probe();
-  });
+  network::pick_discarded(flight_, packets, lost_);
   if (!lost_.empty()) {
     ++discards_;
     emit(flight_.make(EventKind::discard, now_, lost_));

@@ -72,12 +72,11 @@ std::vector<std::string> command_of(const SimulateRequest& request, const Case& 
 }  // namespace
 
 report::Document run_simulate(const SimulateRequest& request, const Progress& progress) {
-  const formats::Sweep sweep =
-      request.scenario.empty()
-          ? formats::parse_sweep(formats::built_in_scenario_text("incident"), "incident",
-                                 request.sets, request.sweeps)
-          : formats::parse_sweep(formats::scenario_text(request.scenario), request.scenario,
-                                 request.sets, request.sweeps);
+  formats::Sweep sweep = request.scenario.empty()
+                             ? formats::parse_sweep(formats::built_in_scenario_text("incident"),
+                                                    "incident", request.sets, request.sweeps)
+                             : formats::parse_sweep(formats::scenario_text(request.scenario),
+                                                    request.scenario, request.sets, request.sweeps);
   if (sweep.points.size() > 1 && !(request.trace.empty() && request.qlog.empty())) {
     throw InputError{"--trace and --qlog save one run: choose its point with --set, not --sweep"};
   }
@@ -88,6 +87,9 @@ report::Document run_simulate(const SimulateRequest& request, const Progress& pr
                             .progress = progress};
   options.runs = request.runs.value_or(std::max(options.runs, request.shown.value_or(0)));
   const std::vector<Case> cases = cases_of(request);
+  for (formats::Sweep::Point& point : sweep.points) {
+    point.scenario.sender.may_pass_window |= cases[0].criteria.world.may_pass_window;
+  }
   Simulation simulation = simulate(sweep, cases, options);
   simulation.command = command_of(request, cases[0]);
 

@@ -41,6 +41,12 @@ std::string world_of(report::Json& data, const Narrowing& world) {
       ranges.push_back(fmt::format("{} {} to {}", name, range->least, range->most));
     }
   });
+  Narrowing::for_each_switch([&](const char* name, auto member) {
+    if (world.*member) {
+      data["world"][name] = true;
+      ranges.emplace_back(name);
+    }
+  });
   return ranges.empty() ? "" : fmt::format(" Narrowed to {}.", fmt::join(ranges, ", "));
 }
 

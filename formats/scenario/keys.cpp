@@ -68,6 +68,7 @@ constexpr auto scenario_keys = std::to_array<ScenarioKey<Scenario>>({
     {"sender.initial_window", [](Scenario& s, KeyText t) { s.sender.initial_window = typed::packets(t, 10'000); }},
     {"sender.hystart", [](Scenario& s, KeyText t) { s.sender.hystart = typed::is_on(t); }},
     {"sender.prr", [](Scenario& s, KeyText t) { s.sender.prr = typed::is_on(t); }},
+    {"sender.may_pass_window", [](Scenario& s, KeyText t) { s.sender.may_pass_window = typed::is_on(t); }},
     {"sender.spacing", [](Scenario& s, KeyText t) { s.sender.spacing = typed::duration(t); }},
     {"receiver.ack_every", [](Scenario& s, KeyText t) { s.receiver.ack_every = typed::packets(t, 10'000); }},
     {"receiver.max_ack_delay", [](Scenario& s, KeyText t) { s.receiver.max_ack_delay = typed::duration(t); }},

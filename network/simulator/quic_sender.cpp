@@ -25,8 +25,9 @@ QuicSender::QuicSender(const Scenario& scenario, std::uint32_t seed, Controller&
   if (!scenario.stages.empty()) {
     await_stage();
   }
-  has_run_out_ = stream_.ready_at() > Time{};
+  data_from_ = stream_.ready_at();
   Connection<> connection = scenario.connection();
+  limits_ = network::SendLimits{connection};
   seen_ = &controller_.start(connection);
   features_ = controller_.features();
   if ((features_ & feature::pacing_rate) != 0) {
@@ -45,6 +46,9 @@ Bytes QuicSender::room() const {
     return options_.mss;
   }
   const Bytes room = std::min(options_.mss, room_in(*seen_, flight_.bytes()));
+  if (options_.may_pass_window && room > Bytes{}) {
+    return options_.mss;
+  }
   return options_.whole_packets && room < options_.mss && flight_.size() > 0 ? Bytes{} : room;
 }
 
@@ -189,23 +193,11 @@ void QuicSender::declare_losses(Time now, bool by_timer) {
   if (options_.prr && seen_->cwnd < before) {
     reduction_.begin(now, loss.bytes_in_flight + loss.bytes());
   }
-  if (!by_timer && is_persistent(loss) && takes(features_, EventKind::persistent_congestion)) {
+  // A timer's packets were all sent within little more than an RTT, so they never amount to it.
+  if (!by_timer && takes(features_, EventKind::persistent_congestion) &&
+      persistence_.is_shown_by(loss.packets, rtt_)) {
     emit(flight_.persistent_congestion(now));
   }
-}
-
-// RFC 9002 §7.6.2: every packet sent over three probe timeouts is lost.
-bool QuicSender::is_persistent(const Event& loss) const {
-  const Packet* first = loss.packets.data();
-  for (const Packet& packet : loss.packets) {
-    if (packet.number - first->number != &packet - first) {
-      first = &packet;
-    }
-    if (packet.sent_at - first->sent_at > rtt_.probe_timeout() * 3) {
-      return true;
-    }
-  }
-  return false;
 }
 
 void QuicSender::emit(Event&& event) {
@@ -215,17 +207,13 @@ void QuicSender::emit(Event&& event) {
     ++oldest_;
   }
   if ((features_ & feature::sender_state) != 0) {
-    using enum Particulars::Supply;
-    event.more.supply = has_run_out_ ? ran_out : kept_up;
+    limits_.note(event, *seen_, std::exchange(data_from_, stream_.ready_at()));
+    event.more.supply = limits_.supply();
+  }
+  if (event.kind != EventKind::send) {
+    persistence_.note(event);
   }
   seen_ = &controller_.on(event);
-  if (!event.precedes_its_ack()) {
-    // A write that waits for the pacer, or comes at the very time of an ACK, still found none.
-    const bool is_first_write =
-        has_run_out_ && event.kind != EventKind::send && !stream_.must_resend();
-    has_run_out_ = (stream_.ready_at() > event.now || is_first_write) &&
-                   room_in(*seen_, flight_.bytes()) >= options_.mss;
-  }
   is_running_ &= listener_.on_event(event, *seen_);
 }
 

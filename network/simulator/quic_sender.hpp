@@ -3,6 +3,8 @@
 #include <deque>
 #include <vector>
 
+#include "network/persistent_congestion.hpp"
+#include "network/send_limits.hpp"
 #include "network/sender.hpp"
 #include "network/simulator/rate_reduction.hpp"
 #include "network/simulator/receiver.hpp"
@@ -58,7 +60,6 @@ class QuicSender {
   DataPacket launch(Time now, EventKind kind, const Payload& payload);
   void find_losses(Time now, const std::vector<PacketNumber>& being_acked);
   void declare_losses(Time now, bool by_timer);
-  [[nodiscard]] bool is_persistent(const Event& loss) const;
   void emit(Event&& event);
 
   // For controllers that take the events of version 2, in quic_sender_extra_events.cpp.
@@ -82,6 +83,8 @@ class QuicSender {
   RttEstimator rtt_;
   RateReduction reduction_;
   network::Pacer pacer_;
+  network::SendLimits limits_;
+  network::PersistentCongestion persistence_;
   Flight flight_;
   // For each packet from `oldest_` on, the needed bytes that the path dropped with it.
   std::deque<Bytes> undelivered_;
@@ -95,12 +98,12 @@ class QuicSender {
   Time last_acked_;
   std::int64_t marks_ = 0;
   Time earliest_send_;
+  // From when the stream had data, as the latest event left it.
+  Time data_from_;
   Time loss_time_ = max_time;
   std::int64_t backoff_ = 1;
   int probes_due_ = 0;
   bool in_burst_ = false;
-  // The latest event left room in the window, and nothing to fill it with.
-  bool has_run_out_ = false;
   bool is_running_ = true;
 
   // At the next stage that begins with an event, if there is one.

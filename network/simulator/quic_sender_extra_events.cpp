@@ -74,7 +74,7 @@ void QuicSender::discard(Time now, std::int64_t packets) {
 bool QuicSender::can_probe_mtu() const {
   const Bytes size = network::mtu_probe_size(options_.mss);
   return probes_due_ == 0 && !flight_.probe() && size > options_.mss &&
-         size <= room_in(*seen_, flight_.bytes());
+         room_for_a_packet(size, options_.may_pass_window) <= room_in(*seen_, flight_.bytes());
 }
 
 // An uncounted packet or a path MTU probe. Neither carries data.

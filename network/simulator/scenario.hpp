@@ -52,6 +52,8 @@ struct Scenario {
     bool whole_packets = false;
     // As `Bottleneck` has it. Only a search sets it.
     std::int64_t tcp_timeout = 0;
+    // As `Connection` has it.
+    bool may_pass_window = false;
   };
   struct Receiving {
     std::int64_t ack_every = 2;
@@ -76,7 +78,13 @@ struct Scenario {
   std::optional<std::int64_t> seed;
 
   [[nodiscard]] Connection<> connection() const {
-    return {sender.mss, sender.mss * sender.initial_window, sender.hystart, {}, seed.value_or(0)};
+    return {sender.mss,
+            sender.mss * sender.initial_window,
+            sender.hystart,
+            {},
+            seed.value_or(0),
+            receiver.max_ack_delay,
+            sender.may_pass_window};
   }
 };
 

@@ -178,7 +178,7 @@ TEST(SimulatedSender, WithFewerATimerDeclaresItAfterNineEighthsOfTheRtt) {
   EXPECT_NEAR(static_cast<double>(run.all(EventKind::loss)[0].now.value), 90'000, 5);
 }
 
-TEST(SimulatedSender, ProbesBackOffThroughAnOutageThatEndsAsPersistentCongestion) {
+TEST(SimulatedSender, ProbesBackOffThroughAnOutage) {
   const Downloaded run{{"transfer.size=100kB", "loss.rate=100%", "loss.until=500ms"}};
   std::vector<std::int64_t> probes;
   for (const Event& send : run.all(EventKind::send)) {
@@ -189,7 +189,8 @@ TEST(SimulatedSender, ProbesBackOffThroughAnOutageThatEndsAsPersistentCongestion
 
   // The first timeout is 10 + 4 * 5 + 25 ms.
   EXPECT_THAT(probes, testing::ElementsAre(55, 165, 165, 385, 385, 825, 825));
-  EXPECT_EQ(run.all(EventKind::persistent_congestion).size(), 1);
+  // RFC 9002 §7.6.2: the controller had been given no RTT sample when the outage began.
+  EXPECT_THAT(run.all(EventKind::persistent_congestion), testing::IsEmpty());
   EXPECT_TRUE(run.completion);
 }
 
