@@ -122,7 +122,8 @@ rc::Gen<Step> congestion() {
       {{12, step_with(gen::set(&Step::lost, any_of(1, 1, 1, 2, 3)), acked, turns)},
        {2, step_with(gen::set(&Step::held, any_of(1, 2)), gen::set(&Step::expired, any_of(1, 2)))},
        {4, step_with(gen::set(&Step::marked, any_of(1)), acked, turns)},
-       {5, step_with(gen::set(&Step::outage, any_of(1)), acked)}});
+       {5, step_with(gen::set(&Step::outage, any_of(1)),
+                     gen::set(&Step::outage_by_timer, rarely(20)), acked)}});
 }
 
 // The application pauses, or has little to send for a while.

@@ -29,7 +29,7 @@ class PersistentCongestion {
   explicit PersistentCongestion(const Connection<>& connection = {})
       : max_ack_delay_(connection.max_ack_delay) {}
 
-  // Call it with every event but sends.
+  // Call it with every event. Sends may be left out.
   void note(const Event& event);
 
   // `lost` is ascending. A timer's loss has no `sample`.

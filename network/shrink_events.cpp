@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "network/flight.hpp"
+#include "network/persistent_congestion.hpp"
 #include "network/shrinking.hpp"
 
 namespace cubicheck::network {
@@ -34,16 +35,40 @@ PacketNumber declaring(const History& history, std::size_t index) {
   return has_ack ? history.event(index).packets.back().number : -1;
 }
 
+// The losses that are followed by persistent congestion though RFC 9002's formula does not hold, or
+// the other way round.
+std::int64_t misreported_losses(const History& history) {
+  const auto kind_at = [&](std::size_t i) {
+    return i < history.size() ? history.event(i).kind : EventKind::send;
+  };
+  PersistentCongestion persistence;
+  std::int64_t count = 0;
+  for (std::size_t i = 0; i < history.size(); persistence.note(history.event(i++))) {
+    if (kind_at(i) == EventKind::loss) {
+      const bool is_reported = kind_at(i + 1) == EventKind::persistent_congestion;
+      std::optional<PersistentCongestion::RttSample> sample;
+      if (const std::size_t ack = i + (is_reported ? 2 : 1);
+          kind_at(ack) == EventKind::ack && !history.event(i).by_timer) {
+        sample = {history.event(ack).latest_rtt, history.event(ack).more.ack_delay};
+      }
+      count += persistence.is_shown_by(history.event(i).packets, sample) != is_reported ? 1 : 0;
+    }
+  }
+  return count;
+}
+
 // Dropping a packet can leave a send past the window, or a loss that no later ACK revealed.
 std::int64_t departures(const History& history) {
-  std::int64_t count = 0;
+  std::int64_t count = misreported_losses(history);
   PacketNumber largest_acked = -1;
   for (std::size_t i = 0; i < history.size(); ++i) {
     const Event event = history.event(i);
     if (event.kind == EventKind::send) {
       // The answer before it, since a controller that breaks gives none.
       const Bytes before = event.bytes_in_flight - event.bytes();
-      count += i > 0 && event.bytes() > room_in(history.seen(i - 1), before) ? 1 : 0;
+      const Bytes room = i > 0 ? room_in(history.seen(i - 1), before) : event.bytes();
+      // Some senders pass the window with their last packet, so no room at all counts twice.
+      count += (event.bytes() > room ? 1 : 0) + (room <= Bytes{} ? 1 : 0);
     } else if (event.kind == EventKind::ack) {
       largest_acked = std::max(largest_acked, event.packets.back().number);
     } else if (event.kind == EventKind::loss) {
