@@ -3,13 +3,13 @@
 #include <gmock/gmock.h>
 
 #include <random>
-#include <set>
 #include <sstream>
 
 #include "adapters/briefing.hpp"
 #include "base/errors.hpp"
 #include "formats/trace_file.hpp"
 #include "network/simulator/download.hpp"
+#include "tests/network/recorder.hpp"
 #include "tests/support/story.hpp"
 
 namespace cubicheck::test {
@@ -17,36 +17,6 @@ namespace {
 
 constexpr Features every_event =
     feature::ecn | feature::persistent_congestion | feature::of_version_2;
-
-// A window that never moves, and a record of all that it is told.
-class Recorder final : public Controller, public Listener {
- public:
-  explicit Recorder(Features features) : features_(features) {}
-
-  const Observation<>& start(const Connection<>& connection) override {
-    trace = {.connection = connection};
-    return seen = {.cwnd = connection.initial_window, .can_send = seen.can_send};
-  }
-  const Observation<>& on(const Event& event) override {
-    trace.history.append(event);
-    kinds.insert(name_of(event.kind));
-    return seen;
-  }
-  [[nodiscard]] Features features() const override { return features_; }
-  bool on_event(const Event& /*event*/, const Observation<>& /*seen*/) override { return true; }
-
-  const Trace& run(const Schedule& schedule) {
-    Sender{*this, *this}.run(schedule, 0);
-    return trace;
-  }
-
-  Trace trace;
-  Observation<> seen;
-  std::set<std::string_view> kinds;
-
- private:
-  Features features_;
-};
 
 Schedule schedule_with_extra_events(unsigned seed, Features features = every_event) {
   std::mt19937 random{seed};
