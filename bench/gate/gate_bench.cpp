@@ -2,7 +2,6 @@
 //
 //   gate_bench zoo SEEDS RUNS [NAME...]     each specimen, with its profile and without
 //   gate_bench library FILE PROFILE RUNS    the first error, and any warnings
-//   gate_bench differs FILE OTHER RUNS      whether the two windows part by over 25%
 
 #include <fmt/format.h>
 
@@ -11,7 +10,6 @@
 #include <set>
 
 #include "adapters/external.hpp"
-#include "commands/diff/side_by_side.hpp"
 #include "formats/profile_file.hpp"
 #include "fuzz/property_search.hpp"
 #include "judge/criteria.hpp"
@@ -86,18 +84,6 @@ void score_zoo(int seeds, int runs, const std::set<std::string_view>& names) {
   }
 }
 
-bool differs(const judge::Subject& subject, const judge::Subject& other, int runs) {
-  const std::unique_ptr<Controller> first = subject.make();
-  const std::unique_ptr<Controller> second = other.make();
-  commands::SideBySide pair{*first, *second, {25, true}};
-  bool has_parted = false;
-  fuzz::search_with_rapidcheck({.max_runs = runs}, [&](const Schedule& schedule) {
-    has_parted = pair.run(schedule).has_value();
-    return has_parted ? nullptr : &pair.history();
-  });
-  return has_parted;
-}
-
 int run(const std::vector<std::string>& words) {
   if (words.size() >= 3 && words[0] == "zoo") {
     score_zoo(std::stoi(words[1]), std::stoi(words[2]), {words.begin() + 3, words.end()});
@@ -105,9 +91,6 @@ int run(const std::vector<std::string>& words) {
     const Score found = score(adapters::library_subject(words[1]),
                               formats::read_profile_file(words[2]), 1, std::stoi(words[3]));
     fmt::print("{}\t{}\n", found.error, fmt::join(found.warnings, " "));
-  } else if (words.size() == 4 && words[0] == "differs") {
-    const judge::Subject subject = adapters::library_subject(words[1]);
-    fmt::print("{}\n", differs(subject, adapters::library_subject(words[2]), std::stoi(words[3])));
   } else {
     throw std::invalid_argument{"the top of gate_bench.cpp gives the usage"};
   }

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Makes every one-token mutant of three sound controllers, and counts those that fail the gate.
 
-Only a mutant with an answer that parts from the original's by over 25% counts. Each survivor is
-listed. Of a source that marks where its mechanisms begin and end, only that part is changed.
+Only a mutant with an answer that parts from the original's by over 25% counts. It gets RUNS runs
+of RapidCheck and then, if it survives those, the default `check`. Each survivor is listed.
+Of a source that marks where its mechanisms begin and end, only that part is changed.
 Usage: mutants.py BUILD_FOLDER [RUNS [SOURCE...]]
 """
 
@@ -76,6 +77,13 @@ def ask(build: Path, *words: object) -> str | None:
     return run.stdout.rstrip("\n") if run.returncode == 0 else None
 
 
+def fails(build: Path, *words: object) -> bool:
+    """Whether a command of cubicheck finds something, or the controller crashes."""
+    command = [str(build / "cubicheck"), *map(str, words)]
+    run = subprocess.run(command, capture_output=True, check=False, cwd=build / "mutants")
+    return run.returncode in (1, 2)
+
+
 def score(build: Path, source: str, runs: int) -> None:
     text, profile = (ROOT / source).read_text(), ROOT / PROFILES[source]
     original = build / "mutants" / f"{Path(source).stem}.so"
@@ -88,11 +96,14 @@ def score(build: Path, source: str, runs: int) -> None:
         if not compiles(mutated, library):
             continue
         made += 1
-        if ask(build, "differs", original, library, DIFF_RUNS) == "false":
+        subject = ["--controller-lib", library]
+        against = ["--against-controller-lib", original, "--tolerance", "25%", "--runs", DIFF_RUNS]
+        if not fails(build, "diff", *subject, *against):
             continue
         gross += 1
         verdict = ask(build, "library", library, profile, runs)
-        if verdict is None or not verdict.startswith("\t"):
+        is_quickly_caught = verdict is None or not verdict.startswith("\t")
+        if is_quickly_caught or fails(build, "check", *subject, "--profile", profile):
             caught += 1
         else:
             print(f"  survivor {index}, line {description}\n    warns:{verdict}", flush=True)
