@@ -67,8 +67,8 @@ bool is_worth_writing(const NamedParameter& parameter, const Criteria& criteria)
   if (name == "c" || name == "fast_convergence") {
     return !criteria.parameters.reno;
   }
-  const bool is_optional =
-      name.starts_with("round") || name.starts_with("initial_") || name == "maximum_packets";
+  const bool is_optional = name.starts_with("round") || name.starts_with("initial_") ||
+                           name == "undo_waits_for_all" || name == "maximum_packets";
   return !is_optional || parameter.get(criteria.parameters) != parameter.get({});
 }
 

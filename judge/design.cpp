@@ -190,7 +190,7 @@ class Prober {
     design_.undoes_blindly = design_.undo;
   }
 
-  // A loss in slow start that a late ACK shows to be spurious.
+  // A loss of two packets in slow start, which late ACKs show to be spurious.
   void measure_late_undo() {
     if (!takes(controller_.features(), EventKind::late_ack)) {
       return;
@@ -198,7 +198,7 @@ class Prober {
     Probe probe = full_at(40);
     const double window = probe.window();
     const double threshold = probe.threshold();
-    probe.ack({.lost = 1});
+    probe.ack({.lost = 2});
     // Enough for a window that follows the flight to have come down.
     for (int acks = 0; acks < 20; ++acks) {
       probe.fill();
@@ -206,8 +206,14 @@ class Prober {
     }
     const double reduced = probe.window();
     const double lowered = probe.threshold();
-    probe.ack_late();
-    design_.undo |= probe.window() > reduced + 2 || probe.threshold() > lowered + 2;
+    const auto is_undone = [&] {
+      probe.ack_late();
+      return probe.window() > reduced + 2 || probe.threshold() > lowered + 2;
+    };
+    const bool by_first = is_undone();
+    const bool by_last = is_undone();
+    design_.undo |= by_last;
+    design_.undo_waits_for_all = by_last && !by_first;
     recognise("undo", probe.window() >= window - 1 && reduced < window - 1 &&
                           probe.threshold() >= threshold);
   }

@@ -75,7 +75,8 @@ void Probe::ack(const Ack& ack) {
 
 void Probe::ack_late() {
   if (!lost_.empty() && is_running()) {
-    deliver(flight_.make(EventKind::late_ack, now_, lost_));
+    deliver(flight_.make(EventKind::late_ack, now_, {&lost_.back(), 1}));
+    lost_.pop_back();
   }
 }
 

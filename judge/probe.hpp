@@ -39,7 +39,7 @@ class Probe {
     bool is_persistent = false;
   };
   void ack(const Ack& ack);
-  // The packets that the latest loss declared arrive after all.
+  // The newest of the packets that the latest loss declared arrives after all.
   void ack_late();
   // One packet that never counts as in flight is sent, and lost an RTT later.
   void lose_uncounted();

@@ -92,6 +92,9 @@ constexpr std::array all_parameters{
         "Whether it comes down to the reduced window only gradually, by cwnd or by can_send"),
     name_parameter<&Parameters::undo>("undo", 0, 1, is_measured,
                                       "Whether a reduction can be undone"),
+    name_parameter<&Parameters::undo_waits_for_all>(
+        "undo_waits_for_all", 0, 1, keeps_default,
+        "Whether an undo waits for a late ACK of every packet that was lost, not just of one"),
     name_parameter<&Parameters::hystart>("hystart", 0, 1, is_measured,
                                          "Whether slow start can end without loss"),
     name_parameter<&Parameters::idle_restart>("idle_restart", 0, 1, is_measured,

@@ -49,6 +49,7 @@ struct Parameters {
   std::int64_t initial_packets = 0;
   std::int64_t initial_bytes = 0;
   bool heeds_uncounted_loss = false;
+  bool undo_waits_for_all = false;
 
   // Only the probes set these.
   std::int64_t floor_packets = 0;

@@ -35,6 +35,10 @@ class ReductionLog {
   [[nodiscard]] bool is_plainly_spurious() const {
     return has_evidence() && all_.back().is_plain && all_.back().lost.empty();
   }
+  // Whether the latest reduction surely answered the loss of a packet that is still missing.
+  [[nodiscard]] bool misses_a_packet() const {
+    return !all_.empty() && all_.back().is_plain && !all_.back().lost.empty();
+  }
   // These are about the latest reduction, of which there must be one.
   [[nodiscard]] Time time() const { return all_.back().at; }
   [[nodiscard]] const Observation<>& seen_before() const { return all_.back().seen; }

@@ -67,6 +67,11 @@ class FullReno {
     if (prr_) {
       state.can_send =
           flight_ > 0 || is("prr-stalls") ? prr_->allowed : std::max(prr_->allowed, mss_);
+      state.can_send = is("prr-allowance-wraps") && prr_->allowed < 0 ? INT64_MAX : state.can_send;
+    } else if (is("allowance-never-falls")) {
+      state.can_send = mss_;
+    } else if (is("allowance-starves")) {
+      state.can_send = std::max(std::min(cwnd_, 2 * mss_) - flight_, Number{0});
     }
     cubicheck_show(&state, "last_active", nullptr, last_active_);
   }
@@ -178,8 +183,14 @@ class FullReno {
     if (!hystart_ || is("hystart-never-slows")) {
       return;
     }
-    hystart_->on_ack(seconds(now_), seconds(newest.sent_at), seconds(frame.latest_rtt));
-    if (hystart_->phase() == HyStart::Phase::over && !is("hystart-never-ends")) {
+    // Times that are twice as large halve the least rise that counts.
+    const Number rtt = frame.latest_rtt * (is("hystart-too-keen") ? 2 : 1);
+    hystart_->on_ack(seconds(now_), seconds(newest.sent_at), seconds(rtt));
+    const bool is_cut_short =
+        is("hystart-skips-conservative") && hystart_->phase() != HyStart::Phase{};
+    const bool is_on_size = is("hystart-ends-on-size") && cwnd_ > 25 * mss_;
+    if (is_cut_short || is_on_size ||
+        (hystart_->phase() == HyStart::Phase::over && !is("hystart-never-ends"))) {
       ssthresh_ = cwnd_;
       in_slow_start() = false;
       hystart_.reset();
@@ -220,21 +231,27 @@ class FullReno {
 
   // RFC 5681 §3.1.
   void on_timeout(Packets packets, Number count) {
+    const Number threshold = ssthresh_;
     if (count == 1 || is("timeout-cuts-again")) {
       recovery_start_.reset();
       reduce(packets, 0);
     }
     count_losses(packets);
+    ssthresh_ = is("timeout-keeps-threshold") ? threshold
+                : is("timeout-cuts-too-deep") ? 2 * mss_
+                                              : ssthresh_;
     collapse(is("timeout-keeps-window") ? cwnd_ : mss_, now_ - 1);
   }
 
   // RFC 9438 §4.9.2.
   void on_late_ack(Packets packets) {
+    prior_ = is("undo-left-out") ? std::nullopt : prior_;
     for (const cubicheck_packet& packet : packets) {
       if (prior_ && (is("undo-on-any-late-ack") ||
-                     (packet.number >= prior_->first && --prior_->losses == 0))) {
+                     (packet.number >= prior_->first &&
+                      (--prior_->losses == 0 || is("undo-on-first-late-ack"))))) {
         cwnd_ = is("undo-adds-windows") ? cwnd_ + prior_->cwnd : std::max(cwnd_, prior_->cwnd);
-        ssthresh_ = prior_->ssthresh;
+        ssthresh_ = is("undo-keeps-threshold") ? ssthresh_ : prior_->ssthresh;
         in_slow_start() = cwnd_ < ssthresh_;
         prior_.reset();
         prr_.reset();

@@ -114,6 +114,12 @@ struct ThresholdAfterCut {
       // RFC 9438 §4.8 reduces it once more.
       expected.low = beta * expected.low - real_bytes(scene.mss());
     }
+    if (scene.transition.is_timeout) {
+      // RFC 5681 §3.1 and RFC 9438 §4.6. Slow start would otherwise stop short of the minimum.
+      expected.low = std::max(
+          expected.low,
+          real_bytes(scene.mss() * std::min<std::int64_t>(scene.parameters.minimum_packets, 2)));
+    }
     const auto& threshold = scene.transition.after.seen.ssthresh;
     const double value = real_bytes(threshold.value);
     return {true, threshold.is_set && value >= expected.low && value <= expected.high};

@@ -20,12 +20,19 @@ struct UndoCeiling {
 
   static Outcome<> observe(const Scene& scene) {
     const ReductionLog& log = scene.tracker.reduction_log();
-    if (!scene.transition.is_late_ack || log.has_evidence() != with_evidence) {
+    if (!scene.transition.is_late_ack || has_evidence(scene) != with_evidence) {
       return {};
     }
-    return {true,
-            scene.after() <= std::max(scene.before(), log.peak()) + growth_of_late_ack(scene) &&
-                threshold_in(scene.transition.after.seen) <= most_threshold(scene)};
+    const Bytes peak = with_evidence ? log.peak() : Bytes{};
+    return {true, scene.after() <= std::max(scene.before(), peak) + growth_of_late_ack(scene) &&
+                      threshold_in(scene.transition.after.seen) <= most_threshold(scene)};
+  }
+
+  static bool has_evidence(const Scene& scene) {
+    const ReductionLog& log = scene.tracker.reduction_log();
+    const Parameters& design = scene.parameters;
+    return log.has_evidence() &&
+           !(design.undo_waits_for_all && !design.is_measured && log.misses_a_packet());
   }
 
   // An undo may also set the threshold to the window that it restores, as RFC 4015 §3.1 does.
@@ -42,9 +49,10 @@ struct UndoCeiling {
   static std::string cause(const Scene& scene) {
     if (!with_evidence) {
       return fmt::format(
-          "The late ACK at {} {}, though no packet whose loss the latest reduction answered has "
-          "been acknowledged.",
-          to_string(scene.now()), movement(scene));
+          "The late ACK at {} {}, though {}.", to_string(scene.now()), movement(scene),
+          scene.tracker.reduction_log().has_evidence()
+              ? "a packet whose loss the latest reduction answered is still missing"
+              : "no packet whose loss the latest reduction answered has been acknowledged");
     }
     const Bytes threshold = threshold_in(scene.transition.after.seen);
     if (threshold > most_threshold(scene)) {
@@ -141,8 +149,9 @@ std::vector<Property> undo_properties() {
   return {
       watched_by<UndoCeiling<false>>(
           {.name = "undo-needs-its-own-packet",
-           .statement = "A late ACK undoes a reduction only once a packet whose loss that "
-                        "reduction answered has been acknowledged.",
+           .statement =
+               "A late ACK undoes a reduction only once a packet whose loss that reduction "
+               "answered has been acknowledged, or with undo_waits_for_all, every such packet.",
            .source = "RFC 9002 §7.3.2; RFC 9438 §4.9.2",
            .needs = feature::late_ack,
            .ground = &ground::must,

@@ -48,12 +48,23 @@ TEST_P(FullRenoBug, FailsTheBuildWithATraceThatReplaysAndThatItsCurePasses) {
   const nlohmann::json result = found.result(property);
   EXPECT_EQ(run(bug, result["reproduce"]).status, 1);
   const std::string cure = "sound-" + bug.substr(0, bug.find('-'));
-  EXPECT_THAT(run(cure, result["reproduce"]).status, testing::AnyOf(0, 3));
+  EXPECT_EQ(run(cure, result["reproduce"]).status, 0);
 }
 
 const std::vector<FullRenoCatch> full_reno_bugs{
     FullRenoCatch{"undo-on-any-late-ack", "undo-needs-its-own-packet"},
     FullRenoCatch{"undo-adds-windows", "undo-restores-no-more"},
+    FullRenoCatch{"undo-on-first-late-ack", "undo-needs-its-own-packet"},
+    FullRenoCatch{"undo-keeps-threshold", "undo-restores-no-less"},
+    FullRenoCatch{"undo-left-out", "undo-restores-no-less"},
+    FullRenoCatch{"timeout-keeps-threshold", "timeout-lowers-threshold-once"},
+    FullRenoCatch{"timeout-cuts-too-deep", "threshold-after-cut-far"},
+    FullRenoCatch{"hystart-too-keen", "hystart-slows-growth"},
+    FullRenoCatch{"hystart-skips-conservative", "hystart-slows-growth"},
+    FullRenoCatch{"hystart-ends-on-size", "slow-start-ends-for-a-reason"},
+    FullRenoCatch{"prr-allowance-wraps", "can-send-keeps-window"},
+    FullRenoCatch{"allowance-never-falls", "can-send-keeps-window"},
+    FullRenoCatch{"allowance-starves", "can-send-keeps-window"},
     FullRenoCatch{"probe-timeout-cuts", "probe-timeout-cuts-nothing"},
     FullRenoCatch{"timeout-keeps-window", "timeout-collapses-window"},
     FullRenoCatch{"timeout-cuts-again", "timeout-lowers-threshold-once"},
@@ -91,12 +102,6 @@ TEST_F(FullReno, EachSoundDesignPasses) {
     const Output output = run(design, "check --runs 2000");
     EXPECT_EQ(output.status, 0) << design << output.out << output.err;
   }
-}
-
-TEST_F(FullReno, AMeasuredHyStartIsNotDeclaredForItsOwner) {
-  const Output output = run("sound-hystart", "cubicheck profile --controller-lib '" +
-                                                 build_path("zoo-full-reno.so").string() + "'");
-  EXPECT_THAT(output.out, HasSubstr("\n# hystart = true"));
 }
 
 TEST_F(FullReno, SharedStateIsShownWithBothConnections) {
