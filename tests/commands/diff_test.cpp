@@ -70,13 +70,13 @@ TEST(DiffSearch, WindowsMayDifferBeforeAnyEvent) {
   EXPECT_EQ(found.divergence->events, 0U);
 }
 
-using Change = std::function<void(Observation<>&)>;
+using Alteration = std::function<void(Observation<>&)>;
 
 // Shows every answer. From the first `trigger` on, `change` is applied to them.
-judge::Subject changed_by(const Change& change, EventKind trigger = EventKind::loss) {
+judge::Subject changed_by(const Alteration& change, EventKind trigger = EventKind::loss) {
   class Changed final : public Controller {
    public:
-    Changed(Change change, EventKind trigger) : change_(std::move(change)), trigger_(trigger) {}
+    Changed(Alteration change, EventKind trigger) : change_(std::move(change)), trigger_(trigger) {}
     const Observation<>& start(const Connection<>& /*connection*/) override {
       is_changed_ = false;
       return show({});
@@ -104,7 +104,7 @@ judge::Subject changed_by(const Change& change, EventKind trigger = EventKind::l
       return seen_;
     }
 
-    Change change_;
+    Alteration change_;
     EventKind trigger_;
     bool is_changed_ = false;
     Observation<> seen_;
@@ -112,7 +112,7 @@ judge::Subject changed_by(const Change& change, EventKind trigger = EventKind::l
   return {.name = "changed", .make = [=] { return std::make_unique<Changed>(change, trigger); }};
 }
 
-std::string_view answer_that_differs(std::string_view tolerance, const Change& change,
+std::string_view answer_that_differs(std::string_view tolerance, const Alteration& change,
                                      EventKind trigger = EventKind::loss) {
   const commands::Diff found =
       diff_within(tolerance, changed_by(change, trigger), changed_by([](Observation<>&) {}));
@@ -120,7 +120,7 @@ std::string_view answer_that_differs(std::string_view tolerance, const Change& c
 }
 
 TEST(DiffSearch, EachNumberIsOffByAShareOfItsOwn) {
-  const std::vector<std::pair<std::string_view, Change>> off_by_a_fifth{
+  const std::vector<std::pair<std::string_view, Alteration>> off_by_a_fifth{
       {"cwnd", [](Observation<>& seen) { seen.cwnd = 8'000_bytes; }},
       {"ssthresh", [](Observation<>& seen) { seen.ssthresh.value = 8'000_bytes; }},
       {"pacing_rate", [](Observation<>& seen) { seen.pacing_rate.value = 800'000; }},
