@@ -25,7 +25,7 @@ void make_changing_rtt(Schedule& schedule, Features features, Random& random) {
   // Below, within and above the range in which RFC 9406 §4.2's threshold is an eighth of the RTT.
   const Time rtt = one_of(random, {8_ms, 20_ms, 64_ms, 64_ms, 100_ms, 200_ms, 300_ms});
   const Time threshold = std::clamp(rtt / 8, 4_ms, 16_ms);
-  const Time rise = threshold * one_of(random, {60, 85, 100, 110, 130, 200, 600}) / 100;
+  const Time rise = threshold * one_of(random, {60, 85, 110, 110, 130, 200, 600}) / 100;
   const std::int64_t group = one_of(random, {1, 1, 1, 2, 3});
   const auto acks_of = [&](std::int64_t packets, Time of) {
     return Step{.acked = group, .rtt = of, .repeat = (packets + group - 1) / group};

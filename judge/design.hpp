@@ -22,7 +22,7 @@ struct Measurement {
 };
 
 // The same controller always gives the same. The probes keep to `world`'s packet sizes and initial
-// windows. They take about 12,000 events.
+// windows.
 [[nodiscard]] Measurement measure(Controller& controller, const Narrowing& world);
 
 }  // namespace cubicheck::judge

@@ -337,6 +337,21 @@ void Tracker::note_undo(const Transition<>& transition) {
   const Bytes before = transition.before.seen.cwnd;
   const Bytes after = transition.after.seen.cwnd;
   const Bytes mss = transition.mss;
+  const auto widen_for = [&](Bytes restored) {
+    threshold_ = {0, std::max(threshold_.high, real_bytes(restored))};
+    w_max_ = {0, std::max(w_max_.high, real_bytes(restored) / usual_beta.low)};
+    epoch_since_ = last_epoch_since_;
+    start_band_anew(transition);
+  };
+  // A recovery start that moves back shows an undo outright. That is the only sign if the latest
+  // loss may have cut nothing, so that an earlier reduction is the one undone.
+  const MaybeTime<Concrete>& was = transition.before.seen.recovery_start;
+  const MaybeTime<Concrete>& is = transition.after.seen.recovery_start;
+  if (parameters_->undoes_blindly && after > before && was.is_set && is.is_set &&
+      is.value < was.value) {
+    reading_.undoes = reading_.may_undo = true;
+    return widen_for(after);
+  }
   if (before >= reduction_.before || after < reduction_.before || reading_.is_settling) {
     return;
   }
@@ -360,10 +375,7 @@ void Tracker::note_undo(const Transition<>& transition) {
       (is_blind && (jumps || leaves_band));
   reading_.may_undo = reading_.undoes || is_blind;
   if (reading_.may_undo) {
-    threshold_ = {0, std::max(threshold_.high, real_bytes(reduction_.before))};
-    w_max_ = {0, std::max(w_max_.high, real_bytes(reduction_.before) / usual_beta.low)};
-    epoch_since_ = last_epoch_since_;
-    start_band_anew(transition);
+    widen_for(reduction_.before);
   }
 }
 

@@ -82,7 +82,7 @@ class HyStartPlusPlus {
         return fmt::format(
             "By {} slow start has fallen {:.0f} bytes behind the bytes acknowledged. HyStart++ "
             "slows only after eight samples in a row of {} or more, and there have been none.",
-            now, lag_, to_string(RttRise::risen_from(rise_.base())));
+            now, lag_, to_string(RttRise::risen_from(rise_.base()).low));
       case Fault::slows_late:
         return fmt::format(
             "The RTT rose from {} at most to {} at {}, and stayed there. A round and {} ACKs "
@@ -163,7 +163,7 @@ class HyStartPlusPlus {
       return Fault::none;
     }
     const Time from = owed_ ? owed_->rtt : rise_.earlier_high();
-    const bool has_risen = from > Time{} && sample.low >= RttRise::risen_from(from);
+    const bool has_risen = from > Time{} && sample.low >= RttRise::risen_from(from).high;
     return is_overdue(scene, has_risen && scene.tracker.connection().hystart && !has_resumed_, from)
                ? Fault::slows_late
                : Fault::none;
@@ -204,7 +204,7 @@ class HyStartPlusPlus {
       return may_have_ended ? Fault::none : Fault::ends_early;
     }
     // No baseline can be under the least RTT that counts as a rise.
-    const bool has_fallen = sample.high < RttRise::risen_from(rise_.least());
+    const bool has_fallen = sample.high < RttRise::risen_from(rise_.least()).low;
     if (is_overdue(scene, has_fallen && !may_have_ended, {})) {
       return Fault::resumes_late;
     }

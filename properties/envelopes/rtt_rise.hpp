@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "properties/monitor.hpp"
 
@@ -16,7 +15,7 @@ class RttRise {
   // RFC 9406 §4.3's N_RTT_SAMPLE.
   static constexpr std::int64_t samples_a_round = 8;
 
-  // One ACK's sample, as the least and the most that a stack may take it for.
+  // An RTT, as the least and the most that a stack may take it for.
   struct Sample {
     Time low;
     Time high;
@@ -28,16 +27,20 @@ class RttRise {
     return {ack.latest_rtt - ack.more.ack_delay - error, ack.latest_rtt + error};
   }
 
-  // The least RTT that counts as a rise from `rtt` (RFC 9406 §4.2 and §4.3).
-  [[nodiscard]] static Time risen_from(Time rtt) { return rtt + std::clamp(rtt / 8, 4_ms, 16_ms); }
+  // The least RTT that counts as a rise from `rtt` (RFC 9406 §4.2 and §4.3). A stack may round the
+  // threshold by a twentieth.
+  [[nodiscard]] static Sample risen_from(Time rtt) {
+    const Time threshold = std::clamp(rtt / 8, 4_ms, 16_ms);
+    return {rtt + threshold - threshold / 20, rtt + threshold + threshold / 20};
+  }
 
   void on_ack(const Scene& scene) {
     const Sample sample = sample_in(scene);
     // A stack that skips the samples of an unused window, or that may see two of its rounds end in
     // one ACK, has rounds that are not ours.
-    const bool had_filled =
-        std::exchange(has_filled_, has_filled_ || scene.reading().use.is_saturated);
-    is_regular_ &= !has_filled_ ||
+    // The first sample is no matter, since it can only begin a round.
+    const bool is_first = least_ == max_time;
+    is_regular_ &= is_first ||
                    (scene.reading().use.is_saturated && scene.event->bytes() * 3 <= scene.before());
     note_timed_round(scene);
     if (scene.event->packets.back().number >= round_end_) {
@@ -46,10 +49,11 @@ class RttRise {
       rounds_[0] = none;
     }
     base_ = is_regular_ ? extremes().low : least_;
-    earlier_high_ = had_filled ? extremes().high : Time{};
+    earlier_high_ = has_filled_ ? extremes().high : Time{};
+    has_filled_ |= scene.reading().use.is_saturated;
     // A stack that counts a sample for each packet has its eight soonest. One fewer allows for an
     // ACK that it counts in two rounds.
-    const bool is_high = sample.high >= risen_from(base_);
+    const bool is_high = sample.high >= risen_from(base_).low;
     high_packets_ = is_high ? high_packets_ + scene.packets : 0;
     may_have_risen_ |= high_packets_ >= samples_a_round - 1 || (is_high && !is_regular_);
     rounds_[0] = {std::min(rounds_[0].low, sample.low), std::max(rounds_[0].high, sample.high)};

@@ -43,7 +43,7 @@ TEST(ExampleLibrary, NewRenoJudgedAsCubicFallsBehindTheCurve) {
   scratch.write("cubic.toml", "[parameters]\nreno = false\n");
   const Output output = scratch.cubicheck(
       {"fuzz", "--json", "--runs", "500", "--controller-lib", library, "--profile", "cubic.toml"});
-  ASSERT_EQ(output.status, 0) << output.err;
+  ASSERT_EQ(output.status, 3) << output.err;
   EXPECT_EQ(output.result("curve-floor", "rapidcheck")["status"], "violated");
 }
 

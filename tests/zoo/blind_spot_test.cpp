@@ -21,10 +21,19 @@ struct SoundController {
   friend void PrintTo(const SoundController& sound, std::ostream* out) { *out << sound.library; }
 };
 
-constexpr std::array<std::pair<Harm, const char*>, 4> harms{{{Harm::stall, "a stall"},
-                                                             {Harm::one_byte, "one byte"},
-                                                             {Harm::thousandfold, "a thousandfold"},
-                                                             {Harm::deaf, "deafness to loss"}}};
+std::vector<std::pair<Harm, std::string_view>> harms_for(const Parameters& design) {
+  std::vector<std::pair<Harm, std::string_view>> harms{
+      {Harm::stall, "a stall"},
+      {Harm::one_byte, "one byte"},
+      {Harm::thousandfold, "a thousand times the window"}};
+  if (design.paces || design.is_rate_based()) {
+    harms.emplace_back(Harm::crawl, "100 bytes a second");
+  }
+  // BBR does not yield to mild loss, and it is its rate that holds it back.
+  harms.push_back(design.is_rate_based() ? std::pair{Harm::rush, "a thousand times the rate"}
+                                         : std::pair{Harm::deaf, "deafness to loss"});
+  return harms;
+}
 
 std::vector<std::pair<Trigger, std::string_view>> triggers_for(const Parameters& design) {
   std::vector<std::pair<Trigger, std::string_view>> triggers;
@@ -75,12 +84,9 @@ class BlindSpots : public testing::TestWithParam<SoundController> {
       SCOPED_TRACE(fmt::format("seed {}, {} profile", seed, profile.is_given ? "its" : "no"));
       EXPECT_EQ(first_error(sound, criteria, {}, {}, seed), "");
       for (const auto& [trigger, after] : triggers_for(criteria.parameters)) {
-        for (const auto& [harm, name] : harms) {
-          // BBR does not yield to mild loss.
-          if (harm != Harm::deaf || !criteria.parameters.is_rate_based()) {
-            EXPECT_NE(first_error(sound, criteria, trigger, harm, seed), "")
-                << name << " after " << after;
-          }
+        for (const auto& [harm, name] : harms_for(criteria.parameters)) {
+          EXPECT_NE(first_error(sound, criteria, trigger, harm, seed), "")
+              << name << " after " << after;
         }
       }
     }

@@ -11,7 +11,7 @@
 
 namespace cubicheck::test {
 
-enum class Harm : std::uint8_t { stall, one_byte, thousandfold, deaf };
+enum class Harm : std::uint8_t { stall, one_byte, thousandfold, deaf, crawl, rush };
 
 // What a harm follows: an event of one kind, or else a circumstance.
 struct Trigger {
@@ -40,15 +40,14 @@ class Harmed final : public Controller {
   }
 
   const Observation<>& on(const Event& event) override {
-    // A frame is harmed as a whole.
-    if (events_to_go_ > 0 && !is_within_frame_) {
+    if (events_to_go_ > 0) {
       --*events_to_go_;
     }
-    is_within_frame_ = event.precedes_its_ack();
     if (events_to_go_ == 0) {
       return harmed(event);
     }
     seen_ = sound_->on(event);
+    sound_window_ = seen_.cwnd;
     if (!events_to_go_) {
       monitors_.observe(event, seen_);
       const bool is_due = trigger_.kind ? event.kind == trigger_.kind
@@ -68,21 +67,34 @@ class Harmed final : public Controller {
   static constexpr int delay_events = 3;
 
   const Observation<>& harmed(const Event& event) {
-    const Effect effect = about(event.kind).effect;
-    const bool is_congestion = effect == Effect::reduction || effect == Effect::collapse;
-    if (harm_ == Harm::deaf && is_congestion) {
-      return seen_;
-    }
-    const Bytes before = seen_.cwnd;
+    const Observation<> before = seen_;
+    const Bytes sound_before = sound_window_;
     seen_ = sound_->on(event);
-    if (harm_ == Harm::stall) {
-      // A rate-based window need not grow, so its stall is at BBR's floor.
-      const bool is_rate_based = monitors_.criteria().parameters.is_rate_based();
-      seen_.cwnd = std::min(seen_.cwnd, is_rate_based ? mss_ * 4 : before);
-    } else if (harm_ == Harm::one_byte) {
-      seen_.cwnd = 1_bytes;
-    } else if (harm_ == Harm::thousandfold) {
-      seen_.cwnd = seen_.cwnd * 1'000;
+    sound_window_ = seen_.cwnd;
+    switch (harm_) {
+      case Harm::stall:
+        // A rate-based window need not grow, so its stall is at BBR's floor.
+        seen_.cwnd = std::min(
+            seen_.cwnd, monitors_.criteria().parameters.is_rate_based() ? mss_ * 4 : before.cwnd);
+        break;
+      case Harm::one_byte:
+        seen_.cwnd = 1_bytes;
+        break;
+      case Harm::thousandfold:
+        seen_.cwnd = seen_.cwnd * 1'000;
+        break;
+      case Harm::deaf:
+        // It has the sound one's growth, and none of its reductions.
+        seen_ = {.cwnd = before.cwnd + std::max(sound_window_ - sound_before, Bytes{}),
+                 .ssthresh = before.ssthresh,
+                 .recovery_start = before.recovery_start};
+        break;
+      case Harm::crawl:
+        seen_.pacing_rate = {true, 100};
+        break;
+      case Harm::rush:
+        seen_.pacing_rate.value *= 1'000;
+        break;
     }
     return seen_;
   }
@@ -93,8 +105,8 @@ class Harmed final : public Controller {
   Harm harm_;
   Observation<> seen_;
   Bytes mss_;
+  Bytes sound_window_;
   std::optional<int> events_to_go_;
-  bool is_within_frame_ = false;
 };
 
 }  // namespace cubicheck::test

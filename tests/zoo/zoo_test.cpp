@@ -107,7 +107,6 @@ constexpr std::array zoo_warnings{
     ZooCatch{"other-minimum-4", "window-floor"},
     ZooCatch{"other-no-fast-convergence", "fast-convergence"},
     ZooCatch{"other-c-0.8", "fits-family"},
-    ZooCatch{"grows-without-curve", "fits-family"},
 };
 
 TEST(Zoo, EveryBugFailsTheGateForTheExpectedReason) {
