@@ -350,8 +350,9 @@ const Observation<>& RfcController::show() {
   if (design_.shows_state) {
     const bool has_threshold = std::isfinite(path_.ssthresh);
     seen_.ssthresh = {has_threshold, {has_threshold ? std::llround(path_.ssthresh) : 0}};
+    const double unit = has(Bug::recovery_start_in_ms) ? 1e3 : 1e6;
     seen_.recovery_start = {path_.recovery_start.has_value(),
-                            {std::llround(path_.recovery_start.value_or(0) * 1e6)}};
+                            {std::llround(path_.recovery_start.value_or(0) * unit)}};
   }
   return seen_;
 }

@@ -81,6 +81,7 @@ constexpr std::array all_specimens{
     Specimen{"collapse-forgets-threshold", Bug::collapse_forgets_threshold, {.shows_state = true}},
     Specimen{"ignores-fast-convergence", Bug::ignores_fast_convergence},
     Specimen{"initial-bytes-as-packets", Bug::initial_bytes_as_packets},
+    Specimen{"recovery-start-in-ms", Bug::recovery_start_in_ms, {.shows_state = true}},
 };
 
 }  // namespace

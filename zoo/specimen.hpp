@@ -57,6 +57,7 @@ enum class Bug : std::uint8_t {
   collapse_forgets_threshold,
   ignores_fast_convergence,
   initial_bytes_as_packets,
+  recovery_start_in_ms,
 };
 
 // When the congestion that an ACK declares takes effect.

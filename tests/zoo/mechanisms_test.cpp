@@ -130,12 +130,6 @@ TEST_F(EditedController, TheLossOfAPacketWithOnlyAnAckMayCountAsCongestion) {
   EXPECT_EQ(search("family = \"newreno\"\nheeds_uncounted_loss = false").status, 1);
 }
 
-TEST_F(EditedController, ARecoveryStartInTheWrongUnitFails) {
-  build(reno,
-        "s|state->recovery_start = r->recovery_start|& / (r->recovery_start > 0 ? 1000 : 1)|");
-  EXPECT_EQ(search("").result("recovery-start-covers-flight")["status"], "violated");
-}
-
 TEST_F(EditedController, APassNamesTheEventsThatWereNeverSentAndTheRunsLeftUndecided) {
   build(reno,
         "s/ CUBICHECK_TAKES_ECN |//; s/connection->initial_window/connection->mss > 1500 ? 1500 : "

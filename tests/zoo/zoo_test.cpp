@@ -94,6 +94,7 @@ constexpr std::array zoo_catches{
     ZooCatch{"clock-wraps", "curve-floor-far"},
     ZooCatch{"collapse-forgets-threshold", "threshold-after-cut-far"},
     ZooCatch{"ignores-fast-convergence", "fast-convergence-far"},
+    ZooCatch{"recovery-start-in-ms", "recovery-start-covers-flight"},
 };
 
 // These depart from a recommendation, or only a little.
