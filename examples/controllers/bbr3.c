@@ -1,7 +1,7 @@
 /* BBRv3 as a shared library, after draft-ietf-ccwg-bbr-07, whose sections the comments cite. Rates
  * are bytes a second, and gains are percent. corpus/profiles/bbr3.toml is its profile.
  * It takes every kind of event. The draft leaves the response to ECN open, so that one is ours.
- * Two lines mend faults of the draft (docs/findings.md), and -DAS_DRAFTED leaves them out. */
+ * It mends three faults of the draft (docs/findings.md), unless it is built with -DAS_DRAFTED. */
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -15,6 +15,8 @@
 
 #define MIN_RTT_FILTER_LEN (10 * SECOND)
 #define PROBE_RTT_DURATION (200 * MILLISECOND)
+/* Enough for one whole cycle of ProbeBW. */
+#define ROUNDS_BETWEEN_PROBE_RTTS 12
 #define EXTRA_ACKED_FILTER_LEN 10
 #define LOSS_THRESH 2
 #define BETA 70
@@ -71,7 +73,7 @@ typedef struct {
   int64_t bw_probe_up_rounds, bw_probe_up_acked, probe_up_acked_per_inc;
   bool is_bw_probe_stopping, check_probe_loss, prev_probe_too_high, prev_probe_precautionary;
 
-  int64_t probe_rtt_cwnd, probe_rtt_done_stamp;
+  int64_t probe_rtt_cwnd, probe_rtt_done_stamp, next_probe_rtt_round;
   bool probe_rtt_round_done, idle_restart;
 
   int64_t bw_latest, inflight_latest, loss_round_delivered, loss_events_in_round;
@@ -207,6 +209,10 @@ static void check_probe_rtt_done(Bbr* b) {
     return;
   }
   b->min_rtt_stamp = b->now;
+#ifndef AS_DRAFTED
+  /* Behind a long queue, the draft's next ProbeRTT comes before any cycle has aged max_bw. */
+  b->next_probe_rtt_round = b->round_count + ROUNDS_BETWEEN_PROBE_RTTS;
+#endif
   restore_cwnd(b);
   reset_short_term_model(b);
   if (b->full_bw_reached) {
@@ -359,6 +365,10 @@ static void update_probe_bw_cycle_phase(Bbr* b, const Sample* rs) {
     return;
   }
   if (b->state == CUBICHECK_PROBE_BW_DOWN || b->state == CUBICHECK_PROBE_BW_CRUISE) {
+#ifndef AS_DRAFTED
+    /* If a round outlasts the wait, the draft refills before that round's end has aged max_bw. */
+    b->bw_probe_wait = max(b->bw_probe_wait, b->is_bw_probe_stopping ? b->now - b->cycle_stamp : 0);
+#endif
     /* §5.3.3.8.3. */
     if (b->now > b->cycle_stamp + b->bw_probe_wait ||
         b->rounds_since_probe_up >= min(target_inflight(b) / b->mss, 63)) {
@@ -391,7 +401,8 @@ static void handle_probe_rtt(Bbr* b) {
 }
 
 static void update_min_rtt(Bbr* b, const Sample* rs) {
-  const bool has_expired = b->now > b->min_rtt_stamp + MIN_RTT_FILTER_LEN;
+  const bool has_expired =
+      b->now > b->min_rtt_stamp + MIN_RTT_FILTER_LEN && b->round_count >= b->next_probe_rtt_round;
   if (has_expired) {
     b->probe_rtt_cwnd = bdp_multiple(b, bw(b), cwnd_gains[CUBICHECK_PROBE_RTT]);
   }
