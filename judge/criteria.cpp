@@ -83,7 +83,7 @@ void add_measured(Criteria& criteria, const Subject& subject, bool has_profile) 
       found.parameters.follows_link && design.family == Family::unnamed && !design.reno;
   design.is_measured = !has_profile;
   if (design.is_rate_based()) {
-    note_ignored_signals(*subject.make(), criteria);
+    measure_rate_design(*subject.make(), criteria);
     // The other parameters describe cuts and curves.
     criteria.design.origins["is_measured"] = Origin::measured;
     return;

@@ -37,56 +37,64 @@ class WindowWatch final : public Listener {
   bool follows_ = false;
 };
 
-// Whether the window or the pacing rate falls clearly below anything of the second before.
+struct Reaction {
+  // The window or the pacing rate fell clearly below anything of the second before.
+  bool falls = false;
+  bool shows_whole_probe_bw = false;
+};
+
 class ReactionWatch final : public Listener {
  public:
   bool on_event(const Event& event, const Observation<>& seen) override {
     const std::int64_t pacing = seen.pacing_rate.is_set ? seen.pacing_rate.value : infinity;
     if (event.now >= congestion_from) {
       // Leaving ProbeBW_UP takes a seventh off the window, and a quarter or more off the rate.
-      reacts_ |= seen.cwnd < window_ - window_ / 5 || pacing < pacing_ - pacing_ / 3;
+      reaction_.falls |= seen.cwnd < window_ - window_ / 5 || pacing < pacing_ - pacing_ / 3;
     } else if (event.now >= congestion_from - 1_s) {
       window_ = std::min(window_, seen.cwnd);
       pacing_ = std::min(pacing_, pacing);
     }
-    return !reacts_;
+    reaction_.shows_whole_probe_bw |= phase_in(seen) == Phase::probe_bw;
+    return !reaction_.falls;
   }
 
-  [[nodiscard]] bool reacts() const { return reacts_; }
+  [[nodiscard]] Reaction reaction() const { return reaction_; }
 
  private:
   Bytes window_{infinity};
   std::int64_t pacing_ = infinity;
-  bool reacts_ = false;
+  Reaction reaction_;
 };
 
 // Eight rounds are too few for the old rate to leave any version's filter by itself.
-bool reacts_to(std::int64_t PathStage::*signal, std::int64_t per_mille, Controller& controller,
-               const Narrowing& narrowing) {
+Reaction reaction_to(std::int64_t PathStage::*signal, std::int64_t per_mille,
+                     Controller& controller, const Narrowing& narrowing) {
   Schedule world = narrowed({.max_events = 8'000}, narrowing);
   const PathStage calm{congestion_from, probed_rate(world.connection), probed_rtt};
   world.bottleneck = {.stages = {calm, calm}, .queue = world.connection.mss * bdp_packets * 4};
   world.bottleneck.stages[1].lasts = probed_rtt * 8;
   world.bottleneck.stages[1].*signal = per_mille;
-  bool reacts = false;
+  Reaction reaction;
   controller.run_ahead([&] {
     ReactionWatch watch;
     Sender{controller, watch}.run(world, 0);
-    reacts = watch.reacts();
+    reaction = watch.reaction();
   });
-  return reacts;
+  return reaction;
 }
 
 }  // namespace
 
-void note_ignored_signals(Controller& controller, Criteria& criteria) {
-  if (!reacts_to(&PathStage::loss, 500, controller, criteria.world)) {
+void measure_rate_design(Controller& controller, Criteria& criteria) {
+  const Reaction to_loss = reaction_to(&PathStage::loss, 500, controller, criteria.world);
+  criteria.parameters.hides_probes = to_loss.shows_whole_probe_bw;
+  if (!to_loss.falls) {
     criteria.design.notes.emplace_back(
         "In the probes, loss never changed anything: with half of the packets lost for eight "
         "rounds, neither the window nor the pacing rate fell. Does the adapter pass losses on?");
   }
   if (takes(controller.features(), EventKind::ecn) &&
-      !reacts_to(&PathStage::marks, 1'000, controller, criteria.world)) {
+      !reaction_to(&PathStage::marks, 1'000, controller, criteria.world).falls) {
     criteria.design.notes.emplace_back(
         "In the probes, ECN marks never changed anything: with every packet marked for eight "
         "rounds, neither the window nor the pacing rate fell. A sender that uses ECN must treat "

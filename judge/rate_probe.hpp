@@ -9,9 +9,9 @@ namespace cubicheck::judge {
 // a loss-based window only grows there, and a rate-based one stays near the BDP and comes down.
 [[nodiscard]] bool follows_link(Controller& controller, const Connection<>& connection);
 
-// Adds a note to the design if a rate-based controller does not react to heavy loss, or to the ECN
-// marks that it asks for. No bound on a lone flow shows that, and an adapter that drops them is the
-// likely cause.
-void note_ignored_signals(Controller& controller, Criteria& criteria);
+// Finds out whether a rate-based controller shows the parts of ProbeBW. Adds a note to the design
+// if it does not react to heavy loss, or to the ECN marks that it asks for: no bound on a lone flow
+// shows that, and an adapter that drops them is the likely cause.
+void measure_rate_design(Controller& controller, Criteria& criteria);
 
 }  // namespace cubicheck::judge

@@ -155,6 +155,9 @@ constexpr std::array all_parameters{
                                         "Rate-based: whether loss slows ProbeBW_CRUISE"),
     name_bound<&Parameters::follows_link>(
         "follows_link", 0, 1, "Whether the probes found it to be rate-based", cannot_be_declared),
+    name_bound<&Parameters::hides_probes>(
+        "hides_probes", 0, 1, "Whether it shows ProbeBW as one phase, without its parts",
+        cannot_be_declared),
     name_parameter<&Parameters::floor_packets>("floor_packets", 0, 1000, cannot_be_declared,
                                                "The lowest window that loss leads to"),
     name_parameter<&Parameters::keeps_maximum>("keeps_maximum", 0, 1, cannot_be_declared,

@@ -84,6 +84,8 @@ struct Parameters {
   // draft-ietf-ccwg-bbr §5.3.3.8 and §5.6.1.
   std::int64_t probe_wait_us = 2'000'000;
   double probe_gain = 1.25;
+  // Only the probes set this.
+  bool hides_probes = false;
 
   // The pacer of a loss-based design.
   bool paces = false;

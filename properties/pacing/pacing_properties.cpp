@@ -32,7 +32,7 @@ double burst_limit(const Scene& scene) {
 
 // RFC 9002 §7.7 has 1.25 windows a smoothed RTT.
 struct PacingKeepsUp {
-  static constexpr Occasions occasions = occasion::any | occasion::other;
+  static constexpr Occasions occasions = occasion::every;
   // A rate that is set once a round lags slow start by half, and one from an RTT and four times its
   // variation is lower by as much again.
   static constexpr double least_share = 0.2;
@@ -71,7 +71,7 @@ struct PacingKeepsUp {
 // RFC 9002 §7.7: rate = N * congestion_window / smoothed_rtt.
 class PacingFollowsWindow {
  public:
-  static constexpr Occasions occasions = occasion::any | occasion::other;
+  static constexpr Occasions occasions = occasion::every;
 
   Outcome<> observe(const Scene& scene) {
     const Parameters& design = scene.parameters;
@@ -148,13 +148,11 @@ class PacingFollowsWindow {
 
 class PacerLimitsBursts {
  public:
-  static constexpr Occasions occasions = occasion::any | occasion::other;
+  static constexpr Occasions occasions = occasion::every;
 
   Outcome<> observe(const Scene& scene) {
     bursts_.observe(*scene.event, scene.transition.after.seen);
-    // Only a window that is larger than the limit could break it.
-    return {scene.transition.is_send && bursts_.is_judged() &&
-                real_bytes(scene.after()) > burst_limit(scene),
+    return {scene.transition.is_send && bursts_.is_judged(),
             bursts_.excess() <= burst_limit(scene)};
   }
 

@@ -23,15 +23,15 @@ std::string at_event(const Scene& scene) {
 }
 
 struct PacingRateIsSane {
-  static constexpr Occasions occasions = every_event;
+  static constexpr Occasions occasions = occasion::every;
 
   static Outcome<> observe(const Scene& scene) {
     // A schedule can starve a rate-based controller's estimate down to nothing, as no link does.
     const bool may_be_zero = scene.parameters.is_rate_based() && scene.meter == nullptr;
     const auto& [is_set, rate] = pacing_in(scene);
-    // A loss-based controller may stop pacing, and any may start a new path unpaced.
+    // A loss-based controller may stop pacing. So may any that says so, or is on a new path.
     if (scene.meter != nullptr && !is_set && scene.transition.before.seen.pacing_rate.is_set &&
-        scene.kind != EventKind::path) {
+        scene.kind != EventKind::path && !scene.transition.after.seen.is_unpaced) {
       return {true, false};
     }
     return {is_set, rate >= (may_be_zero ? 0 : 1) && rate < absurd_rate};
@@ -206,7 +206,7 @@ struct NoSuddenSlowdown {
 
 // An application's silence says nothing about the path.
 struct PauseKeepsRate {
-  static constexpr Occasions occasions = every_event;
+  static constexpr Occasions occasions = occasion::every;
 
   Outcome<> observe(const Scene& scene) {
     const Meter* meter = scene.meter;
@@ -260,7 +260,7 @@ struct PauseKeepsRate {
 };
 
 struct PauseSkipsProbeRtt {
-  static constexpr Occasions occasions = every_event;
+  static constexpr Occasions occasions = occasion::every;
 
   Outcome<> observe(const Scene& scene) {
     if (scene.meter == nullptr) {

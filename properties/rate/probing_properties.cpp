@@ -34,7 +34,7 @@ class OddCycles {
 
 // A clock in the wrong unit, or rounds that end at every ACK, cut these short.
 struct PhasesLast {
-  static constexpr Occasions occasions = every_event;
+  static constexpr Occasions occasions = occasion::every;
 
   Outcome<> observe(const Scene& scene) {
     if (scene.meter == nullptr) {
@@ -300,6 +300,11 @@ class ProbeStrength {
   OddCycles brief_;
 };
 
+std::string_view unless_it_shows_probes(const Parameters& design) {
+  return design.hides_probes ? "the controller reports ProbeBW as one phase, without its parts"
+                             : "";
+}
+
 }  // namespace
 
 std::vector<Property> probing_properties() {
@@ -319,7 +324,8 @@ std::vector<Property> probing_properties() {
            .source = "BBR §5.3.3.8",
            .needs = feature::phase,
            .ground = &ground::declared,
-           .topic = "probing"}),
+           .topic = "probing",
+           .unfit_for = unless_it_shows_probes}),
       about_rates<ProbeStrength>(
           {.name = "probe-strength",
            .statement =
@@ -328,7 +334,8 @@ std::vector<Property> probing_properties() {
            .source = "BBR §5.3.3.4, §5.6.1",
            .needs = feature::pacing_rate | feature::phase,
            .ground = &ground::declared,
-           .topic = "probing"}),
+           .topic = "probing",
+           .unfit_for = unless_it_shows_probes}),
   };
 }
 

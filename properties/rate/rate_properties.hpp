@@ -18,7 +18,6 @@ namespace cubicheck::rate {
 // Every watcher here sees the events of version 2, among which is a new path.
 inline constexpr Occasions every_ack = occasion::ack | occasion::other;
 inline constexpr Occasions all_but_plain_sends = occasion::notable | occasion::other;
-inline constexpr Occasions every_event = occasion::any | occasion::other;
 
 // A new path is judged as a new connection (RFC 9000 §9.4).
 template <class Watcher>

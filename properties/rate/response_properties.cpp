@@ -91,12 +91,15 @@ struct PacesNearLink {
 
   static Outcome<> observe(const Scene& scene) {
     const Meter* meter = after_calm_round(scene);
-    return applies(meter) ? outcome_of(meter->overshoot()) : Outcome<>{};
+    return applies(meter) && is_paced(*meter) ? outcome_of(meter->overshoot()) : Outcome<>{};
   }
 
   static bool is_waiting(const Scene& scene) {
-    return applies(scene.meter) && scene.meter->is_open(scene.meter->overshoot());
+    return applies(scene.meter) &&
+           (scene.meter->is_open(scene.meter->overshoot()) || !is_paced(*scene.meter));
   }
+
+  static bool is_paced(const Meter& meter) { return meter.recent()[0].most_pacing > 0; }
 
   static bool applies(const Meter* meter) {
     return can_measure(meter) && meter->has_slowed() == has_slowed;
