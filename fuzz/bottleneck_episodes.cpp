@@ -18,19 +18,21 @@ class EpisodeDrawer {
 
   // Most choices add none, so that a mutation seldom does.
   static Kind kind_of(std::uint8_t choice) {
-    static constexpr std::array<Kind, 32> kinds{{{},
-                                                 {feature::ecn, &EpisodeDrawer::mark},
-                                                 {feature::ecn, &EpisodeDrawer::mark},
-                                                 {0, &EpisodeDrawer::reorder},
-                                                 {feature::late_ack, &EpisodeDrawer::reorder},
-                                                 {0, &EpisodeDrawer::freeze_acks},
-                                                 {0, &EpisodeDrawer::go_dark},
-                                                 {feature::mss, &EpisodeDrawer::change_mss},
-                                                 {feature::path, &EpisodeDrawer::change_path},
-                                                 {feature::path, &EpisodeDrawer::change_path},
-                                                 {feature::discard, &EpisodeDrawer::discard},
-                                                 {feature::uncounted, &EpisodeDrawer::send_acks},
-                                                 {feature::mtu_probe, &EpisodeDrawer::probe_mtu}}};
+    static constexpr std::array<Kind, 32> kinds{
+        {{},
+         {feature::ecn, &EpisodeDrawer::mark},
+         {feature::ecn, &EpisodeDrawer::mark},
+         {0, &EpisodeDrawer::reorder},
+         {feature::late_ack, &EpisodeDrawer::reorder},
+         {0, &EpisodeDrawer::freeze_acks},
+         {0, &EpisodeDrawer::go_dark},
+         {feature::persistent_congestion, &EpisodeDrawer::go_dark},
+         {feature::mss, &EpisodeDrawer::change_mss},
+         {feature::path, &EpisodeDrawer::change_path},
+         {feature::path, &EpisodeDrawer::change_path},
+         {feature::discard, &EpisodeDrawer::discard},
+         {feature::uncounted, &EpisodeDrawer::send_acks},
+         {feature::mtu_probe, &EpisodeDrawer::probe_mtu}}};
     return kinds.at(choice % kinds.size());
   }
 
@@ -41,8 +43,9 @@ class EpisodeDrawer {
     // A day, the last seconds before 2^32 µs, 2^31 ms and 2^32 ms, and the Unix time of 2023.
     world_.connection.start = among({0_s, 0_s, 0_s, 0_s, 0_s, 0_s, 0_s, 0_s, 0_s, 0_s, 86'400_s,
                                      4'290_s, 4'294_s, 2'147'480_s, 4'294'965_s, 1'700'000'000_s});
-    // Like Linux, TCP sends a probe or two before it gives the flight up.
-    world_.bottleneck.tcp_timeout = among({0, 2, 2, 3});
+    // Linux sends a probe or two before it gives the flight up. Only a sender that never does so
+    // comes to persistent congestion.
+    world_.bottleneck.tcp_timeout = among({0, 0, 2, 3});
   }
 
   void draw_episode(std::size_t episode) {

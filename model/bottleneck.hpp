@@ -29,7 +29,7 @@ struct PathStage {
   // So many of every thousand are held back for `reorder_delay`, and are overtaken.
   std::int64_t reorder = 0;
   Time reorder_delay;
-  // For so long from the start of the stage, the path holds every ACK. It then lets them all go.
+  // For the first so long of the stage, the path holds every ACK. It then lets them all go.
   Time ack_freeze;
 
   // The rest happen as the stage begins, and only to a controller that takes their events. The

@@ -105,8 +105,7 @@ Bottleneck bottleneck_of(const Scenario& scenario) {
                         static_cast<double>(scenario.sender.spacing.value);
   const std::int64_t rate = std::llround(std::max(1.0, std::min(path.bits_per_second / 8, spaced)));
   for (auto from = changes.begin(); *from < max_time; ++from) {
-    // A packet that is overtaken may be declared lost.
-    double loss = path.reorder;
+    double loss = 0;
     for (const LossPhase& phase : scenario.loss) {
       if (*from >= phase.from && *from < phase.until) {
         loss += phase.every > 0 ? 1 / static_cast<double>(phase.every) : phase.rate;
@@ -118,7 +117,9 @@ Bottleneck bottleneck_of(const Scenario& scenario) {
          .rtt = path.rtt,
          .loss = std::llround(std::ceil(std::min(loss, 1.0) * 1e3)),
          .pause = scenario.application.pause,
-         .burst = scenario.application.burst});
+         .burst = scenario.application.burst,
+         .reorder = std::llround(std::ceil(path.reorder * 1e3)),
+         .reorder_delay = path.reorder > 0 ? path.reorder_delay : Time{}});
   }
   return bottleneck;
 }

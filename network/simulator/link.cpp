@@ -34,7 +34,7 @@ void Link::set_path(double bits_per_second, Time rtt) {
 void Link::enter(const PathStage& stage) {
   set_path(8 * static_cast<double>(stage.rate), stage.rtt);
   if (direction_ == Direction::acks) {
-    frozen_until_ = stage.ack_freeze > Time{} ? stages_.began() + stage.ack_freeze : frozen_until_;
+    frozen_until_ = std::min(stages_.began() + stage.ack_freeze, stages_.ends());
     return;
   }
   mark_rate_ = static_cast<double>(stage.marks) / 1e3;

@@ -96,7 +96,7 @@ void Bursts::observe(const Event& event, const Observation<>& seen) {
       began_ = event.now;
       bytes_ = {};
     }
-    if (was_allowed(event)) {
+    if (is_judged() && was_allowed(event)) {
       level_ += real_bytes(event.bytes());
       bytes_ += event.bytes();
     }
@@ -115,7 +115,9 @@ bool Bursts::was_allowed(const Event& send) const {
 
 Time Bursts::least_rtt() const { return {std::llround(inputs_.recent().min_rtt.low)}; }
 
-bool Bursts::is_judged() const { return inputs_.has_rtt() && least_rtt() >= shortest_paced_rtt; }
+bool Bursts::is_judged() const {
+  return inputs_.has_rtt() && least_rtt() >= shortest_paced_rtt && !before_.is_unpaced;
+}
 
 double Bursts::excess() const { return level_ - drain_ * microseconds(pacing_timer_tick); }
 

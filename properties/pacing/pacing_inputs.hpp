@@ -84,6 +84,7 @@ class Bursts {
   void observe(const Event& event, const Observation<>& seen);
 
   // Stacks do not pace before they have an RTT, or on a path that is short beside their timers.
+  // One that says that it is unpaced leaves bursts to the rest of its stack.
   [[nodiscard]] bool is_judged() const;
   // What is in the bucket, less what a timer that fires late must make up for.
   [[nodiscard]] double excess() const;

@@ -123,6 +123,7 @@ void Meter::begin_path() {
   has_lost_since_setback_ = is_settled_ = has_slowed_ = has_shrunk_ = has_had_long_waits_ = false;
   has_been_even_ = true;
   circumstances_ = 0;
+  largest_bunch_ = {};
   rtt_rose_at_.reset();
   enter_stage();
 }
@@ -181,6 +182,7 @@ void Meter::observe(const Event& event, const Observation<>& seen) {
     probed_to_ = {};
   }
   window_ = seen.cwnd;
+  largest_bunch_ = std::max(largest_bunch_, path_.stage.bunches_acks() ? window_ : Bytes{});
   ends_round_ = counter_.observe(event, seen);
   if (ends_round_) {
     end_round();

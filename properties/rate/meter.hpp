@@ -78,6 +78,8 @@ class Meter {
   [[nodiscard]] bool has_been_even() const { return has_been_even_; }
   // At some time a round may have lasted far longer than the path's own RTT.
   [[nodiscard]] bool has_had_long_waits() const { return has_had_long_waits_; }
+  // The largest window whose ACKs the path may have delivered all at once.
+  [[nodiscard]] Bytes largest_bunch() const { return largest_bunch_; }
   // Of the fastest link and the longest RTT so far.
   [[nodiscard]] const Path& widest() const { return widest_; }
 
@@ -149,6 +151,7 @@ class Meter {
   Phase phase_ = Phase::unnamed;
   Bytes window_;
   Bytes probed_to_;
+  Bytes largest_bunch_;
 
   Debt shortfall_;
   Debt collapse_;

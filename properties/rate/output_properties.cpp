@@ -170,18 +170,53 @@ struct PacesByPhase {
   }
 };
 
+// Version 1 takes two lossy spells with a like rate for a policer, and then keeps to their mean. An
+// outage may be part of them, so for a while after one, that mean is all that has been shown to
+// arrive.
+class RateSinceOutage {
+ public:
+  void observe(const Scene& scene) {
+    // Two spells, each of 16 rounds at most.
+    constexpr std::int64_t rounds_remembered = 32;
+    const Time age = scene.meter->age();
+    if (scene.transition.is_loss && age - last_ack_ > scene.meter->path().pipe_time() * 4) {
+      delivered_ = rounds_left_ > 0 ? delivered_ : Bytes{};
+      began_ = rounds_left_ > 0 ? began_ : last_ack_;
+      rounds_left_ = rounds_remembered;
+    } else if (scene.transition.is_ack) {
+      last_ack_ = age;
+      delivered_ += scene.transition.bytes_removed();
+      rounds_left_ -= scene.meter->ends_round() ? 1 : 0;
+    }
+  }
+
+  [[nodiscard]] double limit(double rate) const {
+    return rounds_left_ > 0 ? std::min(rate, rate_of(delivered_, last_ack_ - began_)) : rate;
+  }
+
+ private:
+  Time last_ack_;
+  Time began_;
+  Bytes delivered_;
+  std::int64_t rounds_left_ = 0;
+};
+
 // However much is lost, the estimate falls no lower than what still arrives.
 struct NoSuddenSlowdown {
-  static constexpr Occasions occasions = every_ack;
+  static constexpr Occasions occasions = all_but_plain_sends;
   // The lowest gain of any version is Drain's 0.35, and a round's rate is out by a fifth or so.
   static constexpr double least_share = 0.25;
 
   Outcome<> observe(const Scene& scene) {
     const Meter* meter = scene.meter;
-    if (meter == nullptr || !scene.transition.is_ack) {
+    if (meter == nullptr) {
       return {};
     }
-    delivered = meter->path().link();
+    outage.observe(scene);
+    if (!scene.transition.is_ack) {
+      return {};
+    }
+    delivered = outage.limit(meter->path().link());
     for (const Rounds& round : meter->recent()) {
       delivered = std::min(delivered, round.delivery_rate());
     }
@@ -200,6 +235,7 @@ struct NoSuddenSlowdown {
         at_event(scene), rate_text(pacing_of(scene)), rate_text(delivered));
   }
 
+  RateSinceOutage outage;
   double delivered = 0;
   bool was_stalled = false;
 };

@@ -189,7 +189,13 @@ struct SteadyQueue {
     if (steady == nullptr || !owes_short_queue(scene)) {
       return {};
     }
-    return {true, scene.meter->path().queued_pipes(*steady) <= scene.parameters.most_queue};
+    return {true, scene.meter->path().queued_pipes(*steady) <= most_pipes(scene)};
+  }
+
+  // §5.5.9 adds a bunch of ACKs to the window, and forgets it only as fast as the estimate is high.
+  static double most_pipes(const Scene& scene) {
+    return scene.parameters.most_queue +
+           real_bytes(scene.meter->largest_bunch()) / scene.meter->path().pipe();
   }
 
   static std::string cause(const Scene& scene) {
@@ -204,9 +210,9 @@ struct SteadyQueue {
     const Rounds& steady = *steady_rounds(scene);
     return fmt::format(
         "Over {} of a steady path the mean RTT is {}, where the path's own is {}. That is a queue "
-        "of {:.2f} pipes, and the most is {}.",
+        "of {:.2f} pipes, and the most is {:.3g}.",
         span_text(steady), to_string(steady.mean_rtt()), to_string(path.stage.rtt),
-        path.queued_pipes(steady), scene.parameters.most_queue);
+        path.queued_pipes(steady), most_pipes(scene));
   }
 };
 

@@ -6,7 +6,11 @@
 
 #include "base/errors.hpp"
 #include "formats/trace_file.hpp"
+#include "fuzz/bottleneck_episodes.hpp"
 #include "fuzz/bottleneck_worlds.hpp"
+#include "fuzz/input.hpp"
+#include "fuzz/mutate.hpp"
+#include "fuzz/shrink_bottleneck.hpp"
 #include "network/sender.hpp"
 
 namespace cubicheck {
@@ -15,14 +19,16 @@ namespace {
 // Keeps one window and one rate, and a record of the run.
 class SteadyPacer final : public Controller, public Listener {
  public:
-  SteadyPacer(std::int64_t window_packets, std::int64_t rate)
-      : seen_{.cwnd = 1'000_bytes * window_packets, .pacing_rate = {true, rate}} {}
+  SteadyPacer(std::int64_t window_packets, std::int64_t rate, Features takes = 0)
+      : seen_{.cwnd = 1'000_bytes * window_packets, .pacing_rate = {true, rate}}, takes_(takes) {}
 
   void run(Schedule schedule) {
-    schedule.connection = {1'000_bytes, 10'000_bytes};
+    schedule.connection = {1'000_bytes, 10'000_bytes, false, schedule.connection.start};
     schedule.max_events = 100'000;
     Sender{*this, *this}.run(schedule, 0);
   }
+
+  [[nodiscard]] const History& history() const { return history_; }
 
   // The packets that events of this kind name, from `from` until just before `until`.
   [[nodiscard]] double packets(EventKind kind, Time from, Time until) const {
@@ -48,7 +54,7 @@ class SteadyPacer final : public Controller, public Listener {
   const Observation<>& start(const Connection<>& /*connection*/) override { return seen_; }
   const Observation<>& on(const Event& /*event*/) override { return seen_; }
   [[nodiscard]] Features features() const override {
-    return feature::pacing_rate | feature::sender_state;
+    return feature::pacing_rate | feature::sender_state | takes_;
   }
   bool on_event(const Event& event, const Observation<>& seen) override {
     history_.append(event, seen);
@@ -56,8 +62,12 @@ class SteadyPacer final : public Controller, public Listener {
   }
 
   Observation<> seen_;
+  Features takes_;
   History history_;
 };
+
+constexpr Features all_events =
+    feature::ecn | feature::persistent_congestion | feature::of_version_2;
 
 Schedule through(std::vector<PathStage> stages) {
   return {.bottleneck = {.stages = std::move(stages), .queue = 20'000_bytes}};
@@ -101,6 +111,114 @@ TEST(Bottleneck, TheApplicationPausesAndTricklesWithItsStagesAndSaysSo) {
   EXPECT_EQ(pacer.first(EventKind::send, 4'500_ms).more.supply, Particulars::Supply::kept_up);
 }
 
+TEST(Bottleneck, MarksAndReorderingLastForTheirStages) {
+  SteadyPacer pacer{200, 1'000'000, all_events};
+  pacer.run(through({{.lasts = 1_s, .marks = 100},
+                     {.lasts = 1_s, .reorder = 100, .reorder_delay = 30_ms},
+                     {.lasts = 1_s}}));
+  EXPECT_NEAR(pacer.packets(EventKind::ecn, {}, 1'020_ms), 100, 30);
+  EXPECT_EQ(pacer.packets(EventKind::ecn, 1'020_ms, 3_s), 0);
+  EXPECT_NEAR(pacer.packets(EventKind::loss, 1_s, 2'050_ms), 100, 30);
+  EXPECT_EQ(pacer.packets(EventKind::late_ack, 1_s, 2'050_ms),
+            pacer.packets(EventKind::loss, {}, 3_s));
+}
+
+TEST(Bottleneck, FrozenAcksBringTcpsTimeoutOnlyToAWorldAndAControllerThatHaveIt) {
+  Schedule world = through({{.lasts = 1_s}, {.lasts = 1_s, .ack_freeze = 500_ms}});
+  const auto timed_out = [&](Features takes) {
+    SteadyPacer pacer{20, 1'000'000, takes};
+    pacer.run(world);
+    EXPECT_EQ(pacer.packets(EventKind::ack, 1'010_ms, 1'500_ms), 0);
+    const double lost = pacer.packets(EventKind::retransmission_timeout, {}, 2_s);
+    EXPECT_EQ(pacer.packets(EventKind::late_ack, {}, 2_s), lost);
+    return lost > 0;
+  };
+  EXPECT_FALSE(timed_out(all_events));
+  world.bottleneck.tcp_timeout = 2;
+  EXPECT_TRUE(timed_out(all_events));
+  EXPECT_FALSE(timed_out(feature::probe_timeout));
+}
+
+TEST(Bottleneck, ANewPathLeavesTheOldQueueBehind) {
+  SteadyPacer pacer{30, 2'000'000, all_events};
+  pacer.run(through({{.lasts = 1_s, .rate = 100'000}, {.lasts = 1_s, .path = 1}}));
+  EXPECT_GT(pacer.first(EventKind::ack, 900_ms).latest_rtt, 200_ms);
+  EXPECT_LT(pacer.first(EventKind::ack, 1'001_ms).latest_rtt, 12_ms);
+  EXPECT_EQ(pacer.packets(EventKind::old_path_ack, {}, 2_s) +
+                pacer.packets(EventKind::old_path_loss, {}, 2_s),
+            pacer.packets(EventKind::path, {}, 2_s));
+}
+
+TEST(Bottleneck, StagesCountFromALateStartIfTheControllerTakesOne) {
+  Schedule world = through({{.lasts = 1_s}, {.lasts = 1_s, .mss = 1'200_bytes}});
+  world.connection.start = 1'700'000'000_s;
+  for (const Features clock : {feature::clock, 0U}) {
+    SteadyPacer pacer{20, 1'000'000, feature::mss | clock};
+    pacer.run(world);
+    const Time change = (clock != 0 ? world.connection.start : Time{}) + 1_s;
+    EXPECT_EQ(pacer.first(EventKind::mss, {}).now, change);
+    EXPECT_EQ(pacer.first(EventKind::send, change + 10_ms).bytes(), 1'200_bytes);
+  }
+}
+
+// The reader of traces refuses any event that no real sender could make.
+TEST(Bottleneck, EpisodesMakeEveryKindOfEventAndOnlyLegalOnes) {
+  fuzz::Random random{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): tests are seeded
+  std::set<std::string_view> kinds;
+  for (int i = 0; i < 200; ++i) {
+    fuzz::Input choices =
+        fuzz::random_bytes(fuzz::bottleneck_choices + fuzz::episode_choices, random);
+    for (std::size_t episode = 0; episode < fuzz::most_episodes; ++episode) {
+      std::uint8_t& kind = choices[fuzz::bottleneck_choices + fuzz::kind_of_episode(episode)];
+      while (!fuzz::adds_episode(kind, all_events)) {
+        kind = static_cast<std::uint8_t>(random());
+      }
+    }
+    Schedule world = fuzz::schedule_of(fuzz::bottleneck_input(choices));
+    ASSERT_TRUE(world.bottleneck.stages.back().is_calm());
+    world.max_events = 600;
+    SteadyPacer pacer{world.connection.mss.value / 100, 100'000'000, all_events};
+    Sender{pacer, pacer}.run(world, 0);
+
+    Trace trace{.connection = world.connection, .schedule = world};
+    trace.history = pacer.history();
+    std::istringstream file{formats::to_jsonl(trace)};
+    const Trace read = formats::read_trace(file, "world");
+    ASSERT_EQ(read.bottleneck, world.bottleneck);
+    for (std::size_t event = 0; event < read.history.size(); ++event) {
+      kinds.insert(name_of(read.history.event(event).kind));
+    }
+  }
+  for (const KindOfEvent& kind : event_kinds) {
+    EXPECT_THAT(kinds, testing::Contains(kind.name));
+  }
+}
+
+TEST(Bottleneck, AnInputOfLayoutTwoHasNoEpisodesHoweverLongItIs) {
+  const fuzz::Input choices(fuzz::bottleneck_choices + fuzz::episode_choices, 11);
+  fuzz::Input input{0xC0, 'c', 'u', 'b', 'i', 'c', 2, 'b'};
+  input.insert(input.end(), choices.begin(), choices.end());
+  EXPECT_EQ(fuzz::schedule_of(input).bottleneck, fuzz::bottleneck_world(choices).bottleneck);
+  EXPECT_EQ(fuzz::schedule_of(input).connection.start, Time{});
+  EXPECT_NE(fuzz::schedule_of(fuzz::bottleneck_input(choices)).bottleneck,
+            fuzz::schedule_of(input).bottleneck);
+}
+
+TEST(Bottleneck, ShrinkingKeepsOnlyTheEventThatMatters) {
+  Schedule world = through({{.lasts = 1_s, .marks = 100},
+                            {.lasts = 1_s, .mss = 1'200_bytes},
+                            {.lasts = 1_s, .path = 1, .probe = 1, .extras_lost = 1}});
+  world.connection.start = 86'400_s;
+  world.bottleneck.tcp_timeout = 2;
+  const Schedule shrunk = fuzz::shrink_bottleneck(world, [](const Schedule& tried) {
+    const auto has_probe = [](const PathStage& stage) { return stage.probe > 0; };
+    return std::ranges::any_of(tried.bottleneck.stages, has_probe) ? std::optional<std::size_t>{100}
+                                                                   : std::nullopt;
+  });
+  EXPECT_EQ(shrunk.bottleneck, through({{.probe = 1}}).bottleneck);
+  EXPECT_EQ(shrunk.connection.start, Time{});
+}
+
 TEST(Bottleneck, WorldsSpanAllPathsAndEachSurvivesATraceHeader) {
   std::mt19937 random{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): tests are seeded
   std::set<std::string> seen;
@@ -125,7 +243,8 @@ TEST(Bottleneck, WorldsSpanAllPathsAndEachSurvivesATraceHeader) {
 }
 
 TEST(Bottleneck, AHeaderWithAnImpossibleOneIsRefused) {
-  for (const std::string stages : {"[]", R"([{"rate":0}])", R"([{"loss":1001}])", "[7]"}) {
+  for (const std::string stages : {"[]", R"([{"rate":0}])", R"([{"loss":1001}])",
+                                   R"([{"marks":1001}])", R"([{"mss":70000}])", "[7]"}) {
     std::istringstream header{
         R"({"format":"cubicheck-trace","version":2,"controller":"external","mss":1000,)"
         R"("initial_window":10,"bottleneck":{"stages":)" +

@@ -39,7 +39,9 @@ class Bbr : public testing::Test {
 };
 
 TEST_F(Bbr, TheProbesRecogniseItByItsWindowAlone) {
-  build_edited("CUBICHECK_SHOWS_PACING_RATE | CUBICHECK_SHOWS_PHASE", "0");
+  build_edited("#include \"cubicheck_controller.h\"",
+               "#include \"cubicheck_controller.h\"\n#define CUBICHECK_SHOWS_PACING_RATE "
+               "0\n#define CUBICHECK_SHOWS_PHASE 0");
   for (const std::string& library : {bbr3_, std::string{"./edited.so"}}) {
     const Output written = run("profile --controller-lib " + library);
     EXPECT_EQ(written.status, 0) << written.err;
@@ -127,7 +129,8 @@ TEST_F(Bbr, ARateThatIsNegativeOrNotANumberIsAnErrorWithNoProfile) {
 
 TEST_F(Bbr, TheFaultsOfTheDraftAreErrorsUnlessTheyAreKnown) {
   const std::string draft = " --controller-lib " + build_path("examples/bbr-draft.so").string();
-  for (const std::string name : {"restart-keeps-extra-acked", "held-acks-end-probes"}) {
+  for (const std::string name :
+       {"restart-keeps-extra-acked", "held-acks-end-probes", "deep-queue-locks-filter"}) {
     const std::string replay =
         "replay " + source_path("corpus/findings/bbr-draft/" + name + ".jsonl").string();
     EXPECT_EQ(run(replay + draft).status, 1) << name;
@@ -140,7 +143,7 @@ TEST_F(Bbr, ALockBehindALongQueueIsKnownAndOneBehindAShortQueueIsNot) {
   const std::string known = " --property slows-down --profile " + profile("bbr3");
   const Output locked = run(
       "replay " + source_path("corpus/findings/bbr-draft/deep-queue-locks-filter.jsonl").string() +
-      known + " --controller-lib " + bbr3_);
+      known + " --controller-lib " + build_path("examples/bbr-draft.so").string());
   EXPECT_EQ(locked.status, 0);
   EXPECT_THAT(locked.out, HasSubstr("ProbeRTT can cut short"));
 
@@ -151,17 +154,57 @@ TEST_F(Bbr, ALockBehindALongQueueIsKnownAndOneBehindAShortQueueIsNot) {
             1);
 }
 
-TEST_F(Bbr, WithNoProfileTheFaultsOfTheDraftAreKnown) {
+TEST_F(Bbr, WithNoProfileNothingIsExcusedAndProfileWritesNoExcuse) {
   const std::string draft = " --controller-lib " + build_path("examples/bbr-draft.so").string();
-  const Output found = run("fuzz --engine rapidcheck --runs 60 --property output-ceiling" + draft);
-  EXPECT_EQ(found.status, 0);
-  EXPECT_THAT(found.out, HasSubstr("BBR's draft keeps"));
+  const Output found = run("fuzz --engine rapidcheck --runs 200 --property output-ceiling" + draft);
+  EXPECT_EQ(found.status, 1);
+  EXPECT_THAT(found.out, Not(HasSubstr("draft keeps")));
+  EXPECT_THAT(formats::parse_profile(run("profile" + draft).out, "p").known, testing::IsEmpty());
+}
 
-  const auto known_in = [](const std::string& text) {
-    return formats::parse_profile(text, "p").known;
+TEST_F(Bbr, TheReportSaysSoIfLossOrMarksNeverChangedAnything) {
+  const std::string search = "fuzz --engine rapidcheck --runs 1 --controller-lib ";
+  EXPECT_THAT(run(search + bbr3_).out, Not(HasSubstr("never changed")));
+  build_edited("b->lost += packet->bytes;", "return;");
+  EXPECT_THAT(run(search + "./edited.so").out, HasSubstr("loss never changed anything"));
+  build_edited("if (event->marked)", "if (false)");
+  EXPECT_THAT(run(search + "./edited.so --profile " + profile("bbr3")).out,
+              HasSubstr("marks never changed anything"));
+}
+
+TEST_F(Bbr, AProbeRttThatIsCountedInRttsCanBeDeclared) {
+  build_edited("b->min_rtt_stamp + MIN_RTT_FILTER_LEN",
+               "b->min_rtt_stamp + max(MIN_RTT_FILTER_LEN, 100 * min(b->min_rtt, SECOND))");
+  const std::string search =
+      "fuzz --engine rapidcheck --runs 200 --property probe-rtt-happens --property phases-last "
+      "--controller-lib ./edited.so --profile design.toml";
+  scratch_.write("design.toml", "[parameters]\nfamily = 'rate'\n");
+  EXPECT_EQ(run(search).status, 1);
+  scratch_.write("design.toml", "[parameters]\nfamily = 'rate'\nprobe_rtt_interval_rtts = 100\n");
+  EXPECT_EQ(run(search).status, 0);
+}
+
+TEST_F(Bbr, ProbingIsNotJudgedIfProbeBwIsShownAsOnePhase) {
+  build_edited("state->phase = b->state;",
+               "state->phase = is_in_probe_bw(b) ? CUBICHECK_PROBE_BW : b->state;");
+  const Output output =
+      run("fuzz --engine rapidcheck --runs 5 --json --controller-lib ./edited.so");
+  EXPECT_EQ(output.result("probe-interval")["status"], "not-applicable");
+}
+
+TEST_F(Bbr, ARunThatEndsWhileAResponseIsOwedDecidesNothingAboutIt) {
+  build_edited("state->cwnd = b->cwnd;", "state->cwnd = 4 * b->mss;");
+  const auto replay_for = [&](int events) {
+    scratch_.write("world.jsonl",
+                   R"({"format":"cubicheck-trace","version":2,"controller":"external","mss":1000,)"
+                   R"("initial_window":10,"bottleneck":{"stages":[{"rtt":40000}]},)"
+                   R"("schedule":{"steps":[],"calm":{},"stretch":1,"max_events":)" +
+                       std::to_string(events) + "}}");
+    return run("replay world.jsonl --property no-lasting-collapse --controller-lib ./edited.so")
+        .status;
   };
-  EXPECT_THAT(known_in(run("profile" + draft).out),
-              testing::UnorderedElementsAreArray(known_in(read_text(profile("bbr-draft")))));
+  EXPECT_EQ(replay_for(500), 3);
+  EXPECT_EQ(replay_for(50'000), 1);
 }
 
 TEST_F(Bbr, AProofSaysWhatItLeavesOut) {
@@ -228,7 +271,8 @@ using SweepBbr = LongBbr;
 TEST_F(SweepBbr, EachSoundDesignPassesTheDefaultCheckWithItsProfileAndWithNone) {
   for (const std::string name : {"examples/bbr3", "examples/bbr-draft", "linux-bbr"}) {
     const std::string check = "check --controller-lib " + build_path(name + ".so").string();
-    EXPECT_EQ(run(check).status, 0) << name;
+    // The draft has faults, which only its profile excuses.
+    EXPECT_EQ(run(check).status, name == "examples/bbr-draft" ? 1 : 0) << name;
     EXPECT_EQ(run(check + " --profile " + profile(name.substr(name.find('/') + 1))).status, 0)
         << name;
   }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <cstring>
+
 #include "tests/support/program.hpp"
 
 namespace cubicheck::test {
@@ -31,6 +33,74 @@ TEST(PacedReno, ARateThatWrapsIsZeroOrStarvesTheWindowFailsTheBuild) {
     const std::string again = output.result(property)["reproduce"];
     EXPECT_EQ(scratch.shell(fmt::format("SPECIMEN={} {}", bug, again)).status, 1) << bug;
     EXPECT_NE(scratch.shell(again).status, 1) << bug;
+  }
+}
+
+class Pacer : public testing::Test {
+ protected:
+  [[nodiscard]] Output run(const std::string& specimen, const std::string& words) const {
+    return scratch_.shell(fmt::format("SPECIMEN={} cubicheck {} --controller-lib '{}'", specimen,
+                                      words, build_path("zoo-paced-reno.so").string()));
+  }
+
+  [[nodiscard]] Output search(const std::string& specimen, const std::string& profile) const {
+    scratch_.write("design.toml", profile);
+    return run(specimen,
+               "fuzz --engine rapidcheck --runs 600 --json --property pacing-follows-window "
+               "--property pacer-limits-bursts" +
+                   std::string{profile.empty() ? "" : " --profile design.toml"});
+  }
+
+  static constexpr const char* only_family = "parameters.family = 'newreno'\n";
+  Scratch scratch_;
+};
+
+TEST_F(Pacer, TheProbesMeasureEachSoundOneAndItPassesAsDeclaredOrNot) {
+  for (const auto& [specimen, line] : {std::pair{"sound", "\npacing_gain = 1.25\n"},
+                                       {"bucket", "\nslow_start_pacing_gain = 2\n"},
+                                       {"deep-bucket", "\nburst_packets = 32\n"},
+                                       {"min-rtt", "\npaces_by = \"min_rtt\"\n"},
+                                       {"each-round", "\npaces_by = \"any_rtt\"\n"},
+                                       {"allowance", "\npaces = true\n"}}) {
+    const Output measured = run(specimen, "profile");
+    EXPECT_THAT(measured.out, testing::HasSubstr(line)) << specimen;
+    for (const std::string& profile : {measured.out, std::string{only_family}}) {
+      const Output output = search(specimen, profile);
+      EXPECT_EQ(output.status, 0) << specimen << output.out;
+    }
+  }
+}
+
+TEST_F(Pacer, OneThatSavesUpWhileTheWindowBlocksItFailsWithNoProfile) {
+  for (const char* specimen : {"unlimited-bucket", "unlimited-allowance"}) {
+    const Output output = search(specimen, "");
+    EXPECT_EQ(output.status, 1) << specimen;
+    const std::string again = output.result("pacer-limits-bursts")["reproduce"];
+    EXPECT_EQ(scratch_.shell(fmt::format("SPECIMEN={} {}", specimen, again)).status, 1);
+    EXPECT_EQ(
+        scratch_.shell(fmt::format("SPECIMEN={} {}", specimen + std::strlen("unlimited-"), again))
+            .status,
+        0);
+  }
+}
+
+TEST_F(Pacer, AGainThatNoDesignHasFailsOnceTheFamilyIsNamed) {
+  for (const char* specimen : {"under-one", "counts-bits", "swaps-gains"}) {
+    const Output output = search(specimen, only_family);
+    EXPECT_EQ(output.status, 1) << specimen;
+    EXPECT_EQ(output.result("pacing-follows-window")["status"], "violated") << specimen;
+  }
+}
+
+TEST_F(Pacer, AnotherDesignThanTheProfileDeclaresFails) {
+  const std::string profile = run("bucket", "profile").out;
+  for (const auto& [specimen, property] :
+       {std::pair{"keeps-slow-start-gain", "pacing-follows-window"},
+        {"min-rtt", "pacing-follows-window"},
+        {"deep-bucket", "pacer-limits-bursts"}}) {
+    const Output output = search(specimen, profile);
+    EXPECT_EQ(output.status, 1) << specimen;
+    EXPECT_EQ(output.result(property)["status"], "violated") << specimen;
   }
 }
 
