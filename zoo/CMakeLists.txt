@@ -16,8 +16,10 @@ if(CUBICHECK_LIBFUZZER)
   target_compile_options(zoo-library PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
 endif()
 
-foreach(name paced-reno full-cubic)
-  string(REPLACE - _ source ${name}.c)
+# Without coverage, so that tests and benchmarks can load them.
+foreach(source paced_reno.c full_cubic.c ../examples/controllers/bbr3.c)
+  cmake_path(GET source STEM stem)
+  string(REPLACE _ - name ${stem})
   set(library "${PROJECT_BINARY_DIR}/zoo-${name}.so")
   add_custom_command(OUTPUT "${library}"
     COMMAND "${CMAKE_CXX_COMPILER}" -x c -std=c99 -Wall -Wextra -Werror -O2 -shared -fPIC

@@ -106,7 +106,7 @@ TEST_P(SweepBlindSpots, TheSameOnMoreSeeds) {
 const auto sound_controllers =
     testing::Values(SoundController{"zoo-full-cubic.so", "zoo/full_cubic.toml"},
                     SoundController{"zoo-full-reno.so", "zoo/full_reno.toml"},
-                    SoundController{"examples/bbr3.so", "corpus/profiles/bbr3.toml"});
+                    SoundController{"zoo-bbr3.so", "corpus/profiles/bbr3.toml"});
 
 INSTANTIATE_TEST_SUITE_P(Zoo, BlindSpots, sound_controllers);
 INSTANTIATE_TEST_SUITE_P(Sweep, SweepBlindSpots, sound_controllers);
