@@ -23,7 +23,8 @@ class EpisodeDrawer {
          {feature::ecn, &EpisodeDrawer::mark},
          {feature::ecn, &EpisodeDrawer::mark},
          {0, &EpisodeDrawer::reorder},
-         {feature::late_ack, &EpisodeDrawer::reorder},
+         {feature::late_ack, &EpisodeDrawer::reorder_in_startup},
+         {feature::late_ack, &EpisodeDrawer::reorder_in_startup},
          {0, &EpisodeDrawer::freeze_acks},
          {0, &EpisodeDrawer::go_dark},
          {feature::persistent_congestion, &EpisodeDrawer::go_dark},
@@ -117,6 +118,17 @@ class EpisodeDrawer {
     const Time delay = among({round() / 16, round() / 2, round(), round() * 3, round() * 6});
     PathStage& reordering = spell(rounds(among({1, 2, 4, 20})));
     reordering.reorder = among({10, 50, 200, 400});
+    reordering.reorder_delay = delay;
+  }
+
+  // An undo has the most to put back after a loss that ended Startup. That takes many packets in
+  // one round, and the loss must prove spurious before the queue has dropped any.
+  void reorder_in_startup() {
+    at_ = 0;
+    split(1_ms + among({round() / 2, round(), round() * 3 / 2, round() * 2}));
+    const Time delay = round() * among({2, 4, 6, 10});
+    PathStage& reordering = spell(among({round() / 2, round(), round() * 3 / 2}));
+    reordering.reorder = among({300, 500});
     reordering.reorder_delay = delay;
   }
 

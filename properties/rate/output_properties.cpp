@@ -271,7 +271,7 @@ struct PauseKeepsRate {
   void follow_pause(const Meter& meter, double pacing) {
     // From birth, the rate means something only once there has been an RTT to set it by.
     if (held == 0 && acks >= 2 && (meter.begins_stage() || meter.rounds_in_stage() == 2)) {
-      const bool is_newborn = !meter.begins_stage() && acks <= 2 * pipe_packets;
+      const bool is_newborn = !meter.begins_stage();
       held = std::min(meter.path().link(), pacing);
       least_share = meter.is_settled() || is_newborn ? 0.6 : share_after_startup;
     }
