@@ -55,13 +55,15 @@ Values pacing_rates_in(const BothSeen& seen) {
 }
 
 // The clock's zero means nothing, so it is against the time from the further of the two until now.
-// That is at least an RTT, which is what a recovery period lasts.
+// That is at least an RTT, which is what a recovery period lasts, and the 1 ms to which a stack may
+// round its times (RFC 9002 §6.1.2).
 Values recovery_starts_in(const BothSeen& seen) {
   const auto distance = [&](const Observation<>& one) {
     return std::abs((seen.now - one.recovery_start.value).value);
   };
   return {number_if_set(seen.ours.recovery_start), number_if_set(seen.theirs.recovery_start),
-          std::max({distance(seen.ours), distance(seen.theirs), seen.latest_rtt.value})};
+          std::max(
+              {distance(seen.ours), distance(seen.theirs), std::max(seen.latest_rtt, 1_ms).value})};
 }
 
 // With no scale, any two phases are 100% apart. A design may not tell ProbeBW's parts apart.
