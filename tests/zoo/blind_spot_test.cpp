@@ -73,7 +73,7 @@ std::string first_error(const judge::Subject& sound, Criteria criteria, Trigger 
   return error;
 }
 
-class BlindSpots : public testing::TestWithParam<SoundController> {
+class LongBlindSpots : public testing::TestWithParam<SoundController> {
  protected:
   // With the design declared, and with only what the probes measure of the sound controller.
   static void expect_none(std::uint64_t seed) {
@@ -93,9 +93,9 @@ class BlindSpots : public testing::TestWithParam<SoundController> {
   }
 };
 
-using SweepBlindSpots = BlindSpots;
+using SweepBlindSpots = LongBlindSpots;
 
-TEST_P(BlindSpots, EveryGrossHarmAfterEveryTriggerIsAnError) { expect_none(1); }
+TEST_P(LongBlindSpots, EveryGrossHarmAfterEveryTriggerIsAnError) { expect_none(1); }
 
 TEST_P(SweepBlindSpots, TheSameOnMoreSeeds) {
   for (std::uint64_t seed = 2; seed <= 5; ++seed) {
@@ -108,7 +108,7 @@ const auto sound_controllers =
                     SoundController{"zoo-full-reno.so", "zoo/full_reno.toml"},
                     SoundController{"zoo-bbr3.so", "corpus/profiles/bbr3.toml"});
 
-INSTANTIATE_TEST_SUITE_P(Zoo, BlindSpots, sound_controllers);
+INSTANTIATE_TEST_SUITE_P(Zoo, LongBlindSpots, sound_controllers);
 INSTANTIATE_TEST_SUITE_P(Sweep, SweepBlindSpots, sound_controllers);
 
 }  // namespace
