@@ -15,7 +15,21 @@ namespace {
                                folder.root().string(), reason)};
 }
 
-Ledger ledger_for(const Folder& folder, const Ledger& fresh, const Options& options) {
+// A ledger that lacks some of today's parameters is from a release whose probes saw less, such as
+// no undo on a late ACK. What they measure now takes the place of what they measured then.
+void update_measurements(Ledger& ledger, const Ledger& fresh, const Design& design) {
+  if (ledger.parameters.size() >= fresh.parameters.size()) {
+    return;
+  }
+  for (const auto& [name, origin] : design.origins) {
+    if (origin == Design::Origin::measured && fresh.parameters.contains(name)) {
+      ledger.parameters[name] = fresh.parameters.at(name);
+    }
+  }
+}
+
+Ledger ledger_for(const Folder& folder, const Ledger& fresh, const Design& design,
+                  const Options& options) {
   if (!folder.has_ledger()) {
     return fresh;
   }
@@ -24,6 +38,7 @@ Ledger ledger_for(const Folder& folder, const Ledger& fresh, const Options& opti
   ledger.build = fresh.build;
   // Another build may have another design.
   ledger.parameters = is_rebuilt ? fresh.parameters : ledger.parameters;
+  update_measurements(ledger, fresh, design);
   if (const std::string reason = disagreement(ledger, fresh); !reason.empty()) {
     refuse_resume(folder, reason);
   }
@@ -107,7 +122,7 @@ Start resume(const Folder& folder, const commands::Case& judged, const Options& 
   const Criteria& criteria = judged.criteria;
   const Ledger fresh{judged.subject.name, judged.arguments, to_named(criteria.parameters),
                      build_of(judged)};
-  Start start{ledger_for(folder, fresh, options), folder.findings(), judged};
+  Start start{ledger_for(folder, fresh, criteria.design, options), folder.findings(), judged};
 
   const std::unique_ptr<Controller> controller = judged.subject.make();
   controller->start({});
