@@ -15,8 +15,8 @@
 
 #define MIN_RTT_FILTER_LEN (10 * SECOND)
 #define PROBE_RTT_DURATION (200 * MILLISECOND)
-/* Enough for one whole cycle of ProbeBW. */
-#define ROUNDS_BETWEEN_PROBE_RTTS 12
+/* Enough for samples of the rate that ProbeRTT has not marked. */
+#define ROUNDS_BETWEEN_PROBE_RTTS 6
 #define EXTRA_ACKED_FILTER_LEN 10
 #define LOSS_THRESH 2
 #define BETA 70
@@ -73,7 +73,7 @@ typedef struct {
   int64_t bw_probe_up_rounds, bw_probe_up_acked, probe_up_acked_per_inc;
   bool is_bw_probe_stopping, check_probe_loss, prev_probe_too_high, prev_probe_precautionary;
 
-  int64_t probe_rtt_cwnd, probe_rtt_done_stamp, next_probe_rtt_round;
+  int64_t probe_rtt_cwnd, probe_rtt_done_stamp, next_probe_rtt_round, probe_rtts_since_aging;
   bool probe_rtt_round_done, idle_restart;
 
   int64_t bw_latest, inflight_latest, loss_round_delivered, loss_events_in_round;
@@ -210,7 +210,7 @@ static void check_probe_rtt_done(Bbr* b) {
   }
   b->min_rtt_stamp = b->now;
 #ifndef AS_DRAFTED
-  /* Behind a long queue, the draft's next ProbeRTT comes before any cycle has aged max_bw. */
+  /* Behind a long queue, the draft's next ProbeRTT would come within a round or two. */
   b->next_probe_rtt_round = b->round_count + ROUNDS_BETWEEN_PROBE_RTTS;
 #endif
   restore_cwnd(b);
@@ -329,14 +329,19 @@ static void raise_inflight_longterm(Bbr* b, const Sample* rs) {
   }
 }
 
+/* A filter takes a new time only with a sample, so it is never empty. */
+static void age_max_bw(Bbr* b) {
+  b->max_bw_filter[0] = b->max_bw_filter[1] > 0 ? b->max_bw_filter[1] : b->max_bw_filter[0];
+  b->max_bw_filter[1] = 0;
+  b->probe_rtts_since_aging = 0;
+}
+
 /* True if it has changed the state. */
 static bool adapt_long_term_model(Bbr* b, const Sample* rs) {
   if (b->is_bw_probe_stopping && b->round_start) {
     b->check_probe_loss = b->is_bw_probe_stopping = false;
     if (is_in_probe_bw(b) && !rs->is_app_limited) {
-      /* A filter takes a new time only with a sample, so it is never empty. */
-      b->max_bw_filter[0] = b->max_bw_filter[1] > 0 ? b->max_bw_filter[1] : b->max_bw_filter[0];
-      b->max_bw_filter[1] = 0;
+      age_max_bw(b);
     }
     if (is_in_probe_bw(b) && b->prev_probe_precautionary && !b->prev_probe_too_high) {
       start_refill(b);
@@ -365,10 +370,6 @@ static void update_probe_bw_cycle_phase(Bbr* b, const Sample* rs) {
     return;
   }
   if (b->state == CUBICHECK_PROBE_BW_DOWN || b->state == CUBICHECK_PROBE_BW_CRUISE) {
-#ifndef AS_DRAFTED
-    /* If a round outlasts the wait, the draft refills before that round's end has aged max_bw. */
-    b->bw_probe_wait = max(b->bw_probe_wait, b->is_bw_probe_stopping ? b->now - b->cycle_stamp : 0);
-#endif
     /* §5.3.3.8.3. */
     if (b->now > b->cycle_stamp + b->bw_probe_wait ||
         b->rounds_since_probe_up >= min(target_inflight(b) / b->mss, 63)) {
@@ -412,6 +413,12 @@ static void update_min_rtt(Bbr* b, const Sample* rs) {
   }
   if (b->state != CUBICHECK_PROBE_RTT && has_expired && !b->idle_restart) {
     save_cwnd(b);
+#ifndef AS_DRAFTED
+    /* In the draft, ProbeRTT can cut short every cycle that would age max_bw. */
+    if (!rs->is_app_limited && ++b->probe_rtts_since_aging > 1) {
+      age_max_bw(b);
+    }
+#endif
     b->state = CUBICHECK_PROBE_RTT;
     b->probe_rtt_done_stamp = 0;
     b->is_bw_probe_stopping = true;

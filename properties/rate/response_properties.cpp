@@ -228,8 +228,9 @@ class LossyCruise {
     }
     // In a round of fewer packets, some sample may well have missed all the losses.
     const Rounds& round = meter.recent()[0];
-    if (!is_cruising || !std::exchange(was_cruising_, true) || round.lost_share() < 0.15 ||
-        round.delivered < scene.mss() * 16 || round.most_pacing == 0) {
+    // A packet that is only late still arrives, so it is no reason to slow down.
+    if (!is_cruising || !std::exchange(was_cruising_, true) || meter.path().stage.bunches_acks() ||
+        round.lost_share() < 0.15 || round.delivered < scene.mss() * 16 || round.most_pacing == 0) {
       was_cruising_ &= is_cruising;
       rounds_ = {};
       return false;
