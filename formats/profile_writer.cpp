@@ -64,6 +64,9 @@ bool is_worth_writing(const NamedParameter& parameter, const Criteria& criteria)
   if (criteria.design.rejected.contains(name)) {
     return true;
   }
+  if (name == "slow_start_limit") {
+    return criteria.parameters.hystart;
+  }
   if (name == "c" || name == "fast_convergence") {
     return !criteria.parameters.reno;
   }

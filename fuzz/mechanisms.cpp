@@ -21,7 +21,7 @@ void start_with_ten_packets(Schedule& schedule) {
 
 }  // namespace
 
-void make_changing_rtt(Schedule& schedule, Features features, Random& random) {
+void make_changing_rtt(Schedule& schedule, Features /*features*/, Random& random) {
   // Below, within and above the range in which RFC 9406 §4.2's threshold is an eighth of the RTT.
   const Time rtt = one_of(random, {8_ms, 20_ms, 64_ms, 64_ms, 100_ms, 200_ms, 300_ms});
   const Time threshold = std::clamp(rtt / 8, 4_ms, 16_ms);
@@ -62,12 +62,10 @@ void make_changing_rtt(Schedule& schedule, Features features, Random& random) {
       break;
   }
   steps.push_back(schedule.calm = acks_of(events, last));
-  if ((features & feature::pacing_rate) != 0 || random() % 4 == 0) {
-    // An ACK waits while the sender waits for its pacer, which would add to the RTT. It need not if
-    // the pacer has had a sample, and the first flight is spread over the round.
-    steps.insert(steps.begin(),
-                 {{.packets = 1, .rtt = rtt}, {.spacing = rtt / 11, .acked = 0, .rtt = rtt}});
-  }
+  // The first flight is spread over its round, so that every stack finds the same rounds in the
+  // later ones. One sample comes before it, or a pacer would hold back ACKs and add to the RTT.
+  steps.insert(steps.begin(),
+               {{.packets = 1, .rtt = rtt}, {.spacing = rtt / 11, .acked = 0, .rtt = rtt}});
   start_with_ten_packets(schedule);
   schedule.connection.hystart = true;
   schedule.max_events = events;

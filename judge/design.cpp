@@ -59,6 +59,7 @@ class Prober {
     measure_uncounted_loss();
     measure_floor();
     measure_tick();
+    measure_slow_start_limit();
     measure_hystart();
     measure_growth();
     adopt_beta();
@@ -305,6 +306,14 @@ class Prober {
       return second.at_once < second.before;
     }
     return second.at_end < 0.93 * beta_ * (design_.acks_first ? 2 : 1) * first;
+  }
+
+  void measure_slow_start_limit() {
+    Probe probe = full_at(16);
+    const double before = probe.window();
+    probe.ack({.acked = 12});
+    design_.slow_start_limit = std::clamp<std::int64_t>(std::llround(probe.window() - before), 1,
+                                                        design_.slow_start_limit);
   }
 
   // Slow start on a path whose RTT rises by half after the first round, against one where it stays.

@@ -97,6 +97,9 @@ constexpr std::array all_parameters{
         "Whether an undo waits for a late ACK of every packet that was lost, not just of one"),
     name_parameter<&Parameters::hystart>("hystart", 0, 1, is_measured,
                                          "Whether slow start can end without loss"),
+    name_parameter<&Parameters::slow_start_limit>(
+        "slow_start_limit", 1, 8, is_measured,
+        "The most packets that one ACK adds in slow start, where 8 stands for that or more"),
     name_parameter<&Parameters::idle_restart>("idle_restart", 0, 1, is_measured,
                                               "Whether a pause can lower the window"),
     name_parameter<&Parameters::cut_from>("cut_from", 0, 1, is_measured,

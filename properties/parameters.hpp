@@ -50,6 +50,8 @@ struct Parameters {
   std::int64_t initial_bytes = 0;
   bool heeds_uncounted_loss = false;
   bool undo_waits_for_all = false;
+  // RFC 9406 §4.3's L, for a sender that does not pace.
+  std::int64_t slow_start_limit = 8;
 
   // Only the probes set these.
   std::int64_t floor_packets = 0;

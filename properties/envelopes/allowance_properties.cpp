@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "properties/envelopes/threshold.hpp"
 #include "properties/words.hpp"
 
 namespace cubicheck {
@@ -21,9 +22,6 @@ class AllowanceKeepsWindow {
     }
     const Bytes allowed = after.seen.can_send.value;
     const bool is_recovering = scene.transition.recovery.may_be_open;
-    if (scene.transition.is_ack) {
-      count_starved_acks(scene, is_recovering);
-    }
     // RFC 9002 §7.3.2 lets one packet go as recovery begins, and a sender may pass its window by
     // another. PRR lets out at most what was in flight at the loss, which a stack may add to the
     // room in its window.
@@ -32,13 +30,8 @@ class AllowanceKeepsWindow {
     most_ = std::max(after.seen.cwnd + scene.mss() * 2 + (is_recovering ? for_prr : Bytes{}) -
                          after.bytes_in_flight,
                      Bytes{});
-    // A stack that declares PRR uses `can_send` for nothing else.
-    const Bytes room = after.seen.cwnd - after.bytes_in_flight;
-    const bool owes_room = scene.parameters.declares_prr && !is_recovering;
-    least_ =
-        std::max(after.is_idle() ? 1_bytes : Bytes{}, owes_room ? room - scene.mss() : Bytes{});
-    return {true, std::max(allowed, Bytes{}) >= least_ && allowed <= most_ &&
-                      starved_acks_ < most_starved_acks};
+    least_ = std::max(after.is_idle() ? 1_bytes : Bytes{}, owed(scene));
+    return {true, std::max(allowed, Bytes{}) >= least_ && allowed <= most_};
   }
 
   [[nodiscard]] std::string cause(const Scene& scene) const {
@@ -47,13 +40,6 @@ class AllowanceKeepsWindow {
     if (allowed <= Bytes{} && after.is_idle()) {
       return fmt::format("At {} nothing is in flight and nothing may be sent, so no ACK will come.",
                          to_string(scene.now()));
-    }
-    if (starved_acks_ >= most_starved_acks) {
-      return fmt::format(
-          "For {} ACKs in a row outside recovery, up to {}, can_send has held the flight to {} "
-          "bytes or so, though the window is {}.",
-          starved_acks_, to_string(scene.now()), (after.bytes_in_flight + allowed).value,
-          after.seen.cwnd.value);
     }
     return fmt::format(
         "At {}, {} recovery, with {} bytes in flight and a window of {}, can_send should be {} to "
@@ -64,19 +50,30 @@ class AllowanceKeepsWindow {
   }
 
  private:
-  // A limit on bursts lets out four packets or more. A pacer may hold back several ACKs' worth, but
-  // not for this many rounds of three packets.
-  static constexpr std::int64_t starved_packets = 3;
-  static constexpr int most_starved_acks = 24;
-
-  void count_starved_acks(const Scene& scene, bool is_recovering) {
+  static Bytes owed(const Scene& scene) {
     const Moment<>& after = scene.transition.after;
-    const Bytes limit = after.bytes_in_flight + after.seen.can_send.value;
-    const bool is_starved = limit <= scene.mss() * starved_packets && limit * 2 < after.seen.cwnd;
-    starved_acks_ = is_starved && !is_recovering ? starved_acks_ + 1 : 0;
+    const Recovery<>& recovery = scene.transition.recovery;
+    // TCP's recovery lasts until all that was in flight at the loss has been answered.
+    if (recovery.may_be_open || after.oldest_sent_at < recovery.fresh_from) {
+      return {};
+    }
+    const Bytes room = after.seen.cwnd - after.bytes_in_flight - scene.mss();
+    if (!scene.parameters.paces && !scene.parameters.is_rate_based()) {
+      return room;
+    }
+    if (!scene.transition.is_ack) {
+      return {};
+    }
+    // A pacer may hold back all but what the wait has earned, even at a quarter of a window an RTT
+    // and with a debt of two probes. None keeps its bursts under two packets.
+    const Usage& usage = scene.tracker.usage();
+    const double rtts = real_seconds(scene.now() - usage.last_sent()) /
+                        real_seconds(std::max(usage.max_rtt(), 1_us));
+    const Bytes earned{
+        static_cast<std::int64_t>(real_bytes(after.seen.cwnd) * std::min(rtts, 1.0) / 4)};
+    return std::min({room, earned - scene.mss() * 2, scene.mss() * 2});
   }
 
-  int starved_acks_ = 0;
   Bytes least_;
   Bytes most_;
 };
@@ -97,8 +94,12 @@ class PrrIsProportional {
     if (reading.reduces || reading.collapses) {
       begin(scene, acked);
     }
+    if (transition.is_late_ack) {
+      return on_late_ack(scene);
+    }
     // With nothing in flight there are no more ACKs to spread the sends over.
-    is_on_ &= transition.recovery.is_open && !transition.after.is_idle() && !reading.may_undo &&
+    is_on_ &= !transition.after.is_idle() &&
+              !(transition.is_ack && transition.sent_at >= stale_before_) && !reading.may_undo &&
               !transition.overrides_reduction() && !transition.may_be_congestion;
     is_bounded_ = is_on_ && transition.is_ack;
     if (!is_bounded_) {
@@ -127,6 +128,27 @@ class PrrIsProportional {
     return is_bounded_ ? judge(scene) : Outcome<>{};
   }
 
+  // Unless it undoes the reduction, its packets may count as delivered, and that is all.
+  Outcome<> on_late_ack(const Scene& scene) {
+    const bool may_undo =
+        scene.growth() != Bytes{} ||
+        scene.after() + scene.mss() >= scene.tracker.reduction().before ||
+        threshold_in(scene.transition.after.seen) != threshold_in(scene.transition.before.seen);
+    is_on_ &= !may_undo;
+    is_bounded_ = is_on_;
+    if (!is_on_) {
+      return {};
+    }
+    const double late = real_bytes(scene.event->bytes());
+    const double allowed_before = most_;
+    delivered_ += late;
+    uncounted_ += late;
+    set_bounds(scene, late);
+    most_ = std::max(most_, allowed_before);
+    least_ = 0;
+    return judge(scene);
+  }
+
   void set_bounds(const Scene& scene, double acked) {
     const double flight = real_bytes(scene.transition.after.bytes_in_flight);
     const double mss = real_bytes(scene.mss());
@@ -139,8 +161,7 @@ class PrrIsProportional {
     most_ = std::max({flight > threshold_.low ? proportional : 0, as_in_slow_start,
                       real_bytes(scene.highest_floor()) - flight, 0.0}) +
             rounding;
-    // A stack may count from the ACK after the one that declared the loss.
-    const double counted = delivered_ - first_acked_;
+    const double counted = delivered_ - uncounted_;
     const double least_share = counted * threshold_.low / recover_fs_.high - out_;
     const double conserving = std::min(threshold_.low - flight, counted - out_);
     least_ = (flight > threshold_.high ? least_share : conserving) - rounding;
@@ -156,20 +177,25 @@ class PrrIsProportional {
     const Frame<>& frame = scene.transition.recovery.frame;
     is_on_ =
         scene.tracker.reduction().is_certain && !scene.reading().collapses && !frame.was_recovering;
+    // PRR is for the recovery from a loss. A mark may cut at once.
+    is_on_ &= !frame.is_marked && scene.transition.recovery.is_open;
+    stale_before_ = scene.transition.recovery.stale_before;
     threshold_ = scene.tracker.threshold();
     recover_fs_ = {real_bytes(scene.transition.after.bytes_in_flight),
                    real_bytes(std::max(frame.flight, frame.window))};
-    delivered_ = first_acked_ = acked;
+    delivered_ = uncounted_ = acked;
     out_ = 0;
   }
 
   bool is_on_ = false;
   // The bounds are those of the latest ACK, and only sends have come since.
   bool is_bounded_ = false;
+  Time stale_before_;
   Interval threshold_;
   Interval recover_fs_;
   double delivered_ = 0;
-  double first_acked_ = 0;
+  // A stack may leave out the ACK that declared the loss, and late ones.
+  double uncounted_ = 0;
   double out_ = 0;
   double least_ = 0;
   double most_ = 0;
@@ -182,16 +208,17 @@ std::vector<Property> allowance_properties() {
   return {
       watched_by<AllowanceKeepsWindow>(
           {.name = "can-send-keeps-window",
-           .statement =
-               "can_send passes the window only in recovery, and by no more than PRR can. Outside "
-               "recovery it does not starve the sender, and it is never 0 with nothing in flight.",
+           .statement = "Outside recovery, can_send is the room in the window, within two packets; "
+                        "a pacer may hold back what it has not yet earned. In recovery it passes "
+                        "that room by no more than PRR can. It is never 0 with nothing in flight.",
            .source = "RFC 9002 §7",
            .needs = feature::can_send,
            .ground = &ground::unintended,
            .holds_of_any_family = true}),
       watched_by<PrrIsProportional>(
           {.name = "prr-is-proportional",
-           .statement = "In recovery, each ACK lets out its share of the reduced window while the "
+           .statement = "In the recovery from a loss, each ACK lets out its share of the reduced "
+                        "window while the "
                         "flight is above that. Below it, an ACK lets out what was delivered, and "
                         "no more than slow start would.",
            .source = "RFC 9937",

@@ -51,7 +51,9 @@ struct InitialWindow {
     if (declared(scene) > Bytes{}) {
       return std::max(declared(scene), scene.mss() * scene.parameters.lowest_packets());
     }
-    const Bytes in_bytes = std::max(14'720_bytes, scene.mss() * 2);
+    // Many stacks count only packets, however large.
+    const Bytes in_bytes =
+        std::max(14'720_bytes, scene.mss() * (margin == Margin::near ? 2 : initial_packets));
     return std::max(scene.tracker.connection().initial_window,
                     std::min(scene.mss() * initial_packets, in_bytes));
   }

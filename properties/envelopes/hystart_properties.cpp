@@ -125,8 +125,6 @@ class HyStartPlusPlus {
     ends_late
   };
 
-  // RFC 9406 §4.3's L, for a sender that does not pace.
-  static constexpr std::int64_t packets_an_ack = 8;
   // A stack that keeps its window in whole packets is up to one behind, or one ahead.
   static constexpr double rounding_packets = 1.25;
   // Its eight samples, and four ACKs in which the change of rate passes that rounding.
@@ -141,7 +139,6 @@ class HyStartPlusPlus {
   struct Owed {
     Time since;
     Time rtt;
-    PacketNumber round_end = 0;
     Bytes window;
     int acks = 0;
   };
@@ -185,7 +182,7 @@ class HyStartPlusPlus {
     }
     // A fifth and a third are the nearest whole divisors to CSS_GROWTH_DIVISOR, which is 4.
     lag_ = std::max(0.0, lag_ + due(scene) / 5 - growth);
-    lead_ = std::max(0.0, lead_ + growth - real_bytes(scene.transition.full_bytes) / 3);
+    lead_ = std::max(0.0, lead_ + growth - real_bytes(most_counted(scene)) / 3);
     const bool may_have_ended = rounds_ >= least_rounds || !rise_.is_regular();
     if (lead_ > rounding && may_have_ended && (!rise_.is_regular() || sample.high > longest_rtt)) {
       phase_ = Phase::over;
@@ -214,10 +211,16 @@ class HyStartPlusPlus {
                : Fault::none;
   }
 
+  // A sender that paces has no limit (RFC 9406 §4.3).
+  static Bytes most_counted(const Scene& scene) {
+    const std::int64_t limit = scene.parameters.slow_start_limit;
+    const Bytes all = scene.transition.full_bytes;
+    return limit < Parameters{}.slow_start_limit ? std::min(all, scene.mss() * limit) : all;
+  }
+
   static double due(const Scene& scene) {
-    const bool counts_acks = scene.parameters.growth_counts == GrowthCounts::acks;
     return real_bytes(
-        std::min(scene.reading().use.owed, scene.mss() * (counts_acks ? 1 : packets_an_ack)));
+        std::min(scene.reading().use.owed, scene.mss() * scene.parameters.slow_start_limit));
   }
 
   void begin(Phase phase, const Scene& scene) {
@@ -238,11 +241,12 @@ class HyStartPlusPlus {
       return false;
     }
     if (!owed_) {
-      owed_ = {scene.now(), rtt, scene.tracker.usage().next_number(), scene.before()};
+      owed_ = {scene.now(), rtt, scene.before()};
     }
     // Even the ACK of a short packet is a sample, but it shows little of the rate.
-    const bool counts = scene.event->packets.back().number >= owed_->round_end &&
-                        scene.event->bytes() >= scene.mss();
+    const bool counts =
+        scene.transition.sent_at > owed_->since + Time{scene.parameters.clock_error_us()} &&
+        scene.event->bytes() >= scene.mss();
     owed_->acks += counts ? 1 : 0;
     return owed_->acks > acks_to_respond;
   }

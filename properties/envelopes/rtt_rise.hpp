@@ -36,19 +36,16 @@ class RttRise {
 
   void on_ack(const Scene& scene) {
     const Sample sample = sample_in(scene);
-    // A stack that skips the samples of an unused window, or that may see two of its rounds end in
-    // one ACK, has rounds that are not ours.
-    // The first sample is no matter, since it can only begin a round.
-    const bool is_first = least_ == max_time;
-    is_regular_ &= is_first ||
-                   (scene.reading().use.is_saturated && scene.event->bytes() * 3 <= scene.before());
-    note_timed_round(scene);
+    // A stack that skips the samples of an unused window has rounds that are not ours. The first
+    // sample is no matter, since it can only begin a round.
+    is_regular_ &= scene.reading().use.is_saturated || least_ == max_time;
+    note_bunch(scene);
     if (scene.event->packets.back().number >= round_end_) {
       round_end_ = scene.tracker.usage().next_number();
       std::rotate(rounds_.begin(), rounds_.end() - 1, rounds_.end());
       rounds_[0] = none;
     }
-    base_ = is_regular_ ? extremes().low : least_;
+    base_ = std::min(is_regular_ ? extremes().low : least_, sample.low);
     earlier_high_ = has_filled_ ? extremes().high : Time{};
     has_filled_ |= scene.reading().use.is_saturated;
     // A stack that counts a sample for each packet has its eight soonest. One fewer allows for an
@@ -73,15 +70,15 @@ class RttRise {
  private:
   static constexpr Sample none{max_time, {}};
 
-  // A stack that marks its rounds by the clock ends one early if many packets left at the very
-  // instant that it began.
-  void note_timed_round(const Scene& scene) {
-    if (scene.transition.sent_at + Time{scene.parameters.clock_error_us()} >= timed_round_start_) {
-      is_regular_ &= timed_round_left_ <= Bytes{};
-      timed_round_start_ = scene.now();
-      timed_round_left_ = scene.transition.before.bytes_in_flight * 3 / 4;
+  // Where much of a flight is acknowledged at one instant, the next leaves at one instant too. A
+  // stack that marks its rounds by the clock then has rounds of any length.
+  void note_bunch(const Scene& scene) {
+    if (scene.now() > bunch_at_ + Time{scene.parameters.clock_error_us()}) {
+      bunch_at_ = scene.now();
+      bunch_ = {};
     }
-    timed_round_left_ -= scene.event->bytes();
+    bunch_ += scene.event->bytes();
+    is_regular_ &= bunch_ * 3 <= scene.before();
   }
 
   [[nodiscard]] Sample extremes() const {
@@ -92,8 +89,8 @@ class RttRise {
   // The extremes of this round and the two before, which cover any stack's present and last.
   std::array<Sample, 3> rounds_{none, none, none};
   PacketNumber round_end_ = 0;
-  Time timed_round_start_;
-  Bytes timed_round_left_;
+  Time bunch_at_;
+  Bytes bunch_;
   bool has_filled_ = false;
   bool is_regular_ = true;
   bool may_have_risen_ = false;

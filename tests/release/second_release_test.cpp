@@ -100,7 +100,7 @@ TEST_F(SecondRelease, ACorpusOfLayout2StillHoldsItsBug) {
   }
   // The budget goes on the inputs as they are, so only they can show the bug.
   judged(
-      "fuzz --engine libfuzzer --runs 6 --jobs 1 --idle-rule last-sent --property escapes-minimum "
+      "fuzz --engine libfuzzer --runs 8 --jobs 1 --idle-rule last-sent --property escapes-minimum "
       "--corpus corpus",
       1);
 }

@@ -65,6 +65,45 @@ TEST_F(EditedController, AHyStartWithNoConservativePhaseIsNotDeclaredForItsOwner
   EXPECT_EQ(search("family = \"cubic\"").status, 0);
 }
 
+TEST_F(EditedController, TheDeclaredMechanismsLeaveAStackItsChoices) {
+  for (const char* choice :
+       {// Rounds that end with the ACK of a packet sent after they began.
+        "s/h->round_end = c->next_number/h->round_end = c->last_ack + 1/;"
+        "s/  on_signals(c, frame);/& const int64_t was = c->last_ack; c->last_ack = frame->now;/;"
+        "s/follow_delay(c, newest->number, frame->latest_rtt);/follow_delay(c, newest->sent_at, "
+        "frame->latest_rtt);/;"
+        "s/  for (size_t i = 0; i < frame->packet_count; ++i) {/c->last_ack = was; &/",
+        // RFC 3465's limit of two packets an ACK.
+        "s/const double gain = slow_start_gain(c, (double)packet->bytes);/"
+        "const double gain = packet - frame->packets < 2 ? slow_start_gain(c, c->mss) : 0;/",
+        // No PRR after a mark.
+        "s/c->first_lost = NEVER; .. A mark.*/c->first_lost = NEVER; c->prr.is_on = false;/"}) {
+    build(full_cubic, choice);
+    const Output output =
+        search("family = \"cubic\"\nhystart = true\nprr = true\nundo = true\n", "");
+    EXPECT_EQ(output.status, 0) << choice << output.out;
+  }
+}
+
+TEST_F(EditedController, ACapOnTheFlightThroughCanSendFailsWithNoProfile) {
+  for (const char* bytes : {"30000", "1048576"}) {
+    build(reno,
+          fmt::format(
+              "s/bytes_acked;$/bytes_acked, flight;/; s/^  Reno. r = .*self;/& r->flight = "
+              "event->bytes_in_flight;/;"
+              "s/  state->cwnd = r->cwnd;/& state->can_send = -larger(-r->cwnd, -{}) - r->flight;/;"
+              "s/CUBICHECK_TAKES_ECN |/& CUBICHECK_SHOWS_CAN_SEND |/",
+              bytes));
+    EXPECT_EQ(search("").result("can-send-keeps-window")["status"], "violated") << bytes;
+  }
+}
+
+TEST_F(EditedController, ALateAckThatUndoesNothingAddsNoWindowToPrr) {
+  build(full_cubic, "s/^static void on_late_ack.*/& c->prr.allowed += c->curve.cwnd;/");
+  EXPECT_EQ(search("family = \"cubic\"\nprr = true").result("prr-is-proportional")["status"],
+            "violated");
+}
+
 TEST_F(EditedController, AFixedInitialWindowIsMeasuredAndItsSlowStartIsJudged) {
   const std::string fixed = "s|(double)connection->initial_window / (double)connection->mss|32|;";
   const std::string design = "family = \"cubic\"\nhystart = true\ninitial_packets = 32\n";
