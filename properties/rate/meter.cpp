@@ -341,10 +341,11 @@ const Rounds* Meter::steady() const {
   return ends_round_ && steady_.count >= least_steady_rounds ? &steady_ : nullptr;
 }
 
-// It may take loss for a policer, and keep to a lower rate until its next probe.
+// It may take loss for a policer, and keep to a lower rate until its next probe. So long, too, it
+// may not know that the link has become a little faster.
 double Meter::steady_share() const {
-  const bool may_hold_back =
-      has_lost_since_setback_ && rounds_since_full_ < design_->probe_rounds + least_steady_rounds;
+  const bool may_hold_back = (has_lost_since_setback_ || setback_ == Setback::new_rate) &&
+                             rounds_since_full_ < design_->probe_rounds + least_steady_rounds;
   return std::min(design_->least_utilization, may_hold_back ? full_share : 1);
 }
 

@@ -380,13 +380,12 @@ std::vector<Property> response_properties() {
            .source = "BBR §5.5.10",
            .ground = &ground::declared,
            .topic = "throughput"}),
-      about_rates<SteadyThroughput>(
-          {.name = "steady-throughput",
-           .statement =
-               "It uses least_utilization of a steady link, or fills it if loss is recent.",
-           .source = "BBR §3.1",
-           .ground = &ground::declared,
-           .topic = "throughput"}),
+      about_rates<SteadyThroughput>({.name = "steady-throughput",
+                                     .statement = "It uses least_utilization of a steady link, or "
+                                                  "fills it soon after loss or a change of rate.",
+                                     .source = "BBR §3.1",
+                                     .ground = &ground::declared,
+                                     .topic = "throughput"}),
       about_rates<SteadyQueue>(
           {.name = "steady-queue",
            .statement =

@@ -147,7 +147,7 @@ TEST_F(Bbr, ALockBehindALongQueueIsKnownAndOneBehindAShortQueueIsNot) {
   EXPECT_EQ(locked.status, 0);
   EXPECT_THAT(locked.out, HasSubstr("ProbeRTT can cut short"));
 
-  build_edited("is_in_probe_bw(b) && !rs->is_app_limited", "false");
+  build_edited("void age_max_bw(Bbr* b) {", "void age_max_bw(Bbr* b) { return;");
   EXPECT_EQ(run("replay " + source_path("zoo/bbr/cycle-count-stuck.jsonl").string() + known +
                 " --controller-lib ./edited.so")
                 .status,
