@@ -8,6 +8,17 @@
 namespace cubicheck {
 namespace {
 
+void begin_stage(Time now, QuicSender& sender, Link& forward, Link& back,
+                 InTransit<DataPacket>& packets) {
+  if (const PathStage& stage = sender.begin_stage(now); sender.changes_path(stage)) {
+    forward.change_path();
+    back.change_path();
+    if (stage.extras_lost > 0) {
+      packets.clear();
+    }
+  }
+}
+
 void send_one(Time now, QuicSender& sender, Link& link, InTransit<DataPacket>& packets) {
   DataPacket packet = sender.send(now);
   if (packet.is_doomed) {
@@ -47,13 +58,7 @@ void send_one(Time now, QuicSender& sender, Link& link, InTransit<DataPacket>& p
       break;
     }
     if (sender.stage_due() <= now) [[unlikely]] {
-      if (const PathStage& stage = sender.begin_stage(now); sender.changes_path(stage)) {
-        forward.change_path();
-        back.change_path();
-        if (stage.extras_lost > 0) {
-          packets.clear();
-        }
-      }
+      begin_stage(now, sender, forward, back, packets);
     } else if (receiver.ack_due() <= now) {
       const AckFrame frame = receiver.acknowledge(now);
       if (const std::optional<Time> arrival = back.carry(now, {})) {
