@@ -145,6 +145,11 @@ void Tracker::on_new_size(const Transition<>& transition) {
   if (!had_no_threshold) {
     rescale(threshold_);
     threshold_.high = std::max(threshold_.high, real_bytes(mss_ * parameters_->lowest_packets()));
+    // Bytes that were counted towards the next packet of the old window earn several of a smaller.
+    const double window = real_bytes(transition.after.seen.cwnd);
+    const double saved =
+        real_bytes(mss_) * real_bytes(transition.before.seen.cwnd) / std::max(window, 1.0);
+    threshold_.high = std::max(threshold_.high, window + saved);
     slow_start_until_ = std::min(slow_start_until_, threshold_.low);
   }
   start_band_anew(transition);
