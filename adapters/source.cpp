@@ -61,7 +61,7 @@ class Compiler {
                 "-fno-strict-aliasing",
                 "-ffp-contract=off",
                 "-fstrict-flex-arrays=1",
-                "-ftrivial-auto-var-init=pattern",
+                "-fno-finite-loops",
                 "-fsanitize=array-bounds,integer-divide-by-zero",
                 "-fsanitize-trap=array-bounds,integer-divide-by-zero",
                 "-idirafter",
@@ -134,7 +134,8 @@ std::string compile_library(const Source& source, bool with_coverage) {
     }
     return compiler.run_rustc(flags);
   }
-  Words flags{"-O2", "-shared", "-Wl,-Bsymbolic", "-lm"};
+  // So that a run which reads an unset local can be repeated. The IR leaves it unset, as a hazard.
+  Words flags{"-O2", "-shared", "-Wl,-Bsymbolic", "-lm", "-ftrivial-auto-var-init=pattern"};
   if (with_coverage) {
     // A function that is inlined could not be named as never entered.
     append(flags, {"-fsanitize-coverage=inline-8bit-counters,pc-table", "-fno-inline-functions"});

@@ -64,11 +64,11 @@ void System::add_hazards(std::size_t turn, bool includes_fatal,
   std::map<std::size_t, Bool> by_loops;
   Bool is_safe_so_far = true;
   for (const Hazard& hazard : turns[turn].machine().hazards) {
-    if (includes_fatal || !(hazard.is_fatal || hazard.is_modelled)) {
+    if (includes_fatal || !hazard.is_fatal) {
       Bool& any = by_loops[hazard.loops];
       any = any || (is_safe_so_far && hazard.happens);
     }
-    is_safe_so_far = is_safe_so_far && (!hazard.happens || hazard.is_modelled);
+    is_safe_so_far = is_safe_so_far && !hazard.happens;
   }
   for (const auto& [loops, happens] : by_loops) {
     questions.push_back({turn, loops, happens});

@@ -272,7 +272,7 @@ Turn::Turn(const Setting& setting, Kind which)
 Bool Turn::reaches(const Milestone& milestone) const {
   Bool gets_there = milestone.is_reached;
   for (const Hazard& hazard : std::span{machine().hazards}.first(milestone.hazards)) {
-    gets_there = gets_there && (!hazard.happens || hazard.is_modelled);
+    gets_there = gets_there && !hazard.happens;
   }
   return gets_there;
 }

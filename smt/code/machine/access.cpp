@@ -5,37 +5,112 @@
 #include "smt/code/machine/machine.hpp"
 
 namespace cubicheck::smt::code {
+namespace {
 
-ObjectId Machine::lend(const Integer& size) {
+std::string_view fault_of_access(ObjectId id, const Object* object) {
+  if (object != nullptr) {
+    return "a write to a constant";
+  }
+  return id == null_object      ? "an access through a null pointer"
+         : id == unknown_object ? "an access through a pointer of unknown origin"
+                                : "an access to memory that is gone";
+}
+
+}  // namespace
+
+ObjectId Machine::lend(const Integer& size, std::int64_t alignment) {
   // No local lives for a billion others.
   constexpr ObjectId first = 1 << 24;
   next_local_ = next_local_ == 1 << 30 ? first : next_local_;
-  heap.add(next_local_, size);
+  heap.add(next_local_, size).alignment = alignment;
   return next_local_++;
 }
 
+Pointer Machine::make_local(Frame& frame, const Instruction& instruction) {
+  // Half of the 128 kB that a thread gets under musl, which has the smallest stacks in common use.
+  constexpr std::int64_t largest_stack = 1 << 16;
+  stack_bytes_ += std::min(instruction.detail, largest_stack + 1);
+  risk(Integer::of(stack_bytes_ > largest_stack ? 1 : 0, 1),
+       "over 64 kB of locals, which may overflow the stack");
+  const ObjectId id =
+      frame.locals.emplace_back(lend(Integer::of(instruction.detail), instruction.alignment));
+  heap.change(id).spoil(arithmetic, 0, instruction.detail);
+  return Pointer::to(id);
+}
+
+void Machine::set_scope(const Pointer& local, bool is_within) {
+  const ObjectId id = local.objects()[0];
+  if (!local.is_constant() || heap.find(id) == nullptr || program_.symbol(id) != nullptr) {
+    refuse("the scope of what is not one local");
+  }
+  Object& object = heap.change(id);
+  const auto size = static_cast<std::int64_t>(object.size.low);
+  object.has_scope = true;
+  object.spoil(arithmetic, 0, size);
+  object.write(arithmetic, size, Integer::of(is_within ? 1 : 0, 8));
+}
+
+Integer Machine::is_out_of_scope(const Object& object) {
+  if (!object.has_scope) {
+    return Integer::of(0, 1);
+  }
+  const Value flag =
+      object.read(arithmetic, static_cast<std::int64_t>(object.size.low), {Type::Kind::integer, 8});
+  return negation(is_equal(std::get<Integer>(flag), Integer::of(1)));
+}
+
+void Machine::spoil(const Pointer& pointer, std::int64_t length) {
+  const Object* object = pointer.is_constant() ? heap.find(pointer.objects()[0]) : nullptr;
+  if (object == nullptr && length >= 0) {
+    for (std::int64_t i = 0; i < length; ++i) {
+      store(pointer.plus(i), Value::never_set({Type::Kind::integer, 8}));
+    }
+  } else if (object == nullptr) {
+    refuse("an argument that dies with the call, at an unknown place");
+  } else if (!object->is_constant) {
+    const auto offset = static_cast<std::int64_t>(pointer.offset.low);
+    const std::int64_t size =
+        length >= 0 ? length : static_cast<std::int64_t>(object->size.low) - offset;
+    const Integer is_bad = lacks(pointer, size);
+    risk(is_bad, "an access out of bounds");
+    if (!is_bad.is(1)) {
+      heap.change(pointer.objects()[0]).spoil(arithmetic, offset, size);
+    }
+  }
+}
+
+Integer Machine::lacks(const Pointer& pointer, std::int64_t bytes) const {
+  Integer is_bad = Integer::of(0, 1);
+  for (const ObjectId id : pointer.objects()) {
+    const Object* object = heap.find(id);
+    const Integer is_outside =
+        object == nullptr ? Integer::of(1, 1)
+                          : either(is_less(pointer.offset, {}),
+                                   is_less(object->size - Integer::of(bytes), pointer.offset));
+    is_bad = either(is_bad, both(is_equal(pointer.object, Integer::of(id)), is_outside));
+  }
+  return is_bad;
+}
+
 // Each place that the pointer may name. An object with a source has one place for all offsets.
+// With no right, the access has been checked before.
 std::vector<Machine::Place> Machine::places(const Pointer& pointer, std::int64_t length,
-                                            bool is_write) {
+                                            Rights right) {
+  // Each is one more case in every formula that reads the object.
   constexpr Wide most_places = 512;
   const Integer& offset = pointer.offset;
-  if (pointer.object.is(unknown_object) && mode_ != Mode::concrete) {
-    refuse("an access through a pointer of unknown origin");
-  }
   std::vector<Place> found;
   for (const ObjectId id : pointer.objects()) {
     const Integer is_it = is_equal(pointer.object, Integer::of(id));
     const Object* object = heap.find(id);
-    if (object == nullptr || (is_write && object->is_constant)) {
-      risk(is_it,
-           id == null_object ? "an access through a null pointer"
-                             : "an access through a bad pointer",
-           false);
+    if (object == nullptr || (right == right::write && object->is_constant)) {
+      risk(is_it, fault_of_access(id, object));
       continue;
     }
     const Integer last = object->size - Integer::of(length);
-    risk(both(is_it, either(is_less(offset, {}), is_less(last, offset))), "an access out of bounds",
-         false);
+    risk(both(is_it, either(is_less(offset, {}), is_less(last, offset))),
+         "an access out of bounds");
+    risk(both(is_it, is_out_of_scope(*object)), "an access to a local out of its scope");
     if (object->source) {
       found.push_back({is_it, id, 0});
       continue;
@@ -51,20 +126,15 @@ std::vector<Machine::Place> Machine::places(const Pointer& pointer, std::int64_t
           {both(is_it, is_equal(offset, Integer::of(at))), id, static_cast<std::int64_t>(at)});
     }
   }
+  for (const Place& place : right != 0 ? std::span{found} : std::span<Place>{}) {
+    check_rights(pointer, place, length, right);
+  }
   return found;
 }
 
 Value Machine::load(const Pointer& pointer, Type type) {
-  const std::size_t known_hazards = hazards.size();
-  const std::vector<Place> found = places(pointer, type.size(), false);
   std::optional<Value> loaded;
-  const Symbol* table =
-      pointer.object.is_constant() ? program_.symbol(pointer.objects()[0]) : nullptr;
-  if (hazards.size() > known_hazards && table != nullptr && type.kind != Type::Kind::pointer) {
-    hazards.back().is_modelled = true;
-    loaded = arithmetic.any(type);
-  }
-  for (const auto& [is_there, id, offset] : found) {
+  for (const auto& [is_there, id, offset] : places(pointer, type.size(), right::read)) {
     for (const std::size_t loop : open_loops_) {
       loops[loop].reads.emplace(id, offset);
     }
@@ -79,7 +149,7 @@ Value Machine::load(const Pointer& pointer, Type type) {
 
 void Machine::store(const Pointer& pointer, const Value& value) {
   const Type type = type_of(value);
-  for (const auto& [is_there, id, offset] : places(pointer, type.size(), true)) {
+  for (const auto& [is_there, id, offset] : places(pointer, type.size(), right::write)) {
     if (mode_ != Mode::concrete && is_allocation(id)) {
       writes.push_back({both(is_reached(), is_there).truth(), id, offset, place_});
     }
@@ -95,13 +165,14 @@ void Machine::copy(const Pointer& to, const Pointer& from, const Integer& length
     refuse("a copy of unknown length");
   }
   const auto size = static_cast<std::int64_t>(length.low);
-  const std::vector<Place> sources = size > 0 ? places(from, size, false) : std::vector<Place>{};
+  const std::vector<Place> sources =
+      size > 0 ? places(from, size, right::read) : std::vector<Place>{};
   if (sources.empty()) {
     return;
   }
   const Object source = *heap.find(sources[0].object);
   if (to.is_constant() && from.is_constant() && !source.source) {
-    for (const Place& place : places(to, size, true)) {
+    for (const Place& place : places(to, size, right::write)) {
       heap.change(place.object).copy(arithmetic, place.offset, source, sources[0].offset, size);
     }
     return;
@@ -121,13 +192,13 @@ void Machine::fill(const Pointer& to, const Integer& byte, const Integer& length
     refuse("a memset of an unknown place, value or length");
   }
   const auto size = static_cast<std::int64_t>(length.low);
-  for (const Place& place : size > 0 ? places(to, size, true) : std::vector<Place>{}) {
+  for (const Place& place : size > 0 ? places(to, size, right::write) : std::vector<Place>{}) {
     heap.change(place.object)
         .fill(arithmetic, place.offset, size, static_cast<std::uint8_t>(byte.low));
   }
 }
 
-Pointer Machine::allocate(const Integer& size, bool is_zeroed) {
+Pointer Machine::allocate(const Integer& size, std::int64_t alignment, bool is_zeroed) {
   if (!may_allocate) {
     refuse("allocation outside create");
   }
@@ -135,7 +206,10 @@ Pointer Machine::allocate(const Integer& size, bool is_zeroed) {
     refuse("an allocation that depends on the connection");
   }
   const ObjectId id = next_allocation_++;
-  heap.add(id, size).fill(arithmetic, 0, is_zeroed ? static_cast<std::int64_t>(size.low) : 0, 0);
+  Object& object = heap.add(id, size);
+  object.alignment = alignment;
+  const auto bytes = static_cast<std::int64_t>(size.low);
+  is_zeroed ? object.fill(arithmetic, 0, bytes, 0) : object.spoil(arithmetic, 0, bytes);
   return Pointer::to(id);
 }
 
@@ -151,9 +225,11 @@ void Machine::release(const Pointer& pointer) {
   }
   const auto id = static_cast<ObjectId>(pointer.object.low);
   if (is_allocation(id) && heap.find(id) != nullptr && pointer.offset.is(0)) {
+    check_rights(pointer, {Integer::of(1, 1), id, 0},
+                 static_cast<std::int64_t>(heap.find(id)->size.low), right::free);
     heap.remove(id);
-  } else if (id != null_object) {
-    risk(Integer::of(1, 1), "freeing what is not allocated", false);
+  } else if (id != null_object || !pointer.offset.is(0)) {
+    risk(Integer::of(1, 1), "freeing what is not allocated");
   }
 }
 

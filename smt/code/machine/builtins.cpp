@@ -9,14 +9,20 @@ namespace {
 
 using Values = std::vector<Value>;
 
-// `name` is that of an intrinsic such as "sadd.sat", whose first letter says if it is signed.
-std::optional<Values> on_two_integers(const IntegerArithmetic& integers, std::string_view name,
-                                      const Integer& a, const Integer& b, int result_bits) {
-  const bool is_signed = name.starts_with('s');
-  if (!is_signed && !name.starts_with('u')) {
-    return {};
-  }
-  name.remove_prefix(1);
+constexpr std::string_view intrinsic = "llvm.";
+
+// Each has a signed and an unsigned form, with an "s" or a "u" in front.
+constexpr std::array on_two{"min",
+                            "max",
+                            "cmp",
+                            "add.sat",
+                            "sub.sat",
+                            "add.with.overflow",
+                            "sub.with.overflow",
+                            "mul.with.overflow"};
+
+Values on_two_integers(const IntegerArithmetic& integers, std::string_view name, bool is_signed,
+                       const Integer& a, const Integer& b, int result_bits) {
   const Integer x = integers.wrapped(a, is_signed);
   const Integer y = integers.wrapped(b, is_signed);
   if (name == "min" || name == "max") {
@@ -27,9 +33,6 @@ std::optional<Values> on_two_integers(const IntegerArithmetic& integers, std::st
     return Values{select(is_less(x, y), of(-1), select(is_less(y, x), of(1), of(0)))};
   }
   const Op op = name.starts_with("add.") ? Op::add : name.starts_with("sub.") ? Op::sub : Op::mul;
-  if (op == Op::mul && name != "mul.with.overflow") {
-    return {};
-  }
   const Integer exact = op == Op::add ? x + y : op == Op::sub ? x - y : integers.product(x, y);
   const Integer least = Integer::of(least_of(a.bits, is_signed));
   const Integer most = Integer::of(most_of(a.bits, is_signed));
@@ -39,31 +42,17 @@ std::optional<Values> on_two_integers(const IntegerArithmetic& integers, std::st
   return Values{integers.apply(op, x, y), either(is_less(exact, least), is_less(most, exact))};
 }
 
-std::optional<Values> on_integers(Arithmetic& arithmetic, std::string_view name,
-                                  const Values& arguments, Type result) {
-  const IntegerArithmetic integers = arithmetic.integers();
-  const auto& a = std::get<Integer>(arguments[0]);
-  if (name == "abs" || name == "labs" || name == "llabs") {
-    const Integer x = integers.wrapped(a, true);
-    return Values{greater(x, x * -1)};
-  }
-  if (name == "ctlz") {
-    return Values{integers.leading_zeros(a)};
-  }
-  const auto* b = arguments.size() == 2 ? std::get_if<Integer>(&arguments[1]) : nullptr;
-  return b != nullptr && b->bits == a.bits ? on_two_integers(integers, name, a, *b, result.bits)
-                                           : std::nullopt;
-}
-
 std::optional<Values> on_floats(Arithmetic& arithmetic, std::string_view name,
                                 const Values& arguments, Type result) {
   const FloatArithmetic floats = arithmetic.floats();
   const auto& a = std::get<Float>(arguments[0]);
+  const bool is_intrinsic = name.starts_with(intrinsic);
+  name.remove_prefix(is_intrinsic ? intrinsic.size() : 0);
   if (name == "fptosi.sat" || name == "fptoui.sat") {
     return Values{floats.to_integer(a, result.bits, name == "fptosi.sat", true)};
   }
   const auto* exponent = std::get_if<Integer>(&arguments.back());
-  if (name == "powi" && exponent != nullptr && exponent->is_constant() &&
+  if (is_intrinsic && name == "powi" && exponent != nullptr && exponent->is_constant() &&
       exponent->is_within(1, 3)) {
     const Float square = exponent->low > 1 ? floats.apply(Op::fmul, a, a) : a;
     return Values{exponent->low > 2 ? floats.apply(Op::fmul, a, square) : square};
@@ -72,55 +61,109 @@ std::optional<Values> on_floats(Arithmetic& arithmetic, std::string_view name,
   if (b == nullptr || arguments.size() > 2) {
     return {};
   }
-  name.remove_suffix(a.bits == 32 && name.ends_with('f') ? 1 : 0);
+  if (!is_intrinsic && (name.ends_with("num") || name.ends_with('f') != (a.bits == 32))) {
+    return {};
+  }
+  name.remove_suffix(name.ends_with('f') ? 1 : 0);
   const bool gives_integer = name == "lround" || name == "llround";
   const std::optional<Float> value = floats.call(gives_integer ? "round" : name, std::array{a, *b});
   if (!value) {
     return {};
   }
-  return gives_integer ? Values{floats.to_integer(*value, 64, true, false)} : Values{*value};
+  return gives_integer ? Values{floats.to_integer(*value, result.bits, true, false)}
+                       : Values{*value};
 }
 
 }  // namespace
 
-std::optional<Values> Machine::call_memory(std::string_view name, const Values& arguments) {
+Machine::Results Machine::call_memory(std::string_view name, const Values& arguments) {
   const auto integer = [&](std::size_t i) { return std::get<Integer>(arguments.at(i)); };
   const auto pointer = [&](std::size_t i) { return std::get<Pointer>(arguments.at(i)); };
+  const bool is_intrinsic = name.starts_with(intrinsic);
+  name.remove_prefix(is_intrinsic ? intrinsic.size() : 0);
   if (name == "memcpy" || name == "memmove") {
+    if (name == "memcpy") {
+      // Only LLVM's own may copy a structure onto itself.
+      check_overlap(pointer(0), pointer(1), integer(2), is_intrinsic);
+    }
     copy(pointer(0), pointer(1), integer(2));
   } else if (name == "memset") {
     fill(pointer(0), integer(1), integer(2));
-  } else if (name == "malloc" || name == "operator new(unsigned long)" ||
-             name.ends_with("__rust_alloc")) {
-    return Values{allocate(integer(0), false)};
-  } else if (name == "calloc") {
-    return Values{allocate(arithmetic.integers().product(integer(0), integer(1)), true)};
-  } else if (name.ends_with("__rust_alloc_zeroed")) {
-    return Values{allocate(integer(0), true)};
-  } else if (name == "free" || name.starts_with("operator delete(") ||
-             name.ends_with("__rust_dealloc")) {
-    release(pointer(0));
-  } else if (name != "threadlocal.address" && name.find("__rust_no_alloc_shim") == name.npos) {
+  } else if (!is_intrinsic || name != "threadlocal.address") {
     return {};
   }
-  return arguments;
+  return Values{arguments[0]};
 }
 
-Values Machine::call_builtin(const std::string& name, Values arguments,
-                             std::span<const Operand> results) {
-  const std::string_view plain = std::string_view{name}.substr(name.starts_with("llvm.") ? 5 : 0);
-  std::optional<Values> values = call_memory(plain, arguments);
-  if (!values && !arguments.empty() && !results.empty()) {
-    if (std::holds_alternative<Integer>(arguments[0])) {
-      values = on_integers(arithmetic, plain, arguments, results[0].type);
-    } else if (std::holds_alternative<Float>(arguments[0])) {
-      values = on_floats(arithmetic, plain, arguments, results[0].type);
+Machine::Results Machine::call_allocator(std::string_view name, const Values& arguments) {
+  const auto size = [&](std::size_t i) {
+    return arithmetic.integers().wrapped(std::get<Integer>(arguments.at(i)), false);
+  };
+  const auto of_rust = [&](bool is_zeroed) {
+    return Values{allocate(size(0), static_cast<std::int64_t>(size(1).low), is_zeroed)};
+  };
+  constexpr std::int64_t usual_alignment = alignof(std::max_align_t);
+  // Newer compilers put Rust's own in a namespace.
+  constexpr std::string_view rust = "__rustc::";
+  name.remove_prefix(name.starts_with(rust) ? rust.size() : 0);
+  if (name == "malloc" || name == "operator new(unsigned long)") {
+    return Values{allocate(size(0), usual_alignment, false)};
+  }
+  if (name == "calloc") {
+    return Values{allocate(arithmetic.integers().product(size(0), size(1)), usual_alignment, true)};
+  }
+  if (name == "__rust_alloc" || name == "__rust_alloc_zeroed") {
+    return of_rust(name.ends_with("zeroed"));
+  }
+  if (name == "free" || name.starts_with("operator delete(void*") || name == "__rust_dealloc") {
+    release(std::get<Pointer>(arguments.at(0)));
+    return Values{};
+  }
+  return name.starts_with("__rust_no_alloc_shim") ? Results{Values{}} : std::nullopt;
+}
+
+Machine::Results Machine::call_on_integers(std::string_view name, const Values& arguments,
+                                           Type result) {
+  const IntegerArithmetic integers = arithmetic.integers();
+  const auto& a = std::get<Integer>(arguments[0]);
+  // The second argument of these two intrinsics says whether their worst case is poison.
+  const auto check_for = [&](Wide worst, std::string_view what) {
+    if (arguments.size() == 1 || !std::get<Integer>(arguments[1]).is(0)) {
+      risk(integers.equals(a, Integer::of(worst, a.bits)), what);
+    }
+  };
+  if (name == "llvm.abs" || name == "abs" || name == "labs" || name == "llabs") {
+    check_for(least_of(a.bits, true), "the absolute value of the least number");
+    const Integer x = integers.wrapped(a, true);
+    return Values{greater(x, x * -1)};
+  }
+  if (name == "llvm.ctlz") {
+    check_for(0, "a count of the leading zeros of 0");
+    return Values{integers.leading_zeros(a)};
+  }
+  const bool is_signed = name.starts_with("llvm.s");
+  if (is_signed || name.starts_with("llvm.u")) {
+    name.remove_prefix(intrinsic.size() + 1);
+    if (std::ranges::find(on_two, name) != on_two.end()) {
+      return on_two_integers(integers, name, is_signed, a, std::get<Integer>(arguments.at(1)),
+                             result.bits);
     }
   }
-  if (!values) {
-    refuse("a call of " + name + " (its body is not in the IR)");
+  return {};
+}
+
+Machine::Results Machine::call_builtin(std::string_view name, const Values& arguments,
+                                       Type result) {
+  std::ranges::for_each(arguments, [&](const Value& value) { require_set(value); });
+  if (Results values = call_allocator(name, arguments); values || arguments.empty()) {
+    return values;
   }
-  return *values;
+  if (std::holds_alternative<Pointer>(arguments[0])) {
+    return call_memory(name, arguments);
+  }
+  return std::holds_alternative<Integer>(arguments[0])
+             ? call_on_integers(name, arguments, result)
+             : on_floats(arithmetic, name, arguments, result);
 }
 
 }  // namespace cubicheck::smt::code

@@ -22,7 +22,7 @@ std::size_t shared_length(std::span<const Integer> a, std::span<const Integer> b
   return static_cast<std::size_t>(std::ranges::mismatch(a, b, same).in1 - a.begin());
 }
 
-std::string_view kind_of_end(std::string_view function) {
+std::string kind_of_end(std::string_view function) {
   const auto has = [&](std::string_view part) { return function.find(part) != function.npos; };
   if (has("bounds_check") || has("slice")) {
     return "an index out of bounds";
@@ -33,6 +33,25 @@ std::string_view kind_of_end(std::string_view function) {
   return has("assert") ? "a failed assertion" : has("::") ? "a panic" : "an abort";
 }
 
+// By clang's number for the check.
+std::string_view kind_of_trap(const Integer& check) {
+  constexpr Wide division = 3;
+  constexpr Wide bounds = 18;
+  return check.is(division) ? "a division by zero"
+         : check.is(bounds) ? "an index out of bounds"
+                            : "a failed check of a sanitizer";
+}
+
+// The host passes only pointers, in C's way, which is LLVM's convention 0.
+bool takes_pointers(const Symbol& function, std::size_t count) {
+  const std::string& convention = function.contract.convention;
+  return convention.starts_with("0 ") && convention.find('+') == std::string::npos &&
+         function.parameters.size() <= count &&
+         std::ranges::all_of(function.parameters, [](const Operand& parameter) {
+           return parameter.type.kind == Type::Kind::pointer;
+         });
+}
+
 }  // namespace
 
 Machine::Machine(const Program& program, Mode mode)
@@ -40,7 +59,11 @@ Machine::Machine(const Program& program, Mode mode)
       heap(program, arithmetic),
       program_(program),
       mode_(mode),
-      next_allocation_(static_cast<ObjectId>(program.symbols.size()) + 1) {}
+      next_allocation_(static_cast<ObjectId>(program.symbols.size()) + 1) {
+  if (!program.unsupported.empty()) {
+    refuse(program.unsupported);
+  }
+}
 
 Integer Machine::is_reached() const { return all_of(path_); }
 
@@ -62,15 +85,33 @@ void Machine::risk(const Integer& condition, std::string_view what, bool is_fata
     may_allocate = false;
     throw Crash{at_place(what)};
   }
-  hazards.push_back(
-      {both(is_reached(), condition).truth(), at_place(what), is_fatal, loops.size()});
+  // A call that has promised to return may be deleted, together with its abort.
+  Hazard hazard{both(is_reached(), condition).truth(), at_place(what),
+                is_fatal && bound_to_return_ == 0, loops.size()};
+  const auto is_known = [&](const Hazard& earlier) {
+    return z3::eq(earlier.happens.expr(), hazard.happens.expr());
+  };
+  if (std::ranges::none_of(hazards, is_known)) {
+    hazards.push_back(std::move(hazard));
+  }
+}
+
+void Machine::give_up(std::string_view construct) {
+  // On the way to `abort`, the code may well format a message or print it.
+  const auto ending = std::ranges::find_if(stack_, &Symbol::ends_program);
+  if (ending == stack_.end()) {
+    refuse(construct);
+  }
+  risk(Integer::of(1, 1), kind_of_end((*ending)->name), true);
 }
 
 std::vector<Value> Machine::call(const Value& function, std::vector<Value> arguments,
                                  const Integer& condition) {
   // Far more than any controller needs for one event, and a few seconds' work.
-  instructions_left_ = mode_ == Mode::concrete ? 20'000'000 : 100'000;
-  depth_ = 0;
+  instructions_left_ = mode_ == Mode::concrete ? 20'000'000 : 300'000;
+  stack_.clear();
+  stack_bytes_ = bound_to_return_ = 0;
+  classified_.clear();
   path_at_call_ = path_.size();
   place_ = {};
   std::vector<Arrival> ways;
@@ -81,7 +122,7 @@ std::vector<Value> Machine::call(const Value& function, std::vector<Value> argum
   }
   std::optional<std::vector<Value>> results;
   if (!condition.is(0)) {
-    results = dispatch(std::get<Pointer>(function), std::move(arguments), {});
+    results = dispatch(std::get<Pointer>(function), std::move(arguments), nullptr);
   }
   if (results && !ways.empty()) {
     ways.push_back({path_, heap});
@@ -92,69 +133,105 @@ std::vector<Value> Machine::call(const Value& function, std::vector<Value> argum
     resume(join(std::move(ways)));
   }
   place_ = {};
-  return results.value_or(std::vector<Value>{});
+  // What the host calls next is beyond the compiler's sight, and finds the bits that are there.
+  heap.freeze(arithmetic);
+  std::vector<Value> values = results.value_or(std::vector<Value>{});
+  std::ranges::for_each(values, [&](const Value& value) { require_set(value); });
+  return values;
 }
 
-std::optional<std::vector<Value>> Machine::dispatch(const Pointer& function,
-                                                    std::vector<Value> arguments,
-                                                    std::span<const Operand> results) {
+Machine::Results Machine::dispatch(const Pointer& function, std::vector<Value> arguments,
+                                   const Instruction* site) {
   if (!function.offset.is(0)) {
     refuse("a call through a computed address");
   }
   if (function.object.is_constant()) {
-    return enter(static_cast<ObjectId>(function.object.low), std::move(arguments), results);
+    return enter(static_cast<ObjectId>(function.object.low), std::move(arguments), site);
   }
   const Arrival start{path_, heap};
   std::vector<Arrival> ways;
   for (const ObjectId id : function.choices) {
     resume(start);
     path_.push_back(is_equal(function.object, Integer::of(id)));
-    if (std::optional<std::vector<Value>> values = enter(id, arguments, results)) {
+    if (Results values = enter(id, arguments, site)) {
       ways.push_back({path_, heap, std::move(*values)});
     }
   }
   return ways.empty() ? std::nullopt : std::optional{resume(join(std::move(ways)))};
 }
 
-std::optional<std::vector<Value>> Machine::enter(ObjectId id, std::vector<Value> arguments,
-                                                 std::span<const Operand> results) {
-  constexpr int deepest = 64;
+Machine::Results Machine::enter(ObjectId id, std::vector<Value> arguments,
+                                const Instruction* site) {
   const Symbol* function = program_.symbol(id);
   if (function == nullptr || !function->is_function) {
-    risk(Integer::of(1, 1), "a call through a bad pointer", id == null_object);
-    return {};
-  }
-  if (function->name == "llvm.ubsantrap") {
-    constexpr Wide division = 3;
-    const bool is_division = std::get<Integer>(arguments.at(0)).is(division);
-    risk(Integer::of(1, 1), is_division ? "a division by zero" : "an index out of bounds", true);
-    return {};
-  }
-  if (function->never_returns) {
-    if (program_.catches_exceptions && function->name != "abort" &&
-        function->name != "__assert_fail") {
-      refuse("an exception or a panic that may be caught");
-    }
-    risk(Integer::of(1, 1), kind_of_end(function->name), true);
+    risk(Integer::of(1, 1), "a call through a null or bad pointer");
     return {};
   }
   if (function->blocks.empty()) {
-    return call_builtin(function->name, std::move(arguments), results);
+    return call_bodiless(*function, arguments, site);
   }
-  if (arguments.size() < function->parameters.size() || ++depth_ > deepest) {
-    refuse(depth_ > deepest ? "recursion" : "a call with too few arguments");
+  if (site != nullptr ? site->contract.convention != function->contract.convention
+                      : !takes_pointers(*function, arguments.size())) {
+    risk(Integer::of(1, 1), "a call of a function of another type");
+    return {};
   }
-  Frame frame{*function, std::vector<Value>(function->registers)};
-  for (std::size_t i = 0; const Operand& parameter : function->parameters) {
-    frame.registers[parameter.in_register.value()] =
-        arithmetic.reinterpreted(arguments[i++], parameter.type);
+  const auto run = [&](std::vector<Value> lent) {
+    return under_contract(
+        function->contract, *function, std::move(lent),
+        [&](std::vector<Value> all) { return run_body(*function, std::move(all)); });
+  };
+  return site != nullptr ? under_contract(site->contract, *function, std::move(arguments), run)
+                         : run(std::move(arguments));
+}
+
+Machine::Results Machine::call_bodiless(const Symbol& function, const std::vector<Value>& arguments,
+                                        const Instruction* site) {
+  if (function.name == "llvm.ubsantrap") {
+    risk(Integer::of(1, 1), kind_of_trap(std::get<Integer>(arguments.at(0))), true);
+    return {};
+  }
+  if (function.never_returns) {
+    if (program_.catches_exceptions && function.name != "abort" &&
+        function.name != "__assert_fail") {
+      refuse("an exception or a panic that may be caught");
+    }
+    risk(Integer::of(1, 1),
+         function.ends_program ? kind_of_end(function.name) : "a call of " + function.name,
+         function.ends_program);
+    return {};
+  }
+  if (!function.unsupported.empty()) {
+    give_up(fmt::format("{} in {}", function.unsupported, function.name));
+    return {};
+  }
+  const bool has_result = site != nullptr && !site->results.empty();
+  Results results =
+      call_builtin(function.name, arguments, has_result ? site->results[0].type : Type{});
+  if (!results) {
+    give_up("a call of " + function.name + " (its body is not in the IR)");
+  }
+  return results;
+}
+
+Machine::Results Machine::run_body(const Symbol& function, std::vector<Value> arguments) {
+  // No controller nests its calls so deeply, unless it recurses without a fixed end.
+  constexpr std::size_t deepest = 64;
+  if (stack_.size() >= deepest) {
+    refuse("recursion");
+  }
+  Frame frame{function, std::vector<Value>(function.registers)};
+  for (std::size_t i = 0; const Operand& parameter : function.parameters) {
+    frame.registers[parameter.in_register.value()] = std::move(arguments.at(i++));
   }
   const std::string_view place = place_;
-  const std::size_t end = function->blocks.size();
+  const std::int64_t stack_bytes = stack_bytes_;
+  const std::size_t end = function.blocks.size();
+  stack_.push_back(&function);
   run_block(frame, 0, {std::move(path_), std::move(heap)});
   run_blocks(frame, 1, end);
+  stack_.pop_back();
+  stack_bytes_ = stack_bytes;
   place_ = place;
-  --depth_;
   if (frame.pending[end].empty()) {
     return {};
   }
@@ -241,7 +318,7 @@ void Machine::run_block(Frame& frame, std::size_t index, Arrival arrival) {
 void Machine::branch(Frame& frame, const Block& block, const Instruction& instruction) {
   const Integer condition = instruction.arguments.empty()
                                 ? Integer::of(1, 1)
-                                : std::get<Integer>(value_of(frame, instruction.arguments[0]));
+                                : set<Integer>(value_of(frame, instruction.arguments[0]));
   const Block::Edge& taken = condition.is(0) ? block.edges.back() : block.edges.front();
   const Block::Edge& other = condition.is(0) ? block.edges.front() : block.edges.back();
   if (!condition.is_constant()) {

@@ -88,7 +88,8 @@ Float FloatArithmetic::apply(Op op, const Float& a, const Float& b) const {
                           : op == Op::fsub
                               ? *a.whole - *b.whole
                               : IntegerArithmetic{stand_ins_}.product(*a.whole, *b.whole);
-    return from_integer(exact, a.bits);
+    // A constant would give a product of zero a sign, which only the other factor knows.
+    return exact.is(0) ? Float{a.bits, 0, Real{}, false, exact} : from_integer(exact, a.bits);
   }
   if (op == Op::fmul || op == Op::fdiv) {
     return op == Op::fmul ? product(a, b) : quotient(a, b);
@@ -213,33 +214,50 @@ Int FloatArithmetic::floor_of(const Real& value) const {
   return Int{stand_ins_.of("floor", {value.expr()}, TermScope::context().int_sort(), describe)};
 }
 
+// Towards zero. It means nothing for what is not a number.
+Integer FloatArithmetic::whole_part(const Float& a, int bits) const {
+  const Wide far = power_of_two(90);
+  if (a.whole) {
+    return a.whole->with_bits(bits);
+  }
+  if (a.is_constant()) {
+    const double size = std::isnan(a.constant) ? 0 : a.constant;
+    return Integer::of(static_cast<Wide>(std::clamp(size, -largest_tame, largest_tame)), bits);
+  }
+  const Int size = floor_of(absolute(a).value());
+  return Integer::within(Symbolic::select(a.value() < 0.0, Int{0} - size, size), -far, far, bits);
+}
+
+Integer FloatArithmetic::fits(const Float& a, int bits, bool is_signed) const {
+  const Wide least = least_of(bits, is_signed);
+  const Wide most = most_of(bits, is_signed);
+  if (a.whole || a.is_constant()) {
+    const Integer whole = whole_part(a, bits);
+    return both(
+        Integer::of(a.whole || !std::isnan(a.constant) ? 1 : 0, 1),
+        both(is_less(Integer::of(least - 1), whole), is_less(whole, Integer::of(most + 1))));
+  }
+  const auto real = [](Wide value) { return Real{z3::to_real(numeral(value).expr())}; };
+  return Integer::from_truth(!a.is_nan() && a.value() > real(least - 1) &&
+                             a.value() < real(most + 1));
+}
+
 Integer FloatArithmetic::to_integer(const Float& a, int bits, bool is_signed,
                                     bool saturates) const {
   const Integer least = Integer::of(least_of(bits, is_signed), bits);
   const Integer most = Integer::of(most_of(bits, is_signed), bits);
-  const Wide far = power_of_two(90);
-  Integer whole = Integer::of(0, bits);
-  if (a.whole) {
-    whole = a.whole->with_bits(bits);
-  } else if (!a.is_constant()) {
-    const Int size = floor_of(absolute(a).value());
-    whole =
-        Integer::within(Symbolic::select(a.value() < 0.0, Int{0} - size, size), -far, far, bits);
-  } else if (!std::isnan(a.constant)) {
-    whole =
-        Integer::of(static_cast<Wide>(std::clamp(a.constant, -largest_tame, largest_tame)), bits);
-  }
+  const Integer whole = whole_part(a, bits);
   const Integer is_nan = compare(8, a, Float::of(0, a.bits));
   Integer nearest = select(is_nan, Integer::of(0, bits), lesser(greater(whole, least), most));
-  if (saturates || (a.whole && whole.is_within(least.low, most.low))) {
+  const Integer is_exact = fits(a, bits, is_signed);
+  if (saturates || is_exact.is(1)) {
     return nearest;
   }
-  const Integer fits = both(negation(is_nan), is_equal(whole, nearest));
-  if (a.is_constant() || fits.is(1)) {
+  if (a.is_constant()) {
     // As x86 does it.
-    return select(fits, nearest, is_signed ? least : whole);
+    return is_signed ? least : whole;
   }
-  return select(fits, nearest,
+  return select(is_exact, nearest,
                 IntegerArithmetic{stand_ins_}.any(TermScope::fresh_name("out_of_range"), least.low,
                                                   most.low, bits));
 }

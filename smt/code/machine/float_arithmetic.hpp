@@ -18,7 +18,9 @@ class FloatArithmetic {
   // `integer` is a mathematical one.
   [[nodiscard]] Float from_integer(const Integer& integer, int bits) const;
   [[nodiscard]] Float resized(const Float& a, int bits) const;
-  // Out of range, C gives anything, and Rust the nearest.
+  // Whether its whole part is an integer of this type.
+  [[nodiscard]] Integer fits(const Float& a, int bits, bool is_signed) const;
+  // If it does not, `lround` gives anything, and Rust the nearest.
   [[nodiscard]] Integer to_integer(const Float& a, int bits, bool is_signed, bool saturates) const;
   // A function of <math.h>, by its name for doubles. Nothing if it is not known.
   [[nodiscard]] std::optional<Float> call(std::string_view name,
@@ -30,6 +32,7 @@ class FloatArithmetic {
   [[nodiscard]] Float product(const Float& a, const Float& b) const;
   [[nodiscard]] Float multiple(const Float& a, const Float& unit) const;
   [[nodiscard]] Float quotient(const Float& a, const Float& b) const;
+  [[nodiscard]] Integer whole_part(const Float& a, int bits) const;
   [[nodiscard]] Int floor_of(const Real& value) const;
   [[nodiscard]] Float to_whole(std::string_view name, const Float& a) const;
 

@@ -1,5 +1,7 @@
 #include "smt/code/machine/heap.hpp"
 
+#include <algorithm>
+
 namespace cubicheck::smt::code {
 
 Heap::Heap(const Program& program, Arithmetic& arithmetic) {
@@ -8,6 +10,10 @@ Heap::Heap(const Program& program, Arithmetic& arithmetic) {
     const auto object = std::make_shared<Object>();
     object->size = Integer::of(symbol->size, 0);
     object->is_constant = symbol->is_constant;
+    object->alignment = symbol->alignment;
+    if (symbol->is_constant && symbol->is_known) {
+      object->spoil(arithmetic, 0, symbol->size);
+    }
     for (const auto& [offset, zeros, operand] : symbol->content) {
       operand.value ? object->write(arithmetic, offset, arithmetic.constant(operand))
                     : object->fill(arithmetic, offset, zeros, 0);
@@ -38,6 +44,20 @@ Object& Heap::add(ObjectId id, const Integer& size) {
   Object& object = *(objects_[id] = std::make_shared<Object>());
   object.size = size.with_bits(0);
   return object;
+}
+
+bool Heap::points_to(ObjectId id) const {
+  return std::ranges::any_of(objects_, [&](const auto& entry) {
+    return entry.first != id && entry.second->points_to(id);
+  });
+}
+
+void Heap::freeze(Arithmetic& arithmetic) {
+  for (const auto& [id, object] : objects_) {
+    if (object->may_have_unset()) {
+      change(id).freeze(arithmetic);
+    }
+  }
 }
 
 std::vector<ObjectId> Heap::changed_from(const Heap& other) const {

@@ -18,6 +18,10 @@ class Heap {
   Object& add(ObjectId id, const Integer& size);
   void remove(ObjectId id) { objects_.erase(id); }
 
+  // Whether some other object holds a pointer that may point into this one.
+  [[nodiscard]] bool points_to(ObjectId id) const;
+  void freeze(Arithmetic& arithmetic);
+
   // The objects that both have, and that may differ.
   [[nodiscard]] std::vector<ObjectId> changed_from(const Heap& other) const;
   // Stays as it is under the condition, and otherwise becomes `other`.

@@ -1,5 +1,7 @@
 // What each instruction does, but for branches.
 
+#include <algorithm>
+
 #include "smt/code/machine/machine.hpp"
 
 namespace cubicheck::smt::code {
@@ -18,154 +20,272 @@ std::vector<Value> Machine::values_of(const Frame& frame, std::span<const Operan
 }
 
 bool Machine::execute(Frame& frame, const Instruction& instruction) {
-  const std::span arguments{instruction.arguments};
-  const std::span results{instruction.results};
-  const auto argument = [&](std::size_t i) { return value_of(frame, arguments[i]); };
-  const auto give = [&](std::size_t i, Value value) {
-    frame.registers[results[i].in_register.value()] = std::move(value);
+  const auto argument = [&](std::size_t i) { return value_of(frame, instruction.arguments[i]); };
+  const auto constant = [&](std::size_t i) { return instruction.arguments[i].value.value(); };
+  const auto place = [&] { return set<Pointer>(argument(0)).plus(instruction.detail); };
+  const auto give = [&](Value value) {
+    frame.registers[instruction.results[0].in_register.value()] = std::move(value);
   };
   switch (instruction.op) {
-    case Op::store:
-      store(std::get<Pointer>(argument(0)).plus(instruction.detail), argument(1));
-      return true;
+    case Op::load:
+    case Op::store: {
+      const Pointer pointer = place();
+      instruction.op == Op::load ? give(load(pointer, instruction.results[0].type))
+                                 : store(pointer, argument(1));
+      check_alignment(pointer, instruction.alignment);
+      break;
+    }
+    case Op::alloca:
+      give(make_local(frame, instruction));
+      break;
     case Op::copy:
-      copy(std::get<Pointer>(argument(0)), std::get<Pointer>(argument(1)),
-           std::get<Integer>(argument(2)));
-      return true;
+      copy(place(), set<Pointer>(argument(1)), std::get<Integer>(argument(2)));
+      break;
     case Op::name:
       if (mode_ != Mode::concrete) {
         note_fields(argument(0), static_cast<std::size_t>(instruction.detail));
       }
-      return true;
-    case Op::call: {
-      const auto values =
-          dispatch(std::get<Pointer>(argument(0)), values_of(frame, arguments.subspan(1)), results);
-      if (values && values->size() < results.size()) {
-        refuse("a call of a function of another type");
+      break;
+    case Op::require:
+      risk(negation(set<Integer>(argument(0))), instruction.text);
+      break;
+    case Op::promise:
+      check_promise(instruction.promise, argument(0));
+      break;
+    case Op::lifetime:
+      set_scope(set<Pointer>(argument(0)), instruction.detail == 1);
+      break;
+    case Op::spoil:
+      spoil(place(), constant(1));
+      break;
+    case Op::classify:
+      if (mode_ == Mode::inductive) {
+        classify(place(), constant(1), constant(2) == 1, constant(3));
       }
-      for (std::size_t i = 0; values && i < results.size(); ++i) {
-        give(i, arithmetic.reinterpreted((*values)[i], results[i].type));
-      }
-      return values.has_value();
-    }
+      break;
+    case Op::call:
+      return execute_call(frame, instruction);
     case Op::select:
-      for (std::size_t i = 0; i < results.size(); ++i) {
-        give(i, select(std::get<Integer>(argument(0)), argument(1 + i),
-                       argument(1 + results.size() + i)));
-      }
-      return true;
+      give(select(set<Integer>(argument(0)), argument(1), argument(2)));
+      break;
     case Op::freeze:
-      for (std::size_t i = 0; i < results.size(); ++i) {
-        give(i, argument(i));
-      }
-      return true;
+      give(arithmetic.frozen(argument(0)));
+      break;
     case Op::unreachable:
-      risk(Integer::of(1, 1), "code that is declared unreachable", false);
+      risk(Integer::of(1, 1), "code that is declared unreachable");
       return false;
     case Op::unsupported:
-      refuse(instruction.text);
+      give_up(instruction.text);
+      return false;
     default:
-      give(0, compute(frame, instruction));
-      return true;
+      give(compute(frame, instruction));
   }
+  return true;
 }
 
-Value Machine::compute(Frame& frame, const Instruction& instruction) {
+bool Machine::execute_call(Frame& frame, const Instruction& instruction) {
+  const std::span results{instruction.results};
+  const Pointer function = set<Pointer>(value_of(frame, instruction.arguments[0]));
+  std::vector<Value> arguments = values_of(frame, std::span{instruction.arguments}.subspan(1));
+  const bool hides_locals = instruction.contract.is_tail_call && mode_ == Mode::inductive;
+  if (hides_locals) {
+    loans_.push_back({.id = next_loan_++, .through = right::all, .forbidden = frame.locals});
+  }
+  Results values = dispatch(function, std::move(arguments), &instruction);
+  if (hides_locals) {
+    loans_.pop_back();
+  }
+  for (std::size_t i = 0; values && i < results.size(); ++i) {
+    if (i >= values->size() || type_of((*values)[i]).kind != results[i].type.kind ||
+        type_of((*values)[i]).bits != results[i].type.bits) {
+      refuse("a call of a library's function with a result of another type than it has");
+    }
+    frame.registers[results[i].in_register.value()] = std::move((*values)[i]);
+  }
+  return values.has_value();
+}
+
+Value Machine::compute(const Frame& frame, const Instruction& instruction) {
   const Op op = instruction.op;
-  if (op == Op::alloca) {
-    return Pointer::to(frame.locals.emplace_back(lend(Integer::of(instruction.detail))));
+  if (op == Op::address) {
+    return address(frame, instruction);
   }
   const Value a = value_of(frame, instruction.arguments.front());
-  if (op == Op::load) {
-    return load(std::get<Pointer>(a).plus(instruction.detail), instruction.results[0].type);
-  }
-  if (op == Op::address) {
-    Pointer pointer = std::get<Pointer>(a).plus(instruction.detail);
-    for (std::size_t i = 1; i < instruction.arguments.size(); i += 2) {
-      const auto index = std::get<Integer>(value_of(frame, instruction.arguments[i]));
-      const auto scale = static_cast<std::int32_t>(instruction.arguments[i + 1].value.value());
-      if (scale != instruction.arguments[i + 1].value) {
-        refuse("an array whose elements have over 2 GB");
-      }
-      pointer = pointer.plus(arithmetic.integers().wrapped(index, true) * scale);
-    }
-    return pointer;
-  }
   if (instruction.arguments.size() == 1) {
     return convert(instruction, a);
   }
   const Value b = value_of(frame, instruction.arguments.back());
+  if (op >= Op::shl && op <= Op::bit_or) {
+    return on_bits(instruction, a, b);
+  }
+  require_set(a);
+  require_set(b);
   if (const auto* real = std::get_if<Float>(&a)) {
     return op == Op::fcmp ? Value{compare(instruction.detail, *real, std::get<Float>(b))}
                           : Value{arithmetic.floats().apply(op, *real, std::get<Float>(b))};
   }
   if (const auto* pointer = std::get_if<Pointer>(&a)) {
+    // No address of a process is negative, so `same_sign` holds of those that are compared.
     return compare_pointers(instruction.detail, *pointer, std::get<Pointer>(b));
   }
   const auto& x = std::get<Integer>(a);
   const auto& y = std::get<Integer>(b);
-  if (op == Op::icmp) {
-    return arithmetic.integers().compare(instruction.detail, x, y);
+  check_operands(instruction, x, y);
+  return op == Op::icmp ? arithmetic.integers().compare(instruction.detail, x, y)
+                        : arithmetic.integers().apply(op, x, y);
+}
+
+// A shift or a mask, which may move unset bits or drop them.
+Value Machine::on_bits(const Instruction& instruction, const Value& a, const Value& b) {
+  const Op op = instruction.op;
+  const auto& x = std::get<Integer>(a);
+  const auto& y = std::get<Integer>(b);
+  const IntegerArithmetic integers = arithmetic.integers();
+  check_operands(instruction, x, y);
+  Value result = integers.apply(op, x, y);
+  if ((a.unset.bits | b.unset.bits) == 0) {
+    return result;
   }
-  return op >= Op::udiv && op <= Op::srem ? divide(op, x, y)
-                                          : arithmetic.integers().apply(op, x, y);
+  const bool is_shift = op <= Op::ashr;
+  const auto is_plain = [](const Value& value) {
+    return value.unset.bits == 0 && std::get<Integer>(value).is_constant();
+  };
+  if (instruction.flags != 0 || (is_shift && !is_plain(b))) {
+    require_set(a);
+    require_set(b);
+    return result;
+  }
+  Unset unset = a.unset | b.unset;
+  if (is_plain(a) || is_plain(b)) {
+    // The operation does to the mask of unset bits what it does to the bits. `or` sets its ones.
+    const Integer& known = is_plain(b) ? y : x;
+    const Integer mask =
+        integers.apply(op == Op::bit_or ? Op::bit_and : op, Integer::of(unset.bits, x.bits),
+                       op == Op::bit_or ? Integer::of(~known.low, x.bits) : known);
+    unset = unset.with_bits(static_cast<std::uint64_t>(integers.wrapped(mask, false).low));
+  }
+  return std::move(result).with(unset);
+}
+
+Value Machine::address(const Frame& frame, const Instruction& instruction) {
+  const Pointer base = set<Pointer>(value_of(frame, instruction.arguments[0]));
+  Integer distance = Integer::of(instruction.detail, 0);
+  Integer goes_back = is_less(distance, {});
+  for (std::size_t i = 1; i < instruction.arguments.size(); i += 2) {
+    const auto index = set<Integer>(value_of(frame, instruction.arguments[i]));
+    const auto scale = static_cast<std::int32_t>(instruction.arguments[i + 1].value.value());
+    if (scale != instruction.arguments[i + 1].value) {
+      refuse("an array whose elements have over 2 GB");
+    }
+    const Integer steps = arithmetic.integers().wrapped(index, true);
+    distance = distance + steps * scale;
+    if ((instruction.flags & flag::no_unsigned_wrap) != 0) {
+      goes_back = either(goes_back, is_less(steps, {}));
+    }
+  }
+  Pointer pointer = base.plus(distance);
+  if ((instruction.flags & flag::in_bounds) != 0 && !distance.is(0)) {
+    const Integer is_outside = either(lacks(base, 0), lacks(pointer, 0));
+    risk(is_outside.is(0) ? is_outside : both(negation(is_equal(distance, {})), is_outside),
+         "an address out of bounds");
+  }
+  if ((instruction.flags & flag::no_unsigned_wrap) != 0) {
+    risk(goes_back, "a negative index");
+  }
+  return pointer;
 }
 
 Value Machine::convert(const Instruction& instruction, const Value& value) {
   const Op op = instruction.op;
   const Type type = instruction.results[0].type;
   const IntegerArithmetic integers = arithmetic.integers();
+  check_conversion(instruction, value);
   switch (op) {
     case Op::fneg:
-      return -std::get<Float>(value);
+      return -set<Float>(value);
     case Op::sext:
-      return integers.wrapped(std::get<Integer>(value), true).with_bits(type.bits);
+      return integers.wrapped(set<Integer>(value), true).with_bits(type.bits);
     case Op::fptoui:
     case Op::fptosi:
+      // It fits, or else is a hazard. So the nearest will do.
       return arithmetic.reinterpreted(
-          arithmetic.floats().to_integer(std::get<Float>(value), type.bits, op == Op::fptosi,
-                                         false),
+          arithmetic.floats().to_integer(set<Float>(value), type.bits, op == Op::fptosi, true),
           type);
     case Op::uitofp:
     case Op::sitofp:
       return arithmetic.floats().from_integer(
-          integers.wrapped(std::get<Integer>(value), op == Op::sitofp), type.bits);
+          integers.wrapped(set<Integer>(value), op == Op::sitofp), type.bits);
     case Op::fptrunc:
     case Op::fpext:
-      return arithmetic.floats().resized(std::get<Float>(value), type.bits);
+      return arithmetic.floats().resized(set<Float>(value), type.bits);
+    case Op::ptrtoint:
+      check_address_use(std::get<Pointer>(value), true);
+      return arithmetic.reinterpreted(value, type);
+    case Op::inttoptr:
+      return arithmetic.reinterpreted(arithmetic.reinterpreted(value, {}), type);
     default:
       return arithmetic.reinterpreted(value, type);
   }
 }
 
-Integer Machine::divide(Op op, const Integer& a, const Integer& b) {
-  const IntegerArithmetic integers = arithmetic.integers();
-  const auto is = [&](const Integer& x, Wide value) {
-    return integers.equals(x, Integer::of(value, a.bits));
-  };
-  risk(is(b, 0), "a division by zero", true);
-  if (op == Op::sdiv || op == Op::srem) {
-    risk(both(is(b, -1), is(a, least_of(a.bits, true))), "a division that overflows", false);
+// That no pointer into another object, and no null pointer, has its address. One past the end of an
+// object may be the start of the next, and the place of what is gone may be used again.
+Integer Machine::has_own_address(const Pointer& pointer, const Pointer& other) {
+  const bool is_against_null = other.object.is(null_object) && other.offset.is(0);
+  Integer is_own = negation(lacks(pointer, is_against_null ? 0 : 1));
+  for (const ObjectId id : pointer.objects()) {
+    const Integer is_it = is_equal(pointer.object, Integer::of(id));
+    const Symbol* symbol = program_.symbol(id);
+    const Object* object = heap.find(id);
+    if (id == null_object) {
+      // Nothing is in the first page.
+      is_own = select(is_it,
+                      both(is_less(Integer::of(-1), pointer.offset),
+                           is_less(pointer.offset, Integer::of(4'096))),
+                      is_own);
+    } else if (symbol != nullptr && symbol->may_merge && !is_against_null &&
+               std::ranges::any_of(other.objects(), [&](ObjectId another) {
+                 return another != id && program_.symbol(another) != nullptr;
+               })) {
+      is_own = both(is_own, negation(is_it));
+    } else if (symbol != nullptr && symbol->is_function) {
+      is_own = select(is_it, is_equal(pointer.offset, {}), is_own);
+    } else if (object != nullptr && !is_against_null) {
+      is_own = both(is_own, negation(both(is_it, is_out_of_scope(*object))));
+    }
   }
-  return integers.apply(op, a, b);
+  return is_own;
 }
 
-// Pointers into two objects are unequal. Their order, and anything about a pointer that was never
-// set, is a matter of unknown addresses.
 Integer Machine::compare_pointers(std::int64_t predicate, const Pointer& a, const Pointer& b) {
   constexpr std::int64_t equal = 32;
   constexpr std::int64_t unequal = 33;
   const auto is_known = [](const Pointer& pointer) {
     return pointer.objects().front() != unknown_object;
   };
-  if (predicate <= unequal && is_known(a) && is_known(b)) {
-    const Integer same = both(is_equal(a.object, b.object), is_equal(a.offset, b.offset));
-    return predicate == equal ? same : negation(same);
+  if (!a.object.is(null_object) && !b.object.is(null_object)) {
+    check_address_use(a, false);
+    check_address_use(b, false);
   }
-  const auto address = [&](const Pointer& pointer) {
-    return std::get<Integer>(arithmetic.reinterpreted(pointer, {}));
-  };
-  return arithmetic.integers().compare(predicate, address(a), address(b));
+  if (predicate > unequal || !is_known(a) || !is_known(b)) {
+    const auto address = [&](const Pointer& pointer) {
+      return std::get<Integer>(arithmetic.reinterpreted(pointer, {}));
+    };
+    return arithmetic.integers().compare(predicate, address(a), address(b));
+  }
+  const Integer is_one_object = is_equal(a.object, b.object);
+  const Integer apart = a.offset - b.offset;
+  Integer same = both(is_one_object, is_equal(a.offset, b.offset));
+  // Offsets that differ by 2^64 would be one address.
+  Integer is_sure = both(is_less(Integer::of(-power_of_two(64)), apart),
+                         is_less(apart, Integer::of(power_of_two(64))));
+  if (!is_one_object.is(1)) {
+    is_sure = select(is_one_object, is_sure, both(has_own_address(a, b), has_own_address(b, a)));
+  }
+  if (!is_sure.is(1)) {
+    same = select(is_sure, same, std::get<Integer>(arithmetic.any({Type::Kind::integer, 1})));
+  }
+  return predicate == equal ? same : negation(same);
 }
 
 // A record within another says more than the one around it, which may call it an array of bytes.

@@ -17,8 +17,8 @@ class IntegerArithmetic {
   // The machine's value, as a signed or an unsigned number.
   [[nodiscard]] Integer wrapped(const Integer& a, bool is_signed) const;
 
-  // From `Op::add` to `Op::bit_xor`. The caller looks out for a divisor of zero. A shift by the
-  // width or more gives anything, or for constants, what x86 gives.
+  // From `Op::add` to `Op::bit_xor`. The caller looks out for a divisor of zero, and for a shift
+  // by the width or more.
   [[nodiscard]] Integer apply(Op op, const Integer& a, const Integer& b) const;
   // `predicate` is LLVM's number for it.
   [[nodiscard]] Integer compare(std::int64_t predicate, const Integer& a, const Integer& b) const;

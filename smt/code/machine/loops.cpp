@@ -15,7 +15,7 @@ constexpr std::int64_t phi_size = 8;
 bool is_fixed_turn(const Symbol& function, std::size_t header,
                    const std::vector<std::size_t>& passed_over) {
   return std::ranges::any_of(passed_over, [&](std::size_t index) {
-    return index >= function.blocks[header].loop_end &&
+    return (index < header || index >= function.blocks[header].loop_end) &&
            function.blocks[index].instructions.back().op != Op::unreachable;
   });
 }
@@ -34,6 +34,9 @@ class Machine::Checkpoint {
     machine_.loops = loops_;
     machine_.writes = writes_;
     machine_.next_allocation_ = next_allocation_;
+    machine_.loans_ = loans_;
+    machine_.next_loan_ = next_loan_;
+    machine_.classified_ = classified_;
   }
 
  private:
@@ -45,6 +48,9 @@ class Machine::Checkpoint {
   std::vector<Loop> loops_ = machine_.loops;
   std::vector<Write> writes_ = machine_.writes;
   ObjectId next_allocation_ = machine_.next_allocation_;
+  std::vector<OpenLoan> loans_ = machine_.loans_;
+  int next_loan_ = machine_.next_loan_;
+  std::vector<Access> classified_ = machine_.classified_;
 };
 
 // Returns the way back to the header, if there is one.
@@ -114,6 +120,10 @@ void Machine::cut_loop(Frame& frame, std::size_t header, Arrival entry) {
     if (back) {
       keep_phis(*back);
       resume(*back);
+      if (block.must_end || bound_to_return_ > 0) {
+        risk(is_less(Integer::of(power_of_two(61)), turns),
+             "a loop that may never end, and that the compiler may then delete");
+      }
       loops[first.loops].back = here();
       loops[first.loops].place = place_;
       has_grown = slots.widen(arithmetic, fields, entry.heap, any.heap, back->heap,

@@ -12,12 +12,10 @@ struct Hazard {
   Bool happens;
   // "a division by zero at cubic.c:12".
   std::string words;
-  // The program surely ends there. Otherwise it may go on, with any memory at all.
+  // The program surely ends there. Otherwise its behaviour is undefined, and no property holds.
   bool is_fatal = true;
   // How many loops have been entered by then.
   std::size_t loops = 0;
-  // It only reads past a table, and the formula goes on with an unknown for what it finds.
-  bool is_modelled = false;
 };
 
 // On constants alone, a hazard is thrown as this.
@@ -76,9 +74,13 @@ class Machine {
   std::vector<Value> call(const Value& function, std::vector<Value> arguments,
                           const Integer& condition = Integer::of(1, 1));
   // An object of the caller's, whose content is unknown.
-  ObjectId lend(const Integer& size);
+  ObjectId lend(const Integer& size, std::int64_t alignment = alignof(std::int64_t));
   Value load(const Pointer& pointer, Type type);
   void store(const Pointer& pointer, const Value& value);
+  // Notes a hazard, or on constants alone, throws it.
+  void risk(const Integer& condition, std::string_view what, bool is_fatal = false);
+  // That so many bytes cannot be read there.
+  [[nodiscard]] Integer lacks(const Pointer& pointer, std::int64_t bytes) const;
 
   [[nodiscard]] bool is_allocation(ObjectId id) const {
     return id > std::ssize(program_.symbols) && id < next_allocation_;
@@ -120,13 +122,43 @@ class Machine {
     std::vector<std::size_t> passed_over;
   };
 
+  // An access that a later one in the same call may clash with.
+  struct Access {
+    Integer happens;
+    ObjectId object;
+    std::int64_t offset;
+    std::int64_t length;
+    bool is_write;
+    // In `Program::kept_apart`.
+    std::int64_t alias_class = 0;
+  };
+
+  // A promise of a call that is under way, on what it does with and without some arguments.
+  struct OpenLoan {
+    int id = 0;
+    Rights through = right::all;
+    Rights otherwise = right::all;
+    // What has been made since is the call's own.
+    ObjectId first_local = 0;
+    ObjectId first_allocation = 0;
+    // If it is exclusive: the objects that it may point into, and the accesses to them so far.
+    std::vector<ObjectId> exclusive;
+    std::vector<Access> made_through;
+    std::vector<Access> made_otherwise;
+    // Locals that the call has promised to leave alone.
+    std::vector<ObjectId> forbidden;
+  };
+
   class Checkpoint;
+  using Results = std::optional<std::vector<Value>>;
 
   // control.cpp
-  std::optional<std::vector<Value>> enter(ObjectId id, std::vector<Value> arguments,
-                                          std::span<const Operand> results);
-  std::optional<std::vector<Value>> dispatch(const Pointer& function, std::vector<Value> arguments,
-                                             std::span<const Operand> results);
+  // These give nothing if no path returns. Only the host's own calls have no `site`.
+  Results enter(ObjectId id, std::vector<Value> arguments, const Instruction* site);
+  Results dispatch(const Pointer& function, std::vector<Value> arguments, const Instruction* site);
+  Results run_body(const Symbol& function, std::vector<Value> arguments);
+  Results call_bodiless(const Symbol& function, const std::vector<Value>& arguments,
+                        const Instruction* site);
   Arrival join(std::vector<Arrival> arrivals);
   Arrival join_two(Arrival first, const Arrival& second);
   std::vector<Value> resume(Arrival arrival);
@@ -144,11 +176,30 @@ class Machine {
   std::vector<Value> values_of(const Frame& frame, std::span<const Operand> operands);
   // False if the run ends there.
   bool execute(Frame& frame, const Instruction& instruction);
-  Value compute(Frame& frame, const Instruction& instruction);
+  bool execute_call(Frame& frame, const Instruction& instruction);
+  Value compute(const Frame& frame, const Instruction& instruction);
+  Value address(const Frame& frame, const Instruction& instruction);
   Value convert(const Instruction& instruction, const Value& value);
-  Integer divide(Op op, const Integer& a, const Integer& b);
+  Value on_bits(const Instruction& instruction, const Value& a, const Value& b);
+  Integer has_own_address(const Pointer& pointer, const Pointer& other);
   Integer compare_pointers(std::int64_t predicate, const Pointer& a, const Pointer& b);
   void note_fields(const Value& pointer, std::size_t record);
+
+  // undefined.cpp
+  void require_set(const Value& value);
+  template <class Content>
+  const Content& set(const Value& value) {
+    require_set(value);
+    return std::get<Content>(value);
+  }
+  void check_operands(const Instruction& instruction, const Integer& a, const Integer& b);
+  void check_wrap(Op op, Flags flags, const Integer& a, const Integer& b);
+  void check_conversion(const Instruction& instruction, const Value& value);
+  void check_promise(const Promise& promise, const Value& value);
+  void check_pointer(const Promise& promise, const Pointer& pointer);
+  void check_alignment(const Pointer& pointer, std::int64_t alignment);
+  void check_overlap(const Pointer& to, const Pointer& from, const Integer& length,
+                     bool may_be_same);
 
   // access.cpp
   struct Place {
@@ -156,20 +207,42 @@ class Machine {
     ObjectId object;
     std::int64_t offset;
   };
-  std::vector<Place> places(const Pointer& pointer, std::int64_t length, bool is_write);
+  std::vector<Place> places(const Pointer& pointer, std::int64_t length, Rights right);
+  [[nodiscard]] Integer is_out_of_scope(const Object& object);
+  Pointer make_local(Frame& frame, const Instruction& instruction);
+  void set_scope(const Pointer& local, bool is_within);
+  void spoil(const Pointer& pointer, std::int64_t length);
   void copy(const Pointer& to, const Pointer& from, const Integer& length);
   void fill(const Pointer& to, const Integer& byte, const Integer& length);
-  Pointer allocate(const Integer& size, bool is_zeroed);
+  Pointer allocate(const Integer& size, std::int64_t alignment, bool is_zeroed);
   void release(const Pointer& pointer);
 
+  // contracts.cpp
+  Results under_contract(const Contract& contract, const Symbol& function,
+                         std::vector<Value> arguments,
+                         const std::function<Results(std::vector<Value>)>& run);
+  void close_loans(const Contract& contract, int first_loan, ObjectId first_allocation,
+                   Pointer& result);
+  void open_loans(const Contract& contract, std::vector<Value>& arguments);
+  void check_rights(const Pointer& pointer, const Place& place, std::int64_t length, Rights right);
+  void check_loan(OpenLoan& loan, const Pointer& pointer, const Place& place, std::int64_t length,
+                  Rights right);
+  void check_address_use(const Pointer& pointer, bool may_be_kept);
+  void classify(const Pointer& pointer, std::int64_t length, bool is_write,
+                std::int64_t alias_class);
+  [[nodiscard]] Access access_at(const Place& place, std::int64_t length, bool is_write) const;
+  void check_clash(const Place& place, const Access& access, const Access& earlier,
+                   std::string_view what);
+
   // builtins.cpp
-  std::vector<Value> call_builtin(const std::string& name, std::vector<Value> arguments,
-                                  std::span<const Operand> results);
-  std::optional<std::vector<Value>> call_memory(std::string_view name,
-                                                const std::vector<Value>& arguments);
+  Results call_builtin(std::string_view name, const std::vector<Value>& arguments, Type result);
+  Results call_memory(std::string_view name, const std::vector<Value>& arguments);
+  Results call_allocator(std::string_view name, const std::vector<Value>& arguments);
+  Results call_on_integers(std::string_view name, const std::vector<Value>& arguments, Type result);
 
   [[nodiscard]] Integer is_reached() const;
-  void risk(const Integer& condition, std::string_view what, bool is_fatal);
+  // Throws Refusal, unless the run is on its way to ending the program: then it ends here.
+  void give_up(std::string_view construct);
   [[noreturn]] void refuse(std::string_view construct) const;
   [[nodiscard]] std::string at_place(std::string_view what) const;
 
@@ -183,7 +256,15 @@ class Machine {
   ObjectId next_allocation_;
   ObjectId next_local_ = 1 << 24;
   std::string_view place_;
-  int depth_ = 0;
+  // The functions that are under way, and the bytes of their locals.
+  std::vector<const Symbol*> stack_;
+  std::int64_t stack_bytes_ = 0;
+  // How many of those calls have promised to return.
+  int bound_to_return_ = 0;
+  std::vector<OpenLoan> loans_;
+  int next_loan_ = 0;
+  // Since the host's call began, which is as far as an optimizer sees.
+  std::vector<Access> classified_;
   std::int64_t instructions_left_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "smt/code/machine/object.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace cubicheck::smt::code {
@@ -47,9 +48,12 @@ Object::Pieces Object::slice(Arithmetic& arithmetic, std::int64_t from, std::int
     if (!piece.is_fill && length != piece.length) {
       const auto whole =
           std::get<Integer>(arithmetic.reinterpreted(piece.value, word_of(piece.length)));
-      const Integer skipped = Integer::of(Wide{8} * (start - at->first), whole.bits);
-      piece.value = arithmetic.reinterpreted(arithmetic.integers().apply(Op::lshr, whole, skipped),
-                                             word_of(length));
+      const int skipped = word_of(start - at->first).bits;
+      const Unset& unset = at->second.value.unset;
+      piece.value = arithmetic.reinterpreted(
+          Value{arithmetic.integers().apply(Op::lshr, whole, Integer::of(skipped, whole.bits))}
+              .with(unset.with_bits(unset.bits >> skipped)),
+          word_of(length));
     }
     piece.length = length;
     cut.emplace(start, std::move(piece));
@@ -77,10 +81,12 @@ Value Object::read(Arithmetic& arithmetic, std::int64_t offset, Type type) const
     return arithmetic.any(type);
   }
   Integer whole = Integer::of(0, word_of(type.size()).bits);
+  Unset unset;
   const auto add = [&](std::int64_t at, const Value& part, std::int64_t length) {
     const auto bits = std::get<Integer>(arithmetic.reinterpreted(part, word_of(length)));
     whole = whole +
             arithmetic.integers().wrapped(bits, false) * power_of_two(word_of(at - offset).bits);
+    unset = unset | part.unset.with_bits(part.unset.bits << word_of(at - offset).bits);
   };
   for (std::int64_t at = offset; at < offset + type.size(); ++at) {
     std::int64_t start = 0;
@@ -91,11 +97,12 @@ Value Object::read(Arithmetic& arithmetic, std::int64_t offset, Type type) const
       add(at, part->second.value, part->second.length);
     }
   }
-  return arithmetic.reinterpreted(whole, type);
+  return arithmetic.reinterpreted(Value{whole}.with(unset), type);
 }
 
 void Object::write(Arithmetic& arithmetic, std::int64_t offset, const Value& value) {
   const Type type = type_of(value);
+  may_have_unset_ |= value.unset.bits != 0;
   if (const auto at = pieces_.find(offset);
       at == pieces_.end() || at->second.length != type.size()) {
     clear(arithmetic, offset, offset + type.size());
@@ -114,11 +121,36 @@ void Object::fill(Arithmetic& arithmetic, std::int64_t offset, std::int64_t leng
   }
 }
 
+void Object::spoil(Arithmetic& arithmetic, std::int64_t offset, std::int64_t length) {
+  if (length > 0) {
+    clear(arithmetic, offset, offset + length);
+    pieces_.emplace(offset, Piece{length, Value::never_set(word_of(1)), true});
+    may_have_unset_ = true;
+  }
+}
+
+void Object::freeze(Arithmetic& arithmetic) {
+  std::erase_if(
+      pieces_, [](const auto& at) { return at.second.is_fill && at.second.value.unset.bits != 0; });
+  for (auto& [offset, piece] : pieces_) {
+    piece.value = arithmetic.frozen(piece.value);
+  }
+  may_have_unset_ = false;
+}
+
+bool Object::points_to(ObjectId id) const {
+  return std::ranges::any_of(pieces_, [&](const auto& at) {
+    const auto* pointer = std::get_if<Pointer>(&at.second.value);
+    return pointer != nullptr && std::ranges::binary_search(pointer->objects(), id);
+  });
+}
+
 void Object::copy(Arithmetic& arithmetic, std::int64_t offset, const Object& from,
                   std::int64_t from_offset, std::int64_t length) {
   const Pieces copied = from.slice(arithmetic, from_offset, from_offset + length);
   clear(arithmetic, offset, offset + length);
   for (const auto& [at, piece] : copied) {
+    may_have_unset_ |= piece.value.unset.bits != 0;
     pieces_.emplace(at - from_offset + offset, piece);
   }
 }

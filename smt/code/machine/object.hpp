@@ -8,7 +8,7 @@
 namespace cubicheck::smt::code {
 
 // One allocation, global or local: the values that were last written to it, by offset. What no
-// value covers is unknown.
+// value covers is unknown, but is no hazard to read.
 class Object {
  public:
   struct Span {
@@ -22,6 +22,12 @@ class Object {
   void fill(Arithmetic& arithmetic, std::int64_t offset, std::int64_t length, std::uint8_t byte);
   void copy(Arithmetic& arithmetic, std::int64_t offset, const Object& from,
             std::int64_t from_offset, std::int64_t length);
+  // Makes a stretch unset.
+  void spoil(Arithmetic& arithmetic, std::int64_t offset, std::int64_t length);
+  // Gives all that is unset some value, as it has once the compiler can no longer see it.
+  void freeze(Arithmetic& arithmetic);
+  [[nodiscard]] bool points_to(ObjectId id) const;
+  [[nodiscard]] bool may_have_unset() const { return may_have_unset_; }
 
   // A stretch as values of their own types, and as words where it has none.
   [[nodiscard]] std::vector<Span> spans(std::int64_t offset, std::int64_t length) const;
@@ -29,7 +35,11 @@ class Object {
   [[nodiscard]] std::vector<Span> differences(const Object& other) const;
 
   Integer size;
+  std::int64_t alignment = 1;
   bool is_constant = false;
+  // A local that can be out of scope. The byte past its end is 1 while it is not, so that paths and
+  // loops follow that as they do any other.
+  bool has_scope = false;
   // If set, it has no content of its own, and this gives the 64-bit word at any offset.
   std::function<Integer(Arithmetic&, const Integer& offset)> source;
 
@@ -48,6 +58,7 @@ class Object {
   void clear(Arithmetic& arithmetic, std::int64_t from, std::int64_t to);
 
   Pieces pieces_;
+  bool may_have_unset_ = false;
 };
 
 }  // namespace cubicheck::smt::code

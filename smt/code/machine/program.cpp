@@ -12,13 +12,14 @@ using Json = nlohmann::json;
 
 // In the order of `Op`.
 constexpr std::array<std::string_view, static_cast<std::size_t>(Op::unsupported)> op_names{
-    "add",         "sub",     "mul",    "udiv",    "sdiv",  "urem",     "srem",     "shl",
-    "lshr",        "ashr",    "and",    "or",      "xor",   "icmp",     "fneg",     "fadd",
-    "fsub",        "fmul",    "fdiv",   "fcmp",    "trunc", "zext",     "sext",     "fptoui",
-    "fptosi",      "uitofp",  "sitofp", "fptrunc", "fpext", "ptrtoint", "inttoptr", "bitcast",
-    "freeze",      "select",  "alloca", "load",    "store", "call",     "br",       "ret",
-    "unreachable", "address", "copy",   "name"};
-static_assert(op_names.back() == "name");
+    "add",   "sub",      "mul",      "udiv",    "sdiv",     "urem",        "srem",
+    "shl",   "lshr",     "ashr",     "and",     "or",       "xor",         "icmp",
+    "fneg",  "fadd",     "fsub",     "fmul",    "fdiv",     "fcmp",        "trunc",
+    "zext",  "sext",     "fptoui",   "fptosi",  "uitofp",   "sitofp",      "fptrunc",
+    "fpext", "ptrtoint", "inttoptr", "bitcast", "freeze",   "select",      "alloca",
+    "load",  "store",    "call",     "br",      "ret",      "unreachable", "address",
+    "copy",  "name",     "require",  "promise", "lifetime", "spoil",       "classify"};
+static_assert(op_names.back() == "classify");
 
 std::string text_at(const Json& json, const char* key) {
   return printable(json.at(key).get<std::string>());
@@ -48,6 +49,31 @@ Operand operand_in(const Json& json) {
   return operand;
 }
 
+Promise promise_in(const Json& json) {
+  return {json.value("range", std::vector<std::int64_t>{}),
+          json.value("is_not_null", false),
+          json.value("alignment", std::int64_t{1}),
+          json.value("bytes", std::int64_t{0}),
+          json.value("is_writable", false),
+          json.value("is_constant", false)};
+}
+
+Contract::Loan loan_in(const Json& json) {
+  return {json.at("argument"), json.at("is_exclusive"), json.at("during"), json.at("afterwards"),
+          json.at("if_returned")};
+}
+
+Contract contract_of(const Json& owner) {
+  if (!owner.contains("contract")) {
+    return {};
+  }
+  const Json& json = owner.at("contract");
+  return {json.at("convention"),         list_at(json, "loans", loan_in),
+          json.at("through_arguments"),  json.at("otherwise"),
+          json.at("must_return"),        json.at("never_recurses"),
+          json.at("returns_new_memory"), json.value("is_tail_call", false)};
+}
+
 Instruction instruction_in(const Json& json) {
   const std::string name = text_at(json, "op");
   const auto op = static_cast<Op>(std::ranges::find(op_names, name) - op_names.begin());
@@ -55,8 +81,13 @@ Instruction instruction_in(const Json& json) {
           list_at(json, "results", operand_in),
           list_at(json, "arguments", operand_in),
           json.at("detail"),
-          name == "unsupported" ? text_at(json, "text") : "the instruction " + name,
-          text_at(json, "place")};
+          name == "unsupported" || op == Op::require ? text_at(json, "text")
+                                                     : "the instruction " + name,
+          text_at(json, "place"),
+          json.value("flags", 0),
+          json.value("alignment", std::int64_t{1}),
+          json.contains("promise") ? promise_in(json.at("promise")) : Promise{},
+          contract_of(json)};
 }
 
 Block::Edge edge_in(const Json& json) {
@@ -65,7 +96,7 @@ Block::Edge edge_in(const Json& json) {
 
 Block block_in(const Json& json) {
   return {list_at(json, "phis", operand_in), list_at(json, "instructions", instruction_in),
-          list_at(json, "edges", edge_in), json.at("loop_end")};
+          list_at(json, "edges", edge_in), json.at("loop_end"), json.at("must_end")};
 }
 
 Symbol::Content content_in(const Json& json) {
@@ -75,11 +106,17 @@ Symbol::Content content_in(const Json& json) {
 
 Symbol symbol_in(const Json& json) {
   return {.name = text_at(json, "name"),
+          .may_merge = json.at("may_merge"),
           .size = json.value("size", std::int64_t{0}),
           .is_constant = json.value("is_constant", true),
+          .alignment = json.value("alignment", std::int64_t{1}),
+          .is_known = json.value("is_known", false),
           .content = list_at(json, "content", content_in),
-          .is_function = json.contains("never_returns"),
+          .is_function = json.contains("ends_program"),
           .never_returns = json.value("never_returns", false),
+          .ends_program = json.value("ends_program", false),
+          .unsupported = printable(json.value("unsupported", "")),
+          .contract = contract_of(json),
           .parameters = list_at(json, "parameters", operand_in),
           .blocks = list_at(json, "blocks", block_in),
           .registers = json.value("registers", std::size_t{0})};
@@ -98,7 +135,7 @@ std::vector<Field> record_in(const Json& json) {
 
 Program parse_program(std::string_view json) {
   const Json program = Json::parse(json, nullptr, false);
-  if (!program.is_object() || program.value("version", 0) != 1) {
+  if (!program.is_object() || program.value("version", 0) != program_version) {
     throw InputError{"cubicheck-ir is not of the same release as cubicheck"};
   }
   return {list_at(program, "symbols", symbol_in),
@@ -106,7 +143,9 @@ Program parse_program(std::string_view json) {
           list_at(program, "constructors", operand_in),
           operand_in(program.at("entry")),
           program.at("catches_exceptions"),
-          printable(program.value("assumption", ""))};
+          printable(program.value("assumption", "")),
+          program.at("kept_apart").get<decltype(Program::kept_apart)>(),
+          printable(program.value("unsupported", ""))};
 }
 
 }  // namespace cubicheck::smt::code

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -9,6 +10,9 @@
 
 // A controller's LLVM IR in a plain form, which `cubicheck-ir` writes and which needs no LLVM.
 namespace cubicheck::smt::code {
+
+// Of the JSON between the two programs.
+inline constexpr int program_version = 2;
 
 // The code does something that proofs do not model. The message names it, and its line.
 class Refusal : public std::runtime_error {
@@ -29,7 +33,7 @@ struct Type {
 using ObjectId = int;
 inline constexpr ObjectId null_object = 0;
 
-// A register, a constant, or with neither, undefined.
+// A register, a constant, or with neither, unset: LLVM's `undef` or `poison`.
 struct Operand {
   Type type;
   std::optional<std::size_t> in_register;
@@ -51,9 +55,81 @@ enum class Op : std::uint8_t {
   copy,
   // Its pointer is to the record `detail`.
   name,
+  // Its operand is true, or else `text` has happened.
+  require,
+  // Its operand is as `promise` says.
+  promise,
+  // Its local comes into scope if `detail` is 1, and otherwise leaves it.
+  lifetime,
+  // So many bytes, from `detail` past its pointer, become unset. With -1, all up to the end do.
+  spoil,
+  // The access just made, `detail` bytes past its pointer: its length, whether it wrote, and its
+  // class in `Program::kept_apart`.
+  classify,
   unsupported,
 };
 // clang-format on
+
+// What an instruction says of its operands and its result. To break one makes poison.
+using Flags = int;
+namespace flag {
+inline constexpr Flags no_signed_wrap = 1;
+inline constexpr Flags no_unsigned_wrap = 2;
+inline constexpr Flags exact = 4;
+inline constexpr Flags disjoint = 8;
+inline constexpr Flags not_negative = 16;
+inline constexpr Flags same_sign = 32;
+inline constexpr Flags in_bounds = 64;
+}  // namespace flag
+
+// What attributes or metadata say of a value, besides that it is set.
+struct Promise {
+  // From the first up to the second, which is left out. It may wrap.
+  std::vector<std::int64_t> range;
+  bool is_not_null = false;
+  std::int64_t alignment = 1;
+  // Unless it is null, it points to so many.
+  std::int64_t bytes = 0;
+  bool is_writable = false;
+  // What it points to never changes.
+  bool is_constant = false;
+};
+
+// What may be done with a pointer, or to memory.
+using Rights = int;
+namespace right {
+inline constexpr Rights read = 1;
+inline constexpr Rights write = 2;
+inline constexpr Rights free = 4;
+// To use it as a number.
+inline constexpr Rights address = 8;
+inline constexpr Rights all = 15;
+}  // namespace right
+
+// What a function's attributes, or a call's, say that it does.
+struct Contract {
+  // The terms on which it gets one pointer. They bind every pointer that is computed from that.
+  struct Loan {
+    std::size_t argument = 0;
+    // Memory that changes during the call is reached only through it, or never: `restrict`.
+    bool is_exclusive = false;
+    Rights during = right::all;
+    Rights afterwards = right::all;
+    Rights if_returned = right::all;
+  };
+
+  // How arguments are passed. The caller and the function must agree on it.
+  std::string convention;
+  std::vector<Loan> loans;
+  // Over the memory that was there before the call.
+  Rights through_arguments = right::all;
+  Rights otherwise = right::all;
+  bool must_return = false;
+  bool never_recurses = false;
+  bool returns_new_memory = false;
+  // It leaves the caller's locals alone.
+  bool is_tail_call = false;
+};
 
 struct Instruction {
   Op op = Op::unsupported;
@@ -65,6 +141,12 @@ struct Instruction {
   std::string text;
   // "cubic.c:12". Empty in a language's own library, and without debug information.
   std::string place;
+  Flags flags = 0;
+  // Of an access or a local.
+  std::int64_t alignment = 1;
+  Promise promise;
+  // Of a call.
+  Contract contract;
 };
 
 struct Block {
@@ -80,6 +162,8 @@ struct Block {
   std::vector<Edge> edges;
   // If a loop starts here, the block after its last. Only such a loop goes back.
   std::size_t loop_end = 0;
+  // A compiler may take for granted that this loop ends, and delete it.
+  bool must_end = false;
 };
 
 struct Symbol {
@@ -91,15 +175,25 @@ struct Symbol {
   };
 
   std::string name;
+  // The linker may give it the address of another that has the same content.
+  bool may_merge = false;
 
   // Of a global.
   std::int64_t size = 0;
   bool is_constant = true;
+  std::int64_t alignment = 1;
+  // `content` is all that it starts with, and the rest is unset.
+  bool is_known = false;
   std::vector<Content> content;
 
   // Of a function, which has no blocks if its body is elsewhere.
   bool is_function = false;
+  // It is declared never to return, and whether that is sure to be true.
   bool never_returns = false;
+  bool ends_program = false;
+  // Why it has no blocks, though it has a body.
+  std::string unsupported;
+  Contract contract;
   std::vector<Operand> parameters;
   std::vector<Block> blocks;
   std::size_t registers = 0;
@@ -122,6 +216,10 @@ struct Program {
   bool catches_exceptions = false;
   // The text of `cubicheck_assumption`, in which glue says what it stands in for.
   std::string assumption;
+  // The classes of access that an optimizer takes never to meet, with the lower number first.
+  std::set<std::pair<std::int64_t, std::int64_t>> kept_apart;
+  // What proofs do not model of the program as a whole.
+  std::string unsupported;
 
   // Null if the object is not a symbol.
   [[nodiscard]] const Symbol* symbol(ObjectId id) const {

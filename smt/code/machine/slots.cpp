@@ -12,8 +12,18 @@ constexpr Wide largest_tag = 15;
 constexpr int most_widenings = 2;
 
 bool admit(Slot& slot, const Value& value) {
-  const auto before = std::tuple{slot.low, slot.high, slot.stride, slot.targets.size()};
+  const auto extent = [&] {
+    return std::tuple{slot.low,     slot.high,    slot.stride,
+                      slot.targets, slot.origins, slot.unset_bits};
+  };
+  const auto before = extent();
+  slot.unset_bits |= value.unset.bits;
+  if (value.unset.is_whole(slot.type)) {
+    return before != extent();
+  }
   if (const auto* pointer = std::get_if<Pointer>(&value)) {
+    slot.low = slot.targets.empty() ? pointer->offset.low : slot.low;
+    slot.origins = origins_of_either(*pointer, slot.origins, slot.targets);
     std::vector<ObjectId> targets;
     std::ranges::set_union(slot.targets, pointer->objects(), std::back_inserter(targets));
     slot.targets = targets;
@@ -25,16 +35,14 @@ bool admit(Slot& slot, const Value& value) {
     slot.low = is_tag ? 0 : least_of(slot.type.bits, slot.is_signed);
     slot.high = is_tag ? integer->high : most_of(slot.type.bits, slot.is_signed);
   }
-  return before != std::tuple{slot.low, slot.high, slot.stride, slot.targets.size()};
+  return before != extent();
 }
 
 Slot slot_at(Arithmetic& arithmetic, const FieldsSeen& fields, const Heap& first, ObjectId object,
              const Object::Span& span) {
   Slot slot{object, span.offset, span.type};
   const Value value = first.find(object)->read(arithmetic, span.offset, span.type);
-  if (const auto* pointer = std::get_if<Pointer>(&value)) {
-    slot.low = pointer->offset.low;
-  } else if (const auto* integer = std::get_if<Integer>(&value)) {
+  if (const auto* integer = std::get_if<Integer>(&value)) {
     const auto field = fields.find({object, span.offset});
     slot.is_signed = field != fields.end() && field->second->size == span.type.size()
                          ? field->second->is_signed
@@ -44,31 +52,40 @@ Slot slot_at(Arithmetic& arithmetic, const FieldsSeen& fields, const Heap& first
   return slot;
 }
 
+Value any_content(const Slot& slot, Arithmetic& arithmetic, const std::string& name) {
+  const IntegerArithmetic integers = arithmetic.integers();
+  if (slot.type.kind == Type::Kind::integer) {
+    return integers.any(name, slot.low, slot.high, slot.type.bits);
+  }
+  if (slot.type.kind == Type::Kind::real) {
+    return Float::any(name, slot.type.bits);
+  }
+  const Integer steps = integers.any(name, -power_of_two(63), power_of_two(63), 0);
+  const Integer at =
+      Integer::of(slot.stride == 0 ? slot.low : floor_remainder(slot.low, slot.stride), 0) +
+      steps * slot.stride;
+  Value pointer = Pointer::to(slot.targets.empty() ? unknown_object : slot.targets[0]).plus(at);
+  for (std::size_t i = 1; i < slot.targets.size(); ++i) {
+    pointer = select(Integer::from_truth(Bool::variable(fmt::format("{}.to.{}", name, i))),
+                     Pointer::to(slot.targets[i]).plus(at), pointer);
+  }
+  std::get<Pointer>(pointer).origins = slot.origins;
+  return pointer;
+}
+
 }  // namespace
 
 Value Slot::read(Arithmetic& arithmetic, const Heap& heap) const {
   const Value value = heap.find(object)->read(arithmetic, offset, type);
   const auto* integer = std::get_if<Integer>(&value);
-  return integer != nullptr ? arithmetic.integers().wrapped(*integer, is_signed) : value;
+  return integer != nullptr
+             ? Value{arithmetic.integers().wrapped(*integer, is_signed)}.with(value.unset)
+             : value;
 }
 
 Value Slot::any(Arithmetic& arithmetic, const std::string& name) const {
-  const IntegerArithmetic integers = arithmetic.integers();
-  if (type.kind == Type::Kind::integer) {
-    return integers.any(name, low, high, type.bits);
-  }
-  if (type.kind == Type::Kind::real) {
-    return Float::any(name, type.bits);
-  }
-  const Integer steps = integers.any(name, -power_of_two(63), power_of_two(63), 0);
-  const Integer at =
-      Integer::of(stride == 0 ? low : floor_remainder(low, stride), 0) + steps * stride;
-  Value pointer = Pointer::to(targets[0]).plus(at);
-  for (std::size_t i = 1; i < targets.size(); ++i) {
-    pointer = select(Integer::from_truth(Bool::variable(fmt::format("{}.to.{}", name, i))),
-                     Pointer::to(targets[i]).plus(at), pointer);
-  }
-  return pointer;
+  return any_content(*this, arithmetic, name)
+      .with(unset_bits != 0 ? Unset{unset_bits, Bool::variable(name + ".is_unset")} : Unset{});
 }
 
 bool Slots::covers(ObjectId object, std::int64_t offset) const {

@@ -20,6 +20,9 @@ struct Slot {
   // Of a pointer: its offset is `low` and a multiple of `stride`.
   std::vector<ObjectId> targets;
   Wide stride = 0;
+  std::vector<Origin> origins;
+  // Those that may be unset, which none are between calls.
+  std::uint64_t unset_bits = 0;
   int widenings = 0;
 
   // An integer comes wrapped.

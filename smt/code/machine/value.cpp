@@ -4,33 +4,13 @@
 #include <bit>
 
 namespace cubicheck::smt::code {
+namespace {
 
-Type type_of(const Value& value) {
-  if (const auto* integer = std::get_if<Integer>(&value)) {
-    return {Type::Kind::integer, integer->bits};
-  }
-  const auto* real = std::get_if<Float>(&value);
-  return real != nullptr ? Type{Type::Kind::real, real->bits} : Type{Type::Kind::pointer};
+bool is_same(const Pointer& a, const Pointer& b) {
+  return is_same(a.object, b.object) && is_same(a.offset, b.offset) && a.origins == b.origins;
 }
 
-bool is_same(const Value& a, const Value& b) {
-  return a.index() == b.index() && std::visit(
-                                       [&]<class T>(const T& x) {
-                                         const T& y = std::get<T>(b);
-                                         if constexpr (std::is_same_v<T, Pointer>) {
-                                           return is_same(x.object, y.object) &&
-                                                  is_same(x.offset, y.offset);
-                                         } else {
-                                           return is_same(x, y);
-                                         }
-                                       },
-                                       a);
-}
-
-Value select(const Integer& condition, const Value& yes, const Value& no) {
-  if (condition.is_constant()) {
-    return condition.is(0) ? no : yes;
-  }
+Value select_content(const Integer& condition, const Value& yes, const Value& no) {
   if (const auto* integer = std::get_if<Integer>(&yes)) {
     return select(condition, *integer, std::get<Integer>(no));
   }
@@ -41,7 +21,91 @@ Value select(const Integer& condition, const Value& yes, const Value& no) {
   const auto& b = std::get<Pointer>(no);
   Pointer joined{select(condition, a.object, b.object), select(condition, a.offset, b.offset)};
   std::ranges::set_union(a.objects(), b.objects(), std::back_inserter(joined.choices));
+  joined.origins = origins_of_either(a, b.origins, b.objects());
   return joined;
+}
+
+Unset unset_if(std::uint64_t bits, const Integer& condition) {
+  return condition.is_constant() ? Unset{condition.is(0) ? 0 : bits}
+                                 : Unset{bits, condition.truth()};
+}
+
+}  // namespace
+
+std::vector<Origin> origins_of_either(const Pointer& pointer, const std::vector<Origin>& origins,
+                                      const std::vector<ObjectId>& objects) {
+  std::vector<Origin> all;
+  const auto add = [&](const auto& own, const auto& others, const auto& objects_of_others) {
+    for (Origin origin : own) {
+      origin.is_sure &= !std::ranges::binary_search(objects_of_others, origin.object) ||
+                        std::ranges::binary_search(others, origin);
+      all.push_back(origin);
+    }
+  };
+  add(pointer.origins, origins, objects);
+  add(origins, pointer.origins, pointer.objects());
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  return all;
+}
+
+Unset operator|(const Unset& a, const Unset& b) {
+  if (a.bits == 0 || b.bits == 0) {
+    return a.bits == 0 ? b : a;
+  }
+  return unset_if(a.bits | b.bits, either(a.condition(), b.condition()));
+}
+
+Value Value::never_set(Type type) {
+  Value zero = type.kind == Type::Kind::integer ? Value{Integer::of(0, type.bits)}
+               : type.kind == Type::Kind::real  ? Value{Float::of(0, type.bits)}
+                                                : Value{Pointer::to(unknown_object)};
+  return std::move(zero).with(Unset::all_of(type));
+}
+
+Type type_of(const Value& value) {
+  if (const auto* integer = std::get_if<Integer>(&value)) {
+    return {Type::Kind::integer, integer->bits};
+  }
+  const auto* real = std::get_if<Float>(&value);
+  return real != nullptr ? Type{Type::Kind::real, real->bits} : Type{Type::Kind::pointer};
+}
+
+bool is_same(const Value& a, const Value& b) {
+  const auto has_same_content = [&]<class T>(const T& x) { return is_same(x, std::get<T>(b)); };
+  return a.index() == b.index() && a.unset.bits == b.unset.bits &&
+         is_same(a.unset.condition(), b.unset.condition()) &&
+         std::visit(has_same_content, static_cast<const Value::variant&>(a));
+}
+
+Value select(const Integer& condition, const Value& yes, const Value& no) {
+  if (condition.is_constant()) {
+    return condition.is(0) ? no : yes;
+  }
+  const Type type = type_of(yes);
+  Value content = yes.unset.is_whole(type)  ? no
+                  : no.unset.is_whole(type) ? yes
+                                            : select_content(condition, yes, no);
+  return std::move(content).with(
+      unset_if(yes.unset.bits | no.unset.bits,
+               select(condition, yes.unset.condition(), no.unset.condition())));
+}
+
+Value Arithmetic::frozen(const Value& value) {
+  Value content = Value{value}.with({});
+  if (value.unset.bits == 0) {
+    return content;
+  }
+  const Type type = type_of(value);
+  Value chosen = any(type);
+  if (type.kind == Type::Kind::integer && value.unset.bits != Unset::all_of(type).bits) {
+    const auto part = [&](const Value& of, std::uint64_t mask) {
+      return integers().apply(Op::bit_and, std::get<Integer>(of), Integer::of(mask, type.bits));
+    };
+    chosen =
+        integers().apply(Op::add, part(content, ~value.unset.bits), part(chosen, value.unset.bits));
+  }
+  return select(value.unset.condition(), chosen, content);
 }
 
 Value Arithmetic::any(Type type) {
@@ -60,14 +124,14 @@ Value Arithmetic::any(Type type) {
 
 Value Arithmetic::constant(const Operand& operand) {
   if (!operand.value) {
-    return any(operand.type);
+    return Value::never_set(operand.type);
   }
   if (operand.type.kind == Type::Kind::pointer) {
     return Pointer::to(operand.symbol, *operand.value);
   }
   const Integer bits =
       Integer::of(operand.type.bits == 1 ? *operand.value & 1 : *operand.value, operand.type.bits);
-  return operand.type.kind == Type::Kind::integer ? bits : reinterpreted(bits, operand.type);
+  return operand.type.kind == Type::Kind::integer ? Value{bits} : reinterpreted(bits, operand.type);
 }
 
 Integer Arithmetic::bits_of(const Value& value) {
@@ -101,6 +165,14 @@ Value Arithmetic::reinterpreted(const Value& value, Type type) {
   if (from.kind == type.kind && from.bits == type.bits) {
     return value;
   }
+  if (value.unset.is_whole(from) && type.bits <= from.bits) {
+    return Value::never_set(type);
+  }
+  return converted(value, type)
+      .with(value.unset.with_bits(value.unset.bits & Unset::all_of(type).bits));
+}
+
+Value Arithmetic::converted(const Value& value, Type type) {
   const Integer bits = bits_of(value);
   if (type.kind == Type::Kind::integer) {
     return type.bits > bits.bits ? integers().wrapped(bits, false).with_bits(type.bits)
@@ -111,7 +183,7 @@ Value Arithmetic::reinterpreted(const Value& value, Type type) {
   }
   const auto word = static_cast<std::int64_t>(bits.low);
   if (type.kind == Type::Kind::pointer) {
-    return word >= 0 && word < 4'096 ? Pointer::to(null_object, word) : any(type);
+    return word >= 0 && word < 4'096 ? Value{Pointer::to(null_object, word)} : any(type);
   }
   return Float::of(type.bits == 32 ? std::bit_cast<float>(static_cast<std::int32_t>(word))
                                    : std::bit_cast<double>(word),

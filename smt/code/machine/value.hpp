@@ -10,17 +10,30 @@ namespace cubicheck::smt::code {
 // Where a pointer points if it was never set, or was made from a number.
 inline constexpr ObjectId unknown_object = -1;
 
+// Into this object, a pointer may have been computed from an argument that was lent on some terms.
+struct Origin {
+  ObjectId object = null_object;
+  int loan = 0;
+  // Once that call has returned.
+  Rights afterwards = right::all;
+  bool is_sure = true;
+
+  friend auto operator<=>(const Origin&, const Origin&) = default;
+};
+
 struct Pointer {
   Integer object = Integer::of(null_object);
   Integer offset = Integer::of(0, 0);
   // What `object` may be, in order, unless it is a constant.
   std::vector<ObjectId> choices;
+  // In order. Only a machine that covers every execution keeps them.
+  std::vector<Origin> origins;
 
   [[nodiscard]] static Pointer to(ObjectId object, Wide offset = 0) {
     return {Integer::of(object), Integer::of(offset, 0)};
   }
   [[nodiscard]] Pointer plus(const Integer& bytes) const {
-    return {object, offset + bytes, choices};
+    return {object, offset + bytes, choices, origins};
   }
   [[nodiscard]] Pointer plus(Wide bytes) const { return plus(Integer::of(bytes)); }
   [[nodiscard]] bool is_constant() const { return object.is_constant() && offset.is_constant(); }
@@ -29,7 +42,42 @@ struct Pointer {
   }
 };
 
-using Value = std::variant<Integer, Float, Pointer>;
+// Of a pointer that is either this one, or one with those origins into those objects.
+[[nodiscard]] std::vector<Origin> origins_of_either(const Pointer& pointer,
+                                                    const std::vector<Origin>& origins,
+                                                    const std::vector<ObjectId>& objects);
+
+// The bits of a value that may never have been set. Such bits may be moved and masked, as a
+// bit-field's neighbours are. Each use may find them different, so any other use is a hazard, and
+// what the value holds in their place means nothing.
+struct Unset {
+  std::uint64_t bits = 0;
+  // Nothing if they always are.
+  std::optional<Bool> when;
+
+  [[nodiscard]] static Unset all_of(Type type) { return {~std::uint64_t{0} >> (64 - type.bits)}; }
+  [[nodiscard]] Integer condition() const {
+    return bits != 0 && when ? Integer::from_truth(*when) : Integer::of(bits != 0 ? 1 : 0, 1);
+  }
+  [[nodiscard]] Unset with_bits(std::uint64_t others) const {
+    return others != 0 ? Unset{others, when} : Unset{};
+  }
+  [[nodiscard]] bool is_whole(Type type) const { return !when && bits == all_of(type).bits; }
+};
+
+[[nodiscard]] Unset operator|(const Unset& a, const Unset& b);
+
+struct Value : std::variant<Integer, Float, Pointer> {
+  using variant::variant;
+
+  [[nodiscard]] static Value never_set(Type type);
+  [[nodiscard]] Value with(const Unset& other) && {
+    unset = other;
+    return std::move(*this);
+  }
+
+  Unset unset;
+};
 
 [[nodiscard]] Type type_of(const Value& value);
 [[nodiscard]] bool is_same(const Value& a, const Value& b);
@@ -50,10 +98,13 @@ class Arithmetic {
   [[nodiscard]] Value constant(const Operand& operand);
   // The same bits as another type, as far as they are known.
   [[nodiscard]] Value reinterpreted(const Value& value, Type type);
+  // With any one value for its unset bits.
+  [[nodiscard]] Value frozen(const Value& value);
 
   StandIns stand_ins;
 
  private:
+  [[nodiscard]] Value converted(const Value& value, Type type);
   [[nodiscard]] Integer bits_of(const Value& value);
 
   bool is_concrete_;

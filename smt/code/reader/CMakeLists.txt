@@ -11,7 +11,8 @@ if(NOT EXISTS "${llvm_includedir}/llvm/IR/Module.h")
   return()
 endif()
 
-add_executable(cubicheck-ir debug_types.cpp functions.cpp main.cpp symbols.cpp)
+add_executable(cubicheck-ir aliasing.cpp allowed.cpp contracts.cpp debug_types.cpp functions.cpp
+               locals.cpp lowering.cpp main.cpp registers.cpp symbols.cpp)
 target_include_directories(cubicheck-ir PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(cubicheck-ir SYSTEM PRIVATE "${llvm_includedir}")
 target_link_directories(cubicheck-ir PRIVATE "${llvm_libdir}")

@@ -1,171 +1,127 @@
 #include "smt/code/reader/functions.hpp"
 
-#include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugProgramInstruction.h>
-#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Support/Path.h>
 
+#include "smt/code/machine/program.hpp"
+#include "smt/code/reader/allowed.hpp"
+#include "smt/code/reader/block_order.hpp"
+#include "smt/code/reader/contracts.hpp"
+#include "smt/code/reader/lowering.hpp"
+#include "smt/code/reader/registers.hpp"
+
 namespace cubicheck::smt::code::reader {
 namespace {
 
-using Operands = std::vector<Object>;
+using llvm::Attribute;
+using llvm::dyn_cast;
 
 constexpr std::array library_folders{"library/core/", "library/alloc/", "library/std/",
                                      "include/c++/"};
 
-// The blocks of a function, each after all that lead to it, and each loop's together.
-class BlockOrder {
- public:
-  explicit BlockOrder(llvm::Function& function) : loops_(llvm::DominatorTree{function}) {
-    llvm::append_range(forward_, llvm::ReversePostOrderTraversal<llvm::Function*>{&function});
-    add(nullptr);
+std::string place_in(llvm::StringRef file, unsigned line) {
+  const auto is_in = [&](const char* folder) { return file.contains(folder); };
+  return line > 0 && llvm::none_of(library_folders, is_in)
+             ? as_text(llvm::sys::path::filename(file)) + ':' + std::to_string(line)
+             : "";
+}
+
+// The user's own line, rather than that of a library function that was inlined there.
+std::string place_of(const llvm::Instruction& instruction) {
+  std::string place;
+  for (const llvm::DILocation* at = instruction.getDebugLoc().get(); at != nullptr && place.empty();
+       at = at->getInlinedAt()) {
+    place = place_in(at->getFilename(), at->getLine());
   }
+  return place;
+}
 
-  [[nodiscard]] const std::vector<const llvm::BasicBlock*>& blocks() const { return blocks_; }
-  [[nodiscard]] bool reaches(const llvm::BasicBlock* block) const { return at_.contains(block); }
-  [[nodiscard]] std::size_t index(const llvm::BasicBlock* block) const { return at_.at(block); }
-
-  [[nodiscard]] std::size_t target(const llvm::BasicBlock* from, const llvm::BasicBlock* to) const {
-    if (index(to) <= index(from) && index(from) >= loop_end(to)) {
-      throw Unsupported{"a jump into a loop"};
-    }
-    return index(to);
+Flags flags_of(const llvm::Instruction& instruction) {
+  Flags flags = 0;
+  const auto add = [&](bool is_there, Flags flag) { flags |= is_there ? flag : 0; };
+  if (llvm::isa<llvm::OverflowingBinaryOperator, llvm::TruncInst>(instruction)) {
+    add(instruction.hasNoSignedWrap(), flag::no_signed_wrap);
+    add(instruction.hasNoUnsignedWrap(), flag::no_unsigned_wrap);
+  } else if (const auto* address = dyn_cast<llvm::GetElementPtrInst>(&instruction)) {
+    // An address that stays within its object wraps in no sense.
+    add(address->getNoWrapFlags() != llvm::GEPNoWrapFlags::none(), flag::in_bounds);
+    add(address->hasNoUnsignedWrap(), flag::no_unsigned_wrap);
+  } else if (const auto* bits = dyn_cast<llvm::PossiblyDisjointInst>(&instruction)) {
+    add(bits->isDisjoint(), flag::disjoint);
+  } else if (const auto* comparison = dyn_cast<llvm::ICmpInst>(&instruction)) {
+    add(comparison->hasSameSign(), flag::same_sign);
   }
-
-  // The block after the loop that starts here, or 0.
-  [[nodiscard]] std::size_t loop_end(const llvm::BasicBlock* block) const {
-    return loops_.isLoopHeader(block) ? index(block) + loops_.getLoopFor(block)->getNumBlocks() : 0;
+  add(llvm::isa<llvm::PossiblyExactOperator>(instruction) && instruction.isExact(), flag::exact);
+  add(llvm::isa<llvm::PossiblyNonNegInst>(instruction) && instruction.hasNonNeg(),
+      flag::not_negative);
+  if (flags == 0 && instruction.hasPoisonGeneratingFlags()) {
+    throw Unsupported{std::string{"a flag of "} + instruction.getOpcodeName()};
   }
+  return flags;
+}
 
- private:
-  void add(const llvm::Loop* loop) {
-    for (const llvm::BasicBlock* block : forward_) {
-      if (reaches(block) || (loop != nullptr && !loop->contains(block))) {
-        continue;
-      }
-      if (const llvm::Loop* inner = loops_.getLoopFor(block); inner != loop) {
-        add(inner);
-      } else {
-        at_[block] = blocks_.size();
-        blocks_.push_back(block);
-      }
-    }
+// The machine lets no unset operand into arithmetic, so its results need no second look.
+bool is_surely_set(const llvm::Value* value) {
+  if (const auto* argument = dyn_cast<llvm::Argument>(value)) {
+    return argument->hasAttribute(Attribute::NoUndef);
   }
-
-  llvm::LoopInfo loops_;
-  std::vector<const llvm::BasicBlock*> forward_;
-  std::vector<const llvm::BasicBlock*> blocks_;
-  std::map<const llvm::BasicBlock*, std::size_t> at_;
-};
+  const auto* arithmetic = dyn_cast<llvm::BinaryOperator>(value);
+  return llvm::isa<llvm::ConstantInt, llvm::ConstantFP, llvm::GlobalValue, llvm::AllocaInst,
+                   llvm::CmpInst, llvm::GetElementPtrInst>(value) ||
+         (arithmetic != nullptr && !arithmetic->isBitwiseLogicOp() && !arithmetic->isShift());
+}
 
 class Translation {
  public:
-  Translation(const llvm::Function& function, Symbols& symbols, DebugTypes& types)
-      : function_(function),
-        layout_(function.getParent()->getDataLayout()),
-        symbols_(symbols),
-        types_(types),
-        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): LLVM's analyses only read it
-        order_(const_cast<llvm::Function&>(function)) {}
+  Translation(llvm::Function& function, Tables& tables)
+      : function_(function), tables_(tables), order_(function) {}
 
   void fill(Object& described) {
     Operands parameters;
+    if (const llvm::DISubprogram* source = function_.getSubprogram()) {
+      place_ = place_in(source->getFilename(), source->getLine());
+    }
     for (const llvm::Argument& argument : function_.args()) {
-      llvm::append_range(parameters, operands(&argument));
+      llvm::append_range(parameters, registers_.of(&argument));
+      hand_over(&argument, attributes_of(argument), true);
     }
     Array blocks;
     for (const llvm::BasicBlock* block : order_.blocks()) {
       blocks.push_back(translate(*block));
     }
+    described["contract"] = contract_of(function_);
     described["parameters"] = array_of(parameters);
     described["blocks"] = std::move(blocks);
-    described["registers"] = registers_;
+    described["registers"] = registers_.count();
   }
 
  private:
-  static Array array_of(const Operands& operands) {
-    Array array;
-    for (Object operand : operands) {
-      array.push_back(std::move(operand));
-    }
-    return array;
+  [[nodiscard]] llvm::AttributeSet attributes_of(const llvm::Argument& argument) const {
+    return function_.getAttributes().getParamAttrs(argument.getArgNo());
   }
 
-  static Object number(std::int64_t value) {
-    return Object{{"kind", "integer"}, {"bits", 64}, {"value", value}};
-  }
-
-  Object new_register(const llvm::Type* type) {
-    Object operand = typed(type);
-    operand["register"] = registers_++;
-    return operand;
-  }
-
-  // Where, among the leaves of an aggregate, the member at `indices` starts.
-  std::ptrdiff_t first_leaf(llvm::Type* type, llvm::ArrayRef<unsigned> indices) const {
-    std::ptrdiff_t first = 0;
-    for (const unsigned index : indices) {
-      for (unsigned i = 0; i < index; ++i) {
-        first += std::ssize(leaves_of(llvm::ExtractValueInst::getIndexedType(type, i), layout_));
-      }
-      type = llvm::ExtractValueInst::getIndexedType(type, index);
-    }
-    return first;
-  }
-
-  // One for each leaf. Taking an aggregate apart, or putting one together, only picks among them.
-  Operands operands(const llvm::Value* value) {
-    if (const auto known = operands_.find(value); known != operands_.end()) {
-      return known->second;
-    }
-    const std::vector<Leaf> leaves = leaves_of(value->getType(), layout_);
-    Operands all;
-    if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) {
-      all = symbols_.operands_of(*constant);
-    } else if (const auto* insert = llvm::dyn_cast<llvm::InsertValueInst>(value)) {
-      all = operands(insert->getAggregateOperand());
-      llvm::copy(operands(insert->getInsertedValueOperand()),
-                 all.begin() + first_leaf(insert->getType(), insert->getIndices()));
-    } else if (const auto* extract = llvm::dyn_cast<llvm::ExtractValueInst>(value)) {
-      const llvm::Value* whole = extract->getAggregateOperand();
-      const Operands members = operands(whole);
-      const auto first = members.begin() + first_leaf(whole->getType(), extract->getIndices());
-      all.assign(first, first + std::ssize(leaves));
-    } else {
-      for (const Leaf& leaf : leaves) {
-        all.push_back(new_register(leaf.type));
-      }
-    }
-    return operands_[value] = all;
-  }
-
-  Object operand(const llvm::Value* value) { return operands(value).at(0); }
-
-  // The user's own line, rather than that of a library function that was inlined there.
-  static std::string place_of(const llvm::Instruction& instruction) {
-    const llvm::DILocation* at = instruction.getDebugLoc().get();
-    for (; at != nullptr; at = at->getInlinedAt()) {
-      const llvm::StringRef file = at->getFilename();
-      const auto is_in = [&](const char* folder) { return file.contains(folder); };
-      if (at->getLine() > 0 && llvm::none_of(library_folders, is_in)) {
-        return as_text(llvm::sys::path::filename(file)) + ':' + std::to_string(at->getLine());
-      }
-    }
-    return {};
-  }
-
-  void emit(llvm::StringRef op, const Operands& results, const Operands& arguments,
-            std::int64_t detail = 0, const std::string& text = {}) {
+  // Returns the instruction, for what only some have.
+  Object& emit(llvm::StringRef op, const Operands& results, const Operands& arguments,
+               std::int64_t detail = 0, const std::string& text = {}) {
     instructions_.push_back(Object{{"op", op.str()},
                                    {"results", array_of(results)},
                                    {"arguments", array_of(arguments)},
                                    {"detail", detail},
                                    {"text", text},
                                    {"place", place_}});
+    return *instructions_.back().getAsObject();
+  }
+
+  [[nodiscard]] bool must_end(const llvm::BasicBlock& header) const {
+    return function_.mustProgress() ||
+           llvm::any_of(llvm::predecessors(&header), [](const llvm::BasicBlock* from) {
+             llvm::MDNode* hints = from->getTerminator()->getMetadata(llvm::LLVMContext::MD_loop);
+             return llvm::findOptionMDForLoopID(hints, "llvm.loop.mustprogress") != nullptr;
+           });
   }
 
   Object translate(const llvm::BasicBlock& block) {
@@ -174,9 +130,11 @@ class Translation {
     for (const llvm::Instruction& instruction : block) {
       place_ = place_of(instruction);
       try {
+        require_allowed(instruction);
         name_records(instruction);
-        llvm::isa<llvm::PHINode>(instruction) ? llvm::append_range(phis, operands(&instruction))
-                                              : translate(instruction);
+        llvm::isa<llvm::PHINode>(instruction)
+            ? llvm::append_range(phis, registers_.of(&instruction))
+            : translate(instruction);
       } catch (const Unsupported& unsupported) {
         emit("unsupported", {}, {}, 0, unsupported.construct);
         edges_ = {};
@@ -186,85 +144,146 @@ class Translation {
     return Object{{"phis", array_of(phis)},
                   {"instructions", std::exchange(instructions_, {})},
                   {"edges", std::move(edges_)},
-                  {"loop_end", order_.loop_end(&block)}};
+                  {"loop_end", order_.loop_end(&block)},
+                  {"must_end", must_end(block)}};
   }
 
   void name_records(const llvm::Instruction& instruction) {
     for (const llvm::DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange())) {
       const llvm::Value* value =
           record.isDbgValue() && !record.hasArgList() ? record.getValue() : nullptr;
-      if (operands_.contains(value) && value->getType()->isPointerTy() &&
-          record.getExpression()->getNumElements() == 0) {
-        if (const auto index = types_.record_behind(record.getVariable()->getType())) {
-          emit("name", {}, {operand(value)}, static_cast<std::int64_t>(*index));
+      if (registers_.has(value) && value->getType()->isPointerTy() &&
+          !Registers::only_picks(value) && record.getExpression()->getNumElements() == 0) {
+        if (const auto index = tables_.types.record_behind(record.getVariable()->getType())) {
+          emit("name", {}, {registers_.only(value)}, static_cast<std::int64_t>(*index));
         }
       }
     }
   }
 
   void translate(const llvm::Instruction& instruction) {
-    using llvm::dyn_cast;
-    if (llvm::isa<llvm::FPMathOperator>(instruction) && instruction.getFastMathFlags().any() &&
-        !llvm::isa<llvm::IntrinsicInst>(instruction)) {
-      throw Unsupported{"arithmetic under -ffast-math"};
-    }
-    if (const auto* load = dyn_cast<llvm::LoadInst>(&instruction)) {
-      access(load->getPointerOperand(), load, false);
-    } else if (const auto* store = dyn_cast<llvm::StoreInst>(&instruction)) {
-      access(store->getPointerOperand(), store->getValueOperand(), true);
+    if (Registers::only_picks(&instruction)) {
+      static_cast<void>(registers_.of(&instruction));
+    } else if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
+      translate_access(instruction);
     } else if (const auto* address = dyn_cast<llvm::GetElementPtrInst>(&instruction)) {
       translate_address(*address);
     } else if (const auto* call = dyn_cast<llvm::CallInst>(&instruction)) {
       translate_call(*call);
     } else if (const auto* branch = dyn_cast<llvm::BranchInst>(&instruction)) {
       translate_branch(*branch);
+    } else if (const auto* exit = dyn_cast<llvm::ReturnInst>(&instruction)) {
+      translate_return(*exit);
     } else if (const auto* local = dyn_cast<llvm::AllocaInst>(&instruction)) {
-      const std::optional<llvm::TypeSize> size = local->getAllocationSize(layout_);
-      if (!size) {
-        throw Unsupported{"an array of variable length"};
-      }
-      emit("alloca", operands(local), {}, static_cast<std::int64_t>(size->getFixedValue()));
-    } else if (!llvm::isa<llvm::InsertValueInst, llvm::ExtractValueInst>(instruction)) {
-      translate_as_it_is(instruction);
+      translate_local(*local);
+    } else {
+      translate_by_leaf(instruction);
     }
   }
 
   // The program refuses an operation that it does not know, by this name.
-  void translate_as_it_is(const llvm::Instruction& instruction) {
+  void translate_by_leaf(const llvm::Instruction& instruction) {
     if (instruction.isTerminator() && instruction.getNumSuccessors() > 0) {
       throw Unsupported{"a computed jump"};
     }
-    Operands arguments;
-    for (const llvm::Value* value : instruction.operand_values()) {
-      llvm::append_range(arguments, operands(value));
+    const Operands results = registers_.of(&instruction);
+    const auto* comparison = dyn_cast<llvm::CmpInst>(&instruction);
+    for (std::size_t leaf = 0; leaf < std::max<std::size_t>(results.size(), 1); ++leaf) {
+      Operands arguments;
+      for (const llvm::Value* value : instruction.operand_values()) {
+        // One condition may choose for all the leaves.
+        const Operands all = registers_.of(value);
+        const bool is_shared = all.size() == 1 && llvm::isa<llvm::SelectInst>(instruction);
+        if (!is_shared && all.size() != results.size()) {
+          throw Unsupported{std::string{"the instruction "} + instruction.getOpcodeName() +
+                            " on values of other shapes"};
+        }
+        arguments.push_back(all.at(is_shared ? 0 : leaf));
+      }
+      emit(instruction.getOpcodeName(), results.empty() ? results : Operands{results[leaf]},
+           arguments, comparison != nullptr ? comparison->getPredicate() : 0)["flags"] =
+          flags_of(instruction);
     }
-    const auto* comparison = llvm::dyn_cast<llvm::CmpInst>(&instruction);
-    emit(instruction.getOpcodeName(), operands(&instruction), arguments,
-         comparison != nullptr ? comparison->getPredicate() : 0);
   }
 
-  void access(const llvm::Value* pointer, const llvm::Value* value, bool is_store) {
-    const Operands parts = operands(value);
+  [[nodiscard]] static std::int64_t bytes_in(llvm::TypeSize size) {
+    if (size.isScalable() || size.getFixedValue() > INT64_MAX) {
+      throw Unsupported{"a value of no fixed size"};
+    }
+    return static_cast<std::int64_t>(size.getFixedValue());
+  }
+
+  void translate_local(const llvm::AllocaInst& local) {
+    const bool starts_dead = llvm::any_of(local.users(), [](const llvm::User* user) {
+      const auto* mark = dyn_cast<llvm::IntrinsicInst>(user);
+      return mark != nullptr && mark->getIntrinsicID() == llvm::Intrinsic::lifetime_start;
+    });
+    emit("alloca", registers_.of(&local), {},
+         bytes_in(local.getAllocationSize(layout_).value()))["alignment"] =
+        local.getAlign().value();
+    if (starts_dead) {
+      emit("lifetime", {}, registers_.of(&local), 0);
+    }
+  }
+
+  void classify(const llvm::Value* pointer, std::int64_t offset, std::int64_t length, bool is_write,
+                llvm::AAMDNodes claims) {
+    claims.TBAAStruct = nullptr;
+    if (claims) {
+      emit("classify", {},
+           {registers_.only(pointer), number(length), number(is_write ? 1 : 0),
+            number(tables_.classes.number_of(claims))},
+           offset);
+    }
+  }
+
+  void translate_access(const llvm::Instruction& access) {
+    const bool is_store = llvm::isa<llvm::StoreInst>(access);
+    const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&access);
+    const llvm::Value* value = is_store ? access.getOperand(0) : &access;
+    const Operands parts = registers_.of(value);
+    const std::int64_t size = bytes_in(layout_.getTypeStoreSize(value->getType()));
+    llvm::Type* const lane = value->getType()->getScalarType();
+    if (value->getType()->isVectorTy() &&
+        layout_.getTypeSizeInBits(lane) != layout_.getTypeAllocSizeInBits(lane)) {
+      throw Unsupported{"a vector of parts of bytes in memory"};
+    }
+    if (is_store && value->getType()->isAggregateType()) {
+      // It leaves the padding unset.
+      emit("spoil", {}, {registers_.only(pointer), number(size)});
+    }
     for (std::size_t i = 0; const Leaf& leaf : leaves_of(value->getType(), layout_)) {
       const auto offset = static_cast<std::int64_t>(leaf.offset);
-      is_store ? emit("store", {}, {operand(pointer), parts[i]}, offset)
-               : emit("load", {parts[i]}, {operand(pointer)}, offset);
+      Object& made = is_store ? emit("store", {}, {registers_.only(pointer), parts[i]}, offset)
+                              : emit("load", {parts[i]}, {registers_.only(pointer)}, offset);
+      made["alignment"] =
+          llvm::commonAlignment(llvm::getLoadStoreAlignment(&access), leaf.offset).value();
       ++i;
     }
+    classify(pointer, 0, size, is_store, access.getAAMetadata());
   }
 
   // The base, and then pairs of an index and its scale.
   void translate_address(const llvm::GetElementPtrInst& address) {
     llvm::SmallMapVector<llvm::Value*, llvm::APInt, 4> scales;
     llvm::APInt offset{64, 0};
-    Operands arguments{operand(address.getPointerOperand())};
+    Operands arguments{registers_.only(address.getPointerOperand())};
     if (!address.collectOffset(layout_, 64, scales, offset)) {
       throw Unsupported{"a scalable vector"};
     }
-    for (const auto& [index, scale] : scales) {
-      arguments.insert(arguments.end(), {operand(index), number(scale.getSExtValue())});
+    // The sum above wraps, so it would hide a constant index that is absurdly far out.
+    constexpr unsigned index_bits = 33;
+    for (const llvm::Value* index : address.indices()) {
+      const auto* known = dyn_cast<llvm::ConstantInt>(index);
+      if (known != nullptr && !known->getValue().isSignedIntN(index_bits)) {
+        throw Unsupported{"a constant index of over 32 bits"};
+      }
     }
-    emit("address", operands(&address), arguments, offset.getSExtValue());
+    for (const auto& [index, scale] : scales) {
+      arguments.insert(arguments.end(), {registers_.only(index), number(scale.getSExtValue())});
+    }
+    emit("address", {registers_.only(&address)}, arguments, offset.getSExtValue())["flags"] =
+        flags_of(address);
   }
 
   void translate_branch(const llvm::BranchInst& branch) {
@@ -273,56 +292,208 @@ class Translation {
       const llvm::BasicBlock* to = branch.getSuccessor(i);
       Operands values;
       for (const llvm::PHINode& phi : to->phis()) {
-        llvm::append_range(values, operands(phi.getIncomingValueForBlock(from)));
+        llvm::append_range(values, registers_.of(phi.getIncomingValueForBlock(from)));
       }
       edges_.push_back(Object{{"to", order_.target(from, to)}, {"values", array_of(values)}});
     }
-    emit("br", {}, branch.isConditional() ? operands(branch.getCondition()) : Operands{});
+    emit("br", {}, branch.isConditional() ? registers_.of(branch.getCondition()) : Operands{});
+  }
+
+  void promise(const llvm::Value* value, llvm::AttributeSet attributes, bool is_new) {
+    const std::optional<Object> promised = promise_of(attributes, layout_);
+    if (promised && (!promised->empty() || is_new || !is_surely_set(value))) {
+      for (const Object& leaf : registers_.of(value)) {
+        emit("promise", {}, {leaf})["promise"] = Object{*promised};
+      }
+    }
+  }
+
+  // An argument goes to a function. The optimizer drops stores to what that says it will set.
+  void hand_over(const llvm::Value* argument, llvm::AttributeSet attributes, bool is_new) {
+    promise(argument, attributes, is_new);
+    if (const Attribute set = attributes.getAttribute(Attribute::Initializes); set.isValid()) {
+      for (const llvm::ConstantRange& range : set.getInitializes()) {
+        const llvm::APInt length = range.getUpper() - range.getLower();
+        emit("spoil", {}, {registers_.only(argument), number(length.getSExtValue())},
+             range.getLower().getSExtValue());
+      }
+    }
+  }
+
+  // The function has returned `result`.
+  void take_back(const llvm::Value* argument, llvm::AttributeSet attributes,
+                 const llvm::Value* result) {
+    if (attributes.hasAttribute(Attribute::DeadOnReturn)) {
+      const std::uint64_t bytes = attributes.getDereferenceableBytes();
+      emit("spoil", {},
+           {registers_.only(argument), number(bytes > 0 ? static_cast<std::int64_t>(bytes) : -1)});
+    }
+    if (attributes.hasAttribute(Attribute::Returned)) {
+      if (!result->getType()->isIntOrPtrTy()) {
+        throw Unsupported{"the attribute returned on such a value"};
+      }
+      const Object is_same = registers_.fresh(llvm::Type::getInt1Ty(result->getContext()));
+      emit("icmp", {is_same}, {registers_.only(argument), registers_.only(result)},
+           llvm::CmpInst::ICMP_EQ);
+      emit("require", {}, {is_same}, 0, "a result other than the argument that is declared");
+    }
+  }
+
+  void translate_return(const llvm::ReturnInst& exit) {
+    if (function_.doesNotReturn()) {
+      emit("unreachable", {}, {});
+      return;
+    }
+    const llvm::Value* result = exit.getReturnValue();
+    if (result != nullptr) {
+      promise(result, function_.getAttributes().getRetAttrs(), false);
+    }
+    for (const llvm::Argument& argument : function_.args()) {
+      take_back(&argument, attributes_of(argument), result);
+    }
+    emit("ret", {}, result != nullptr ? registers_.of(result) : Operands{});
+  }
+
+  void translate_marker(const llvm::CallInst& call, llvm::StringRef name) {
+    const llvm::Value* value = call.getArgOperand(0);
+    const auto* known = dyn_cast<llvm::ConstantInt>(value);
+    if (name != marker::promise) {
+      if (known == nullptr || known->isZero()) {
+        emit("require", {}, {registers_.only(value)}, 0,
+             name.drop_front(marker::prefix.size()).str());
+      }
+    } else if (call.getAttributes().hasParamAttr(0, Attribute::ReadOnly)) {
+      emit("promise", {}, {registers_.only(value)})["promise"] = Object{{"is_constant", true}};
+    } else {
+      promise(value, call.getAttributes().getParamAttrs(0), false);
+    }
+  }
+
+  // False for an intrinsic that the machine is to call, or to refuse.
+  bool translate_intrinsic(const llvm::CallInst& call) {
+    const llvm::Intrinsic::ID id = call.getIntrinsicID();
+    const auto first = [&] { return registers_.only(call.getArgOperand(0)); };
+    if (call.isLifetimeStartOrEnd()) {
+      emit("lifetime", {}, {first()}, id == llvm::Intrinsic::lifetime_start ? 1 : 0);
+    } else if (id == llvm::Intrinsic::assume) {
+      emit("require", {}, {first()}, 0, "an assumption that is false");
+    } else if (id == llvm::Intrinsic::expect || id == llvm::Intrinsic::expect_with_probability) {
+      emit("bitcast", registers_.of(&call), {first()});
+    } else if (id == llvm::Intrinsic::is_constant) {
+      // The answer is up to the optimizer.
+      emit("freeze", registers_.of(&call), {typed(call.getType())});
+    } else if (id == llvm::Intrinsic::fmuladd) {
+      translate_multiply_add(call);
+    } else {
+      return id == llvm::Intrinsic::experimental_noalias_scope_decl;
+    }
+    return true;
   }
 
   void translate_call(const llvm::CallInst& call) {
-    if (call.isInlineAsm()) {
-      throw Unsupported{"inline assembly"};
+    if (const llvm::StringRef name = call.getCalledOperand()->getName();
+        llvm::isa<llvm::Function>(call.getCalledOperand()) && name.starts_with(marker::prefix)) {
+      return translate_marker(call, name);
     }
-    if (call.isLifetimeStartOrEnd() ||
-        llvm::isa<llvm::AssumeInst, llvm::NoAliasScopeDeclInst>(call)) {
-      return;
-    }
-    if (call.getIntrinsicID() == llvm::Intrinsic::fmuladd) {
-      return translate_multiply_add(call);
-    }
-    Operands arguments{operand(call.getCalledOperand())};
+    const llvm::AttributeList attributes = call.getAttributes();
+    const llvm::Function* callee = call.getCalledFunction();
     for (unsigned i = 0; i < call.arg_size(); ++i) {
-      llvm::append_range(arguments, operands(call.getArgOperand(i)));
+      // A function with a body checks its own promises.
+      if (callee == nullptr || callee->isDeclaration() ||
+          callee->getAttributes().getParamAttrs(i) != attributes.getParamAttrs(i) ||
+          call.isByValArgument(i)) {
+        hand_over(call.getArgOperand(i), attributes.getParamAttrs(i), false);
+      }
+    }
+    if (!translate_intrinsic(call)) {
+      const Operands arguments = arguments_of(call);
+      emit("call", registers_.of(&call), arguments)["contract"] = contract_of(call);
+    }
+    if (!call.getType()->isVoidTy()) {
+      llvm::AttrBuilder metadata{call.getContext()};
+      metadata.addFromEquivalentMetadata(call);
+      promise(&call, attributes.getRetAttrs(), false);
+      promise(&call, llvm::AttributeSet::get(call.getContext(), metadata), false);
+    }
+    for (unsigned i = 0; i < call.arg_size(); ++i) {
+      take_back(call.getArgOperand(i), attributes.getParamAttrs(i), &call);
+    }
+    classify_call(call);
+    if (attributes.hasFnAttr(Attribute::NoReturn) &&
+        !llvm::isa<llvm::UnreachableInst>(call.getNextNode())) {
+      emit("require", {}, {number(0)}, 0, "a return from what is declared never to return");
+    }
+  }
+
+  // The function, and then its arguments.
+  Operands arguments_of(const llvm::CallInst& call) {
+    Operands arguments{registers_.only(call.getCalledOperand())};
+    for (unsigned i = 0; i < call.arg_size(); ++i) {
+      const llvm::Value* argument = call.getArgOperand(i);
+      if (llvm::isa<llvm::IntrinsicInst>(call) && argument->getType()->isVectorTy()) {
+        throw Unsupported{"an intrinsic on vectors"};
+      }
+      llvm::append_range(arguments, registers_.of(argument));
       if (llvm::Type* type = call.getParamByValType(i)) {
-        const Object copy = new_register(call.getArgOperand(i)->getType());
-        const auto size = static_cast<std::int64_t>(layout_.getTypeAllocSize(type).getFixedValue());
-        emit("alloca", {copy}, {}, size);
+        const Object copy = registers_.fresh(argument->getType());
+        const std::int64_t size = bytes_in(layout_.getTypeAllocSize(type));
+        emit("alloca", {copy}, {}, size)["alignment"] =
+            call.getParamAlign(i).value_or(layout_.getABITypeAlign(type)).value();
         emit("copy", {}, {copy, arguments.back(), number(size)});
         arguments.back() = copy;
       }
     }
-    emit("call", operands(&call), arguments);
+    return arguments;
+  }
+
+  void classify_call(const llvm::CallInst& call) {
+    llvm::AAMDNodes claims = call.getAAMetadata();
+    const auto* bulk = dyn_cast<llvm::MemIntrinsic>(&call);
+    const auto* length = bulk != nullptr ? dyn_cast<llvm::ConstantInt>(bulk->getLength()) : nullptr;
+    if (length == nullptr) {
+      if (claims && !call.getMemoryEffects().onlyAccessesInaccessibleMem() &&
+          !call.doesNotReturn()) {
+        throw Unsupported{"a call that is declared not to alias, as inlining leaves it"};
+      }
+      return;
+    }
+    const auto add = [&](std::int64_t offset, std::int64_t size) {
+      classify(bulk->getRawDest(), offset, size, true, claims);
+      if (const auto* transfer = dyn_cast<llvm::MemTransferInst>(bulk)) {
+        classify(transfer->getRawSource(), offset, size, false, claims);
+      }
+    };
+    add(0, length->getSExtValue());
+    // The copy of a structure gives the offset, the size and the type of each member.
+    const llvm::MDNode* members = claims.TBAAStruct;
+    for (unsigned i = 0; members != nullptr && i + 2 < members->getNumOperands(); i += 3) {
+      const auto at = [&](unsigned index) {
+        return llvm::mdconst::extract<llvm::ConstantInt>(members->getOperand(index))
+            ->getSExtValue();
+      };
+      claims.TBAA = llvm::dyn_cast_or_null<llvm::MDNode>(members->getOperand(i + 2));
+      add(at(i), at(i + 1));
+    }
   }
 
   // Whether it rounds once or twice is up to the processor that the library was built for.
   void translate_multiply_add(const llvm::CallInst& call) {
-    if (!function_.getParent()->getTargetTriple().isX86() ||
-        function_.getFnAttribute("target-features").getValueAsString().contains("+fma")) {
+    const llvm::StringRef features = function_.getFnAttribute("target-features").getValueAsString();
+    if (!function_.getParent()->getTargetTriple().isX86() || features.contains("+fma") ||
+        features.contains("+avx512")) {
       throw Unsupported{"a fused multiply-add, which -ffp-contract=off avoids"};
     }
-    const Object product = new_register(call.getType());
-    emit("fmul", {product}, {operand(call.getArgOperand(0)), operand(call.getArgOperand(1))});
-    emit("fadd", operands(&call), {product, operand(call.getArgOperand(2))});
+    const auto argument = [&](unsigned i) { return registers_.only(call.getArgOperand(i)); };
+    const Object product = registers_.fresh(call.getType());
+    emit("fmul", {product}, {argument(0), argument(1)});
+    emit("fadd", registers_.of(&call), {product, argument(2)});
   }
 
   const llvm::Function& function_;
-  const llvm::DataLayout& layout_;
-  Symbols& symbols_;
-  DebugTypes& types_;
+  const llvm::DataLayout& layout_ = function_.getDataLayout();
+  Tables& tables_;
+  Registers registers_{tables_.symbols, layout_};
   BlockOrder order_;
-  std::map<const llvm::Value*, Operands> operands_;
-  std::int64_t registers_ = 0;
   // Of the block and the instruction at hand.
   Array instructions_;
   Array edges_;
@@ -337,16 +508,61 @@ std::string name_of(const llvm::Function& function) {
                      : llvm::demangle(function.getName().str()));
 }
 
+// Whether a call ends the program, and is not merely declared to.
+bool surely_ends(const llvm::Function& function, int depth = 0) {
+  if (!function.doesNotReturn()) {
+    return false;
+  }
+  if (function.isDeclaration()) {
+    const std::string name = name_of(function);
+    const std::array known{"abort",
+                           "exit",
+                           "_exit",
+                           "_Exit",
+                           "quick_exit",
+                           "llvm.trap",
+                           "llvm.ubsantrap",
+                           "__assert_fail",
+                           "__cxa_throw",
+                           "__stack_chk_fail",
+                           "__cxa_throw_bad_array_new_length"};
+    return llvm::is_contained(known, name) ||
+           llvm::any_of(std::array{"std::", "core::", "alloc::"}, [&](const char* space) {
+             return llvm::StringRef{name}.ltrim('<').starts_with(space);
+           });
+  }
+  // Wrappers of `abort` are not nested so deeply, unless they call each other.
+  constexpr int deepest = 8;
+  bool has_end = false;
+  const auto is_fine = [&](const llvm::Instruction& instruction) {
+    if (!llvm::isa<llvm::UnreachableInst>(instruction)) {
+      return !llvm::isa<llvm::ReturnInst>(instruction);
+    }
+    has_end = true;
+    const auto* call = llvm::dyn_cast_or_null<llvm::CallInst>(instruction.getPrevNode());
+    const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+    return callee != nullptr && depth < deepest && surely_ends(*callee, depth + 1);
+  };
+  return llvm::all_of(llvm::instructions(function), is_fine) && has_end;
+}
+
 }  // namespace
 
-Object describe(const llvm::Function& function, Symbols& symbols, DebugTypes& types) {
-  Object described{{"name", name_of(function)}, {"never_returns", function.doesNotReturn()}};
+Object describe(llvm::Function& function, Tables& tables) {
+  Object described{{"name", name_of(function)}, {"may_merge", function.hasGlobalUnnamedAddr()}};
   try {
     if (!function.isDeclaration()) {
-      Translation{function, symbols, types}.fill(described);
+      require_allowed(function);
+      lower(function);
+    }
+    described["ends_program"] = surely_ends(function);
+    described["never_returns"] = function.doesNotReturn();
+    if (!function.isDeclaration()) {
+      Translation{function, tables}.fill(described);
     }
   } catch (const Unsupported& unsupported) {
-    described["name"] = name_of(function) + ", which takes " + unsupported.construct;
+    described["ends_program"] = false;
+    described["unsupported"] = unsupported.construct;
   }
   return described;
 }

@@ -1,8 +1,6 @@
 // cubicheck-ir FILE...: links LLVM modules, and prints the part that a controller can reach in the
 // plain form of smt/code/machine/program.hpp, as JSON. Errors go to standard error.
 
-#include <llvm-c/Error.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -13,7 +11,10 @@
 
 #include <span>
 
+#include "smt/code/machine/program.hpp"
+#include "smt/code/reader/allowed.hpp"
 #include "smt/code/reader/functions.hpp"
+#include "smt/code/reader/lowering.hpp"
 
 namespace cubicheck::smt::code::reader {
 namespace {
@@ -42,31 +43,20 @@ std::unique_ptr<llvm::Module> read_module(const char* path, llvm::LLVMContext& c
   if (layout.isBigEndian() || layout.getPointerSize() != 8) {
     fail("it is not for a 64-bit, little-endian machine");
   }
+  for (const llvm::GlobalValue& symbol : module->global_values()) {
+    if (symbol.getName().starts_with(marker::prefix)) {
+      fail("it has a symbol whose name is kept for cubicheck: " + as_text(symbol.getName()));
+    }
+  }
   return module;
-}
-
-// Only passes that change the form. An optimizer would delete a division by zero as impossible.
-void normalize(llvm::Module& module) {
-  for (llvm::Function& function : module) {
-    function.removeFnAttr(llvm::Attribute::OptimizeNone);
-  }
-  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMErrorRef error = LLVMRunPasses(
-      llvm::wrap(&module),
-      "function(lower-invoke,unreachableblockelim,scalarizer<load-store>,sroa,lower-expect,"
-      "lower-constant-intrinsics,lower-switch,loop-simplify,lcssa)",
-      nullptr, options);
-  LLVMDisposePassBuilderOptions(options);
-  if (error != nullptr) {
-    fail(LLVMGetErrorMessage(error));
-  }
 }
 
 bool catches_exceptions(const llvm::Module& module) {
   return llvm::any_of(module, [](const llvm::Function& function) {
     return llvm::any_of(function, [](const llvm::BasicBlock& block) {
       const llvm::LandingPadInst* pad = block.getLandingPadInst();
-      return pad != nullptr && pad->getNumClauses() > 0 && pad->isCatch(0);
+      return pad != nullptr && llvm::any_of(llvm::seq(pad->getNumClauses()),
+                                            [&](unsigned i) { return pad->isCatch(i); });
     });
   });
 }
@@ -101,13 +91,17 @@ Object program_of(llvm::Module& module) {
   if (entry == nullptr || entry->isDeclaration()) {
     fail("it does not define cubicheck_get_controller");
   }
-  Object program{{"version", 1}, {"catches_exceptions", catches_exceptions(module)}};
+  Object program{{"version", program_version}, {"catches_exceptions", catches_exceptions(module)}};
   program["assumption"] = assumption_of(module);
-  normalize(module);
-  Symbols symbols{module};
-  DebugTypes types;
+  Tables tables{Symbols{module}};
+  Symbols& symbols = tables.symbols;
   program["entry"] = symbols.operand_of(*entry);
-  program["constructors"] = constructors_of(module, symbols);
+  try {
+    require_allowed(module);
+    program["constructors"] = constructors_of(module, symbols);
+  } catch (const Unsupported& unsupported) {
+    program["unsupported"] = unsupported.construct;
+  }
 
   constexpr std::size_t max_instructions = 200'000;
   std::size_t instructions = 0;
@@ -120,13 +114,15 @@ Object program_of(llvm::Module& module) {
       if (instructions > max_instructions) {
         fail("the controller reaches more than 200,000 instructions");
       }
-      described.push_back(describe(*function, symbols, types));
+      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it is of our own module
+      described.push_back(describe(const_cast<llvm::Function&>(*function), tables));
     } else {
       described.push_back(symbols.describe(llvm::cast<llvm::GlobalVariable>(*symbol)));
     }
   }
   program["symbols"] = std::move(described);
-  program["records"] = types.take();
+  program["records"] = tables.types.take();
+  program["kept_apart"] = tables.classes.kept_apart(module);
   return program;
 }
 

@@ -8,6 +8,10 @@ namespace {
 
 constexpr std::size_t max_leaves = 100'000;
 
+bool has_members(const llvm::Type* type) {
+  return type->isAggregateType() || llvm::isa<llvm::FixedVectorType>(type);
+}
+
 // The members of an array, a structure or a vector. None for any other type.
 std::vector<Leaf> members_of(llvm::Type* type, const llvm::DataLayout& layout) {
   std::vector<Leaf> members;
@@ -16,12 +20,15 @@ std::vector<Leaf> members_of(llvm::Type* type, const llvm::DataLayout& layout) {
       members.push_back(
           {record->getElementType(i), layout.getStructLayout(record)->getElementOffset(i)});
     }
-  } else if (type->isArrayTy()) {
-    if (type->getArrayNumElements() > max_leaves) {
+  } else if (has_members(type)) {
+    const std::uint64_t count = type->isArrayTy()
+                                    ? type->getArrayNumElements()
+                                    : llvm::cast<llvm::FixedVectorType>(type)->getNumElements();
+    if (count > max_leaves) {
       throw Unsupported{"an array of over 100,000 values"};
     }
-    llvm::Type* element = type->getArrayElementType();
-    for (std::uint64_t i = 0; i < type->getArrayNumElements(); ++i) {
+    llvm::Type* element = type->getContainedType(0);
+    for (std::uint64_t i = 0; i < count; ++i) {
       members.push_back({element, i * layout.getTypeAllocSize(element)});
     }
   }
@@ -36,7 +43,7 @@ void fail(const std::string& why) {
 }
 
 std::vector<Leaf> leaves_of(llvm::Type* type, const llvm::DataLayout& layout) {
-  if (!type->isAggregateType()) {
+  if (!has_members(type)) {
     return type->isVoidTy() ? std::vector<Leaf>{} : std::vector<Leaf>{{type, 0}};
   }
   std::vector<Leaf> leaves;
@@ -58,7 +65,7 @@ Object typed(const llvm::Type* type) {
   if (type->isFloatTy() || type->isDoubleTy()) {
     return Object{{"kind", "float"}, {"bits", type->isFloatTy() ? 32 : 64}};
   }
-  if (type->isPointerTy()) {
+  if (type->isPointerTy() && type->getPointerAddressSpace() == 0) {
     return Object{{"kind", "pointer"}, {"bits", 64}};
   }
   std::string name;
@@ -75,6 +82,9 @@ Object Symbols::operand_of(const llvm::Constant& constant) {
   if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&constant)) {
     operand["value"] = integer->getSExtValue();
   } else if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant)) {
+    if (real->getValueAPF().isSignaling()) {
+      throw Unsupported{"a signalling NaN"};
+    }
     operand["value"] = real->getValueAPF().bitcastToAPInt().getSExtValue();
   } else if (constant.getType()->isPointerTy() && !llvm::isa<llvm::UndefValue>(constant)) {
     llvm::APInt offset{64, 0};
@@ -82,6 +92,9 @@ Object Symbols::operand_of(const llvm::Constant& constant) {
     const auto* cast = llvm::dyn_cast<llvm::ConstantExpr>(base);
     if (llvm::isa<llvm::Function, llvm::GlobalVariable>(base)) {
       const auto* symbol = llvm::cast<llvm::GlobalValue>(base);
+      if (symbol->hasExternalWeakLinkage()) {
+        throw Unsupported{"the weak symbol " + as_text(symbol->getName()) + ", which may be null"};
+      }
       if (numbers_.emplace(symbol, found_.size() + 1).second) {
         found_.push_back(symbol);
       }
@@ -100,8 +113,11 @@ Object Symbols::operand_of(const llvm::Constant& constant) {
 }
 
 std::vector<Object> Symbols::operands_of(const llvm::Constant& constant) {
-  if (!constant.getType()->isAggregateType()) {
+  if (!has_members(constant.getType())) {
     return {operand_of(constant)};
+  }
+  if (llvm::isa<llvm::ConstantExpr>(constant)) {
+    throw Unsupported{"a computed constant vector"};
   }
   std::vector<Object> operands;
   const std::size_t count = members_of(constant.getType(), layout_).size();
@@ -111,7 +127,7 @@ std::vector<Object> Symbols::operands_of(const llvm::Constant& constant) {
   return operands;
 }
 
-// What is left out is unknown.
+// What is left out is unset.
 void Symbols::add_content(const llvm::Constant& constant, std::uint64_t offset, Array& content) {
   if (llvm::isa<llvm::UndefValue>(constant)) {
     return;
@@ -132,16 +148,21 @@ void Symbols::add_content(const llvm::Constant& constant, std::uint64_t offset, 
 Object Symbols::describe(const llvm::GlobalVariable& global) {
   llvm::Type* type = global.getValueType();
   Array content;
+  bool is_known = global.hasInitializer() && !global.isExternallyInitialized();
   try {
-    if (global.hasInitializer()) {
+    if (is_known) {
       add_content(*global.getInitializer(), 0, content);
     }
   } catch (const Unsupported&) {
     content.clear();
+    is_known = false;
   }
   return Object{{"name", as_text(global.getName())},
                 {"size", type->isSized() ? layout_.getTypeAllocSize(type).getFixedValue() : 0},
                 {"is_constant", global.isConstant()},
+                {"is_known", is_known},
+                {"alignment", global.getPointerAlignment(layout_).value()},
+                {"may_merge", global.hasGlobalUnnamedAddr()},
                 {"content", std::move(content)}};
 }
 

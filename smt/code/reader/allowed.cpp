@@ -1,0 +1,187 @@
+#include "smt/code/reader/allowed.hpp"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Operator.h>
+
+#include <set>
+
+#include "smt/code/reader/symbols.hpp"
+
+namespace cubicheck::smt::code::reader {
+namespace {
+
+using Names = std::set<std::string_view>;
+
+// clang-format off
+// contracts.cpp turns each into something that the machine checks.
+const Names modelled_attributes{
+    "align", "byval", "captures", "dead_on_return", "dereferenceable", "dereferenceable_or_null",
+    "initializes", "inreg", "memory", "mustprogress", "noalias", "nofree", "nonnull", "norecurse",
+    "noreturn", "noundef", "range", "readnone", "readonly", "returned", "signext", "sret",
+    "willreturn", "writable", "writeonly", "zeroext"};
+
+// Hints, choices of code generation, and promises about unwinding and threads, of which a run that
+// a proof covers has none. A null pointer is never valid here, which only asks for more.
+const Names harmless_attributes{
+    "alignstack", "alwaysinline", "builtin", "cold", "convergent", "dead_on_unwind",
+    "disable_sanitizer_instrumentation", "fn_ret_thunk_extern", "hot", "immarg", "inlinehint",
+    "minsize", "nobuiltin", "nocallback", "nocf_check", "noduplicate", "noext", "noimplicitfloat",
+    "noinline", "nomerge", "nonlazybind", "noprofile", "noredzone", "nosanitize_bounds",
+    "nosanitize_coverage", "nosync", "nounwind", "null_pointer_is_valid", "optdebug",
+    "optforfuzzing", "optnone", "optsize", "sanitize_address", "sanitize_thread", "skipprofile",
+    "ssp", "sspreq", "sspstrong", "uwtable",
+    "branch-target-enforcement", "frame-pointer", "min-legal-vector-width", "no-builtins",
+    "no-jump-tables", "no-trapping-math", "prefer-vector-width", "probe-stack",
+    "sign-return-address", "sign-return-address-key", "stack-protector-buffer-size", "target-cpu",
+    "target-features", "tune-cpu"};
+
+// They describe the allocators and intrinsics that the machine has its own account of.
+const Names attributes_of_builtins{
+    "alloc-family", "allocalign", "allockind", "allocptr", "allocsize", "speculatable"};
+
+// lowering.cpp and aliasing.cpp model those up to the gap. The rest are hints.
+const Names known_metadata{
+    "align", "alias.scope", "dereferenceable", "dereferenceable_or_null", "invariant.load",
+    "llvm.loop", "noalias", "nonnull", "noundef", "range", "tbaa", "tbaa.struct",
+
+    "DIAssignID", "annotation", "dbg", "heapallocsite", "nontemporal", "nosanitize", "prof",
+    "srcloc", "unpredictable"};
+// clang-format on
+
+void require_known(llvm::AttributeList list, bool is_of_builtin) {
+  for (const llvm::AttributeSet set : list) {
+    for (const llvm::Attribute attribute : set) {
+      const llvm::StringRef name =
+          attribute.isStringAttribute()
+              ? attribute.getKindAsString()
+              : llvm::Attribute::getNameFromAttrKind(attribute.getKindAsEnum());
+      // Older compilers spell out each liberty with floats that they do not take.
+      const bool is_off = attribute.isStringAttribute() && attribute.getValueAsString() == "false";
+      if (!modelled_attributes.contains(name) && !harmless_attributes.contains(name) && !is_off &&
+          !name.starts_with("no-builtin-") &&
+          !(is_of_builtin && attributes_of_builtins.contains(name))) {
+        throw Unsupported{"the attribute " + as_text(name)};
+      }
+    }
+  }
+}
+
+// A request to vectorize, for one, also allows floats to be added in another order.
+void require_known_hints(const llvm::MDNode& loop) {
+  for (const llvm::MDOperand& operand : llvm::drop_begin(loop.operands())) {
+    const auto* hint = llvm::dyn_cast_or_null<llvm::MDTuple>(operand.get());
+    const auto* text = hint != nullptr && hint->getNumOperands() > 0
+                           ? llvm::dyn_cast_or_null<llvm::MDString>(hint->getOperand(0))
+                           : nullptr;
+    const llvm::StringRef name = text != nullptr ? text->getString() : "";
+    if (!name.empty() && !name.starts_with("llvm.loop.unroll.") &&
+        !Names{"llvm.loop.mustprogress", "llvm.loop.isvectorized", "llvm.loop.peeled.count"}
+             .contains(name)) {
+      throw Unsupported{"the hint " + as_text(name)};
+    }
+  }
+}
+
+void require_known_metadata(const llvm::Instruction& instruction) {
+  llvm::SmallVector<std::pair<unsigned, llvm::MDNode*>> all;
+  instruction.getAllMetadataOtherThanDebugLoc(all);
+  llvm::SmallVector<llvm::StringRef> names;
+  if (!all.empty()) {
+    instruction.getContext().getMDKindNames(names);
+  }
+  for (const auto& [kind, node] : all) {
+    if (!known_metadata.contains(names[kind]) ||
+        (kind == llvm::LLVMContext::MD_range && node->getNumOperands() > 2 &&
+         !llvm::isa<llvm::LoadInst>(instruction))) {
+      throw Unsupported{"the metadata !" + as_text(names[kind])};
+    }
+    if (kind == llvm::LLVMContext::MD_loop) {
+      require_known_hints(*node);
+    }
+  }
+}
+
+void require_exact_floats(const llvm::Instruction& instruction) {
+  llvm::FastMathFlags flags = instruction.getFastMathFlags();
+  // Which of two zeros is the lesser is open in any case.
+  if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
+    using namespace llvm::Intrinsic;
+    const std::array extremes{minnum, maxnum, minimumnum, maximumnum};
+    flags.setNoSignedZeros(flags.noSignedZeros() &&
+                           !llvm::is_contained(extremes, call->getIntrinsicID()));
+  }
+  if (flags.any()) {
+    throw Unsupported{"arithmetic under -ffast-math"};
+  }
+}
+
+void require_plain_call(const llvm::CallInst& call) {
+  if (call.isInlineAsm()) {
+    throw Unsupported{"inline assembly"};
+  }
+  if (call.hasOperandBundles()) {
+    throw Unsupported{"the operand bundle " + as_text(call.getOperandBundleAt(0).getTagName())};
+  }
+  const auto* callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand());
+  require_known(call.getAttributes(), callee != nullptr && callee->isDeclaration());
+}
+
+}  // namespace
+
+void require_allowed(const llvm::Instruction& instruction) {
+  require_known_metadata(instruction);
+  if (llvm::isa<llvm::FPMathOperator>(instruction)) {
+    require_exact_floats(instruction);
+  }
+  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
+    require_plain_call(*call);
+  }
+  const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+  if (local != nullptr && !local->isStaticAlloca()) {
+    throw Unsupported{"an array of variable length, or a call of alloca"};
+  }
+}
+
+bool is_allowed(const llvm::Instruction& instruction) {
+  try {
+    require_allowed(instruction);
+  } catch (const Unsupported&) {
+    return false;
+  }
+  return true;
+}
+
+void require_allowed(const llvm::Function& definition) {
+  require_known(definition.getAttributes(), false);
+  if (definition.hasPrologueData() || definition.hasGC()) {
+    throw Unsupported{"a prologue of its own or a garbage collector"};
+  }
+  const llvm::StringRef features = definition.getFnAttribute("target-features").getValueAsString();
+  if (llvm::is_contained(llvm::split(features, ','), "-sse2")) {
+    throw Unsupported{"the x87's floats, with their extra bits"};
+  }
+  // A compiler may put what the standard says in place of a call, whatever this body does.
+  static const llvm::TargetLibraryInfoImpl known{definition.getParent()->getTargetTriple()};
+  if (llvm::LibFunc ignored{}; !definition.hasLocalLinkage() &&
+                               !definition.hasAvailableExternallyLinkage() &&
+                               llvm::TargetLibraryInfo{known}.getLibFunc(definition, ignored)) {
+    throw Unsupported{"the name of a function of the standard library"};
+  }
+}
+
+void require_allowed(const llvm::Module& module) {
+  if (!module.getModuleInlineAsm().empty()) {
+    throw Unsupported{"assembly outside any function"};
+  }
+  for (const llvm::GlobalVariable& global : module.globals()) {
+    for (const char* section : {".init", ".preinit", ".ctors"}) {
+      if (global.getSection().starts_with(section)) {
+        throw Unsupported{"code that the loader runs from the section " +
+                          as_text(global.getSection())};
+      }
+    }
+  }
+}
+
+}  // namespace cubicheck::smt::code::reader

@@ -1,0 +1,141 @@
+#include "smt/code/reader/lowering.hpp"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/GetElementPtrTypeIterator.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
+#include "smt/code/reader/locals.hpp"
+
+namespace cubicheck::smt::code::reader {
+namespace {
+
+// A chain of branches that ends in the default, even where that is declared unreachable.
+void lower_switch(llvm::SwitchInst& choice) {
+  llvm::BasicBlock* const home = choice.getParent();
+  std::map<llvm::PHINode*, llvm::Value*> values;
+  for (llvm::BasicBlock* to : llvm::successors(&choice)) {
+    for (llvm::PHINode& phi : to->phis()) {
+      values.emplace(&phi, phi.getIncomingValueForBlock(home));
+      phi.removeIncomingValue(home, false);
+    }
+  }
+  Builder builder{&choice};
+  const auto lead_to = [&](llvm::BasicBlock* to) {
+    for (llvm::PHINode& phi : to->phis()) {
+      phi.addIncoming(values.at(&phi), builder.GetInsertBlock());
+    }
+    return to;
+  };
+  llvm::Value* const chosen = choice.getCondition();
+  for (const auto& option : choice.cases()) {
+    auto* next = llvm::BasicBlock::Create(home->getContext(), "", home->getParent());
+    builder.CreateCondBr(builder.CreateICmpEQ(chosen, option.getCaseValue()),
+                         lead_to(option.getCaseSuccessor()), next);
+    builder.SetInsertPoint(next);
+  }
+  builder.CreateBr(lead_to(choice.getDefaultDest()));
+  choice.eraseFromParent();
+}
+
+// What a load's metadata says of its value must outlast the load, which may be of a local.
+void keep_promises(llvm::LoadInst& load) {
+  using Context = llvm::LLVMContext;
+  Builder builder{load.getNextNode()};
+  builder.SetCurrentDebugLocation(load.getDebugLoc());
+  const auto promise = [&](llvm::Value* value, const llvm::AttrBuilder& attributes) {
+    if (attributes.hasAttributes()) {
+      call_marker(builder, marker::promise, builder.getVoidTy(), value)
+          ->addParamAttrs(0, attributes);
+    }
+  };
+  const auto none = [&] { return llvm::AttrBuilder{load.getContext()}; };
+  promise(&load, none().addFromEquivalentMetadata(load).removeAttribute(llvm::Attribute::Range));
+  if (const llvm::MDNode* ranges = load.getMetadata(Context::MD_range)) {
+    const auto end = [&](unsigned i) {
+      return llvm::mdconst::extract<llvm::ConstantInt>(
+                 ranges->getOperand(i % ranges->getNumOperands()))
+          ->getValue();
+    };
+    // The value is in none of the gaps, each of which is what one wrapping range leaves out.
+    for (unsigned i = 0; i < ranges->getNumOperands(); i += 2) {
+      promise(&load, none().addRangeAttr(llvm::ConstantRange::getNonEmpty(end(i + 2), end(i + 1))));
+    }
+  }
+  if (load.hasMetadata(Context::MD_invariant_load)) {
+    promise(load.getPointerOperand(), none().addAttribute(llvm::Attribute::ReadOnly));
+  }
+}
+
+// LLVM lets an index run from a member array into the next member. C does not, and other compilers
+// rely on that. An array of one element or none may be the flexible end of its structure.
+void check_indices(llvm::GetElementPtrInst& address) {
+  const bool is_accessed = llvm::any_of(address.users(), [&](const llvm::User* user) {
+    return llvm::getLoadStorePointerOperand(user) == &address;
+  });
+  Builder builder{&address};
+  const llvm::Type* outer = nullptr;
+  for (auto step = gep_type_begin(address); step != gep_type_end(address); ++step) {
+    llvm::Value* const index = step.getOperand();
+    if (outer != nullptr && outer->isArrayTy() && outer->getArrayNumElements() > 1 &&
+        index->getType()->isIntegerTy()) {
+      const bool may_be_end = !is_accessed && std::next(step) == gep_type_end(address);
+      const std::uint64_t limit = outer->getArrayNumElements() + (may_be_end ? 1 : 0);
+      const auto* known = llvm::dyn_cast<llvm::ConstantInt>(index);
+      if (known == nullptr || known->isNegative() || known->uge(limit)) {
+        call_marker(builder, marker::in_array, builder.getVoidTy(),
+                    builder.CreateICmpULT(builder.CreateSExtOrTrunc(index, builder.getInt64Ty()),
+                                          builder.getInt64(limit)));
+      }
+    }
+    outer = step.getIndexedType();
+  }
+}
+
+template <class Kind, class Step>
+void for_each_of(llvm::Function& function, const Step& step) {
+  std::vector<Kind*> all;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (auto* one = llvm::dyn_cast<Kind>(&instruction)) {
+      all.push_back(one);
+    }
+  }
+  for (Kind* one : all) {
+    step(*one);
+  }
+}
+
+}  // namespace
+
+llvm::CallInst* call_marker(Builder& builder, llvm::StringRef name, llvm::Type* result,
+                            llvm::ArrayRef<llvm::Value*> arguments) {
+  std::vector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) {
+    types.push_back(argument->getType());
+  }
+  return builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+                                name, llvm::FunctionType::get(result, types, false)),
+                            arguments);
+}
+
+void lower(llvm::Function& function) {
+  // A throw ends the run, or is refused if the program could catch it. So nothing ever unwinds.
+  for_each_of<llvm::InvokeInst>(function,
+                                [](llvm::InvokeInst& call) { llvm::changeToCall(&call); });
+  llvm::EliminateUnreachableBlocks(function, nullptr, true);
+  for_each_of<llvm::SwitchInst>(function, lower_switch);
+  for_each_of<llvm::LoadInst>(function, keep_promises);
+  for_each_of<llvm::GetElementPtrInst>(function, check_indices);
+  llvm::DominatorTree dominators{function};
+  promote_locals(function, dominators);
+  // Each value that outlives a loop gets a phi at its exits, where the turns are joined.
+  const llvm::LoopInfo loops{dominators};
+  for (llvm::Loop* loop : loops) {
+    llvm::formLCSSARecursively(*loop, dominators, &loops, nullptr);
+  }
+}
+
+}  // namespace cubicheck::smt::code::reader
