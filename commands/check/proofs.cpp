@@ -92,7 +92,7 @@ class Proving {
     for (const smt::Proof& proof : solve().proofs) {
       Result result = proof.property.name == never_crashes.name ? result_on_crashes(proof)
                                                                 : result_of_proof(judged_, proof);
-      result.is_required = !has_code_ || is_only_engine(options_);
+      result.is_required = !has_code_ || is_only_engine(options_) || options_.strict;
       // A proof cannot leave out the circumstances of a known finding.
       const bool is_for_search =
           has_known_findings(proof.property) || (!has_code_ && smt::is_about_cuts(proof.property));

@@ -79,6 +79,31 @@ report::Table matrix_of(const std::vector<Report>& reports, Shown shown) {
   return table;
 }
 
+// Search alone has judged these, which the counts of the summary do not show.
+void add_lost_proofs(report::Document& document, const Report& report) {
+  std::vector<std::pair<std::string, std::vector<std::string_view>>> by_reason;
+  for (const Result& result : report.results) {
+    if (result.engine != engine::z3 || result.status != Status::inconclusive ||
+        result.is_required) {
+      continue;
+    }
+    auto same =
+        std::ranges::find(by_reason, result.reason, [](const auto& one) { return one.first; });
+    if (same == by_reason.end()) {
+      same = by_reason.insert(same, {result.reason, {}});
+    }
+    same->second.push_back(result.property.name);
+  }
+  report::List lines;
+  for (const auto& [reason, names] : by_reason) {
+    lines.items.push_back(fmt::format("{}: {}", fmt::join(names, ", "), reason));
+  }
+  if (!by_reason.empty()) {
+    document.add(report::Heading{{"Not proved, which --strict does not pass:", Tone::caution}});
+    document.add(lines);
+  }
+}
+
 void add_coverage(report::Document& document, const judge::Coverage& coverage) {
   const std::size_t entered = coverage.functions - coverage.never_entered.size();
   const auto share = [](std::size_t part, std::size_t whole, std::string_view noun) {
@@ -111,6 +136,7 @@ report::Document view(const Report& report, const Criteria* judged_by) {
     add_design(document, *judged_by);
   }
   add_results(document, report);
+  add_lost_proofs(document, report);
   if (judged_by != nullptr && judged_by->parameters.is_rate_based() &&
       std::ranges::any_of(report.results,
                           [](const Result& result) { return result.engine == engine::z3; })) {
