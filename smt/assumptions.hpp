@@ -1,60 +1,100 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "properties/property.hpp"
 #include "smt/world.hpp"
 
-// Everything that the proofs assume of the world, each with the words that a verdict shows. It
-// reads nothing of the controller.
+// What all proofs assume of the world, each with the words that a verdict shows. It reads nothing
+// of the controller.
 namespace cubicheck::smt {
 
-template <Numbers N>
-constexpr void for_each_assumption(const Connection<N>& connection, auto&& visit) {
-  using Bytes = typename N::Bytes;
-  visit(
-      "Full packets have 1200 to 65527 bytes, the initial window is three packets or more, and "
-      "HyStart++ is on or off.",
-      connection.mss >= Bytes{1200} && connection.mss <= Bytes{65527} &&
-          connection.initial_window >= connection.mss * 3);
-}
+// RFC 9000 §14 and §18.2.
+inline constexpr int least_mss = 1'200;
+inline constexpr int most_mss = 65'527;
+
+namespace assumption {
+inline constexpr const char* of_sizes =
+    "Full packets have 1200 to 65527 bytes, and the initial window is two or more of them. Smaller "
+    "ones are left out.";
+inline constexpr const char* of_time =
+    "Time never runs backwards and ends after 285 years; gaps and pauses are otherwise free.";
+inline constexpr const char* of_events =
+    "Sends, losses and ACKs come in any order. Only packets in flight are acknowledged or lost, "
+    "and "
+    "an RTT of under 1 us is left out.";
+inline constexpr const char* of_plain_packets =
+    "A packet of over the full size is left out, and so is a loss before any later packet is "
+    "acknowledged.";
+}  // namespace assumption
 
 template <Numbers N>
-constexpr void for_each_assumption(const Connection<N>& connection, const Path<N>& path,
-                                   const Move<N>& move, auto&& visit) {
+[[nodiscard]] constexpr typename N::Bool is_usual_mss(const typename N::Bytes& mss) {
+  return mss >= typename N::Bytes{least_mss} && mss <= typename N::Bytes{most_mss};
+}
+
+// RFC 9002 §7.2 gives large packets an initial window of two.
+template <Numbers N>
+constexpr void for_each_assumption(const Connection<N>& connection, auto&& visit) {
+  visit(assumption::of_sizes,
+        is_usual_mss<N>(connection.mss) && connection.initial_window >= connection.mss * 2);
+}
+
+// Of any move.
+template <Numbers N>
+constexpr void for_each_assumption(const Path<N>& path, const Move<N>& move, auto&& visit) {
   using Time = typename N::Time;
   using Bytes = typename N::Bytes;
   const Bytes& flight = path.bytes_in_flight;
   const Time& oldest = path.oldest_sent_at;
   const auto empties_flight = !move.is_send && move.bytes == flight;
+  const auto is_of_ack = move.is_loss && !move.by_timer && !move.is_timeout;
 
-  visit("Time never runs backwards and ends after 285 years; gaps and pauses are otherwise free.",
-        move.now >= path.now && move.now <= Time{max_time.value});
+  visit(assumption::of_time, move.now >= path.now && move.now <= Time{max_time.value});
 
-  visit(
-      "The events are sends, losses and ACKs of any number of packets, in any order. A send may "
-      "be short or go past the window.",
+  const auto is_in_order =
       !(move.is_send && move.is_loss) && implies<N>(move.by_timer, move.is_loss) &&
-          implies<N>(move.ack_goes_on, move.is_ack() && !empties_flight && !move.blocked) &&
-          implies<N>(path.within_ack || path.ack_is_due, move.is_ack() && move.now == path.now) &&
-          // An event lists its packets from the oldest, whatever their order on the wire.
-          implies<N>(path.within_ack, move.sent_at >= path.acked_sent_at) && move.bytes > Bytes{} &&
-          move.packets >= 1 && move.more_bytes >= Bytes{} &&
-          implies<N>(!move.is_loss, move.bytes <= connection.mss + move.more_bytes));
+      implies<N>(move.ack_goes_on, move.is_ack() && !empties_flight && !move.blocked) &&
+      implies<N>(path.within_ack || path.ack_is_due, move.is_ack() && move.now == path.now) &&
+      implies<N>(is_of_ack, !empties_flight) &&
+      // An event lists its packets from the oldest, whatever their order on the wire.
+      implies<N>(path.within_ack, move.sent_at >= path.acked_sent_at);
+  const auto oldest_is_right =
+      N::select(move.is_send, move.oldest_sent_at == N::select(flight == Bytes{}, move.now, oldest),
+                N::select(empties_flight, move.oldest_sent_at == move.now,
+                          oldest <= move.oldest_sent_at && move.oldest_sent_at <= path.last_sent));
+  const auto was_in_flight = oldest <= move.sent_at && move.sent_at <= path.last_sent;
+  const auto is_of_flight =
+      implies<N>(!move.is_other, move.bytes > Bytes{} && move.packets >= 1) &&
+      move.bytes >= Bytes{} && move.more_bytes >= Bytes{} &&
+      implies<N>(!move.is_send,
+                 move.bytes <= flight && implies<N>(move.bytes > Bytes{}, was_in_flight));
+  const auto takes_time =
+      implies<N>(move.is_ack(),
+                 move.sent_at < move.now && implies<N>(empties_flight, path.last_sent < move.now));
+  visit(assumption::of_events, is_in_order && is_of_flight && takes_time &&
+                                   implies<N>(!move.ack_goes_on, oldest_is_right) &&
+                                   move.latest_rtt >= Time{} && move.min_rtt >= Time{});
+}
 
-  const auto oldest_is_right = N::select(
-      move.is_send, move.oldest_sent_at == N::select(flight == Bytes{}, move.now, oldest),
-      N::select(empties_flight, move.oldest_sent_at == move.now && path.last_sent < move.now,
-                oldest <= move.oldest_sent_at && move.oldest_sent_at <= path.last_sent));
-  visit("Only packets in flight are acknowledged or lost, after any RTT from 1 us up.",
-        implies<N>(!move.ack_goes_on, oldest_is_right) &&
-            implies<N>(!move.is_send, move.bytes <= flight && oldest <= move.sent_at &&
-                                          move.sent_at <= path.last_sent &&
-                                          move.sent_at < move.now) &&
-            move.latest_rtt >= Time{} && move.min_rtt >= Time{});
+// Of a send, an ACK or a loss of an orderly sender.
+template <Numbers N>
+[[nodiscard]] constexpr typename N::Bool is_orderly(const typename N::Bytes& mss,
+                                                    const Path<N>& path, const Move<N>& move) {
+  const auto empties_flight = move.bytes == path.bytes_in_flight;
+  return implies<N>(!move.is_loss, move.bytes <= mss + move.more_bytes) &&
+         implies<N>(move.is_loss, move.sent_at < move.now) &&
+         implies<N>(move.by_timer,
+                    N::select(empties_flight, path.last_sent, move.sent_at) < path.last_ack);
+}
 
-  visit("A packet is declared lost by the ACK of a later one, or by a timer after such an ACK.",
-        implies<N>(move.is_loss && !move.by_timer, !empties_flight) &&
-            implies<N>(move.by_timer,
-                       N::select(empties_flight, path.last_sent, move.sent_at) < path.last_ack));
+// Both of those.
+template <Numbers N>
+constexpr void for_each_assumption(const Connection<N>& connection, const Path<N>& path,
+                                   const Move<N>& move, auto&& visit) {
+  for_each_assumption(path, move, visit);
+  visit(assumption::of_plain_packets, is_orderly(connection.mss, path, move));
 }
 
 // What a profile narrows. The RTT has no upper bound, as a packet that is held back waits longer.
@@ -63,8 +103,12 @@ constexpr void for_each_assumption(const Narrowing& world, const Connection<N>& 
                                    const Move<N>& move, auto&& visit) {
   using Bytes = typename N::Bytes;
   if (const auto& range = world.mss) {
+    const auto is_within = [&](const Bytes& mss) {
+      return mss >= Bytes{range->least} && mss <= Bytes{range->most};
+    };
     visit("Full packets have a size that the profile's [world] allows.",
-          connection.mss >= Bytes{range->least} && connection.mss <= Bytes{range->most});
+          is_within(connection.mss) &&
+              implies<N>(move.new_mss.is_set, is_within(move.new_mss.value)));
   }
   if (const auto& range = world.initial_window) {
     visit("The initial window is one that the profile's [world] allows.",
@@ -76,9 +120,19 @@ constexpr void for_each_assumption(const Narrowing& world, const Connection<N>& 
           implies<N>(move.is_ack(), move.now - move.sent_at >= typename N::Time{range->least}));
   }
   if (const auto& range = world.duration_us) {
-    visit("A connection lasts no longer than the profile's [world] allows.",
-          move.now <= typename N::Time{range->most});
+    visit("A connection lasts no longer than the profile's [world] allows, whenever it starts.",
+          move.now - connection.start <= typename N::Time{range->most});
   }
+}
+
+// The words of all of the above, but for what only an orderly sender keeps to.
+[[nodiscard]] inline std::vector<std::string> words_of_assumptions(const Narrowing& world) {
+  std::vector<std::string> all;
+  const auto add = [&](const char* words, bool /*holds*/) { all.emplace_back(words); };
+  for_each_assumption(Connection<>{}, add);
+  for_each_assumption(Path<Concrete>{}, Move<Concrete>{}, add);
+  for_each_assumption(world, Connection<>{}, Move<Concrete>{}, add);
+  return all;
 }
 
 }  // namespace cubicheck::smt

@@ -25,7 +25,7 @@ class ModelledSubject : public Subject {
 struct Relation {
   Relation(const Subject& subject, const Parameters& parameters);
 
-  World<Symbolic> before = unknown<World<Symbolic>>("before");
+  World<Symbolic> before = plain_world("before");
   Move<Symbolic> move = plain_move("move");
   World<Symbolic> after = unknown<World<Symbolic>>("after");
   Memory memory_before;

@@ -20,6 +20,7 @@ LemmaGroup world_lemmas(const World<Symbolic>& world) {
   for_each_assumption(world.connection, [&](const char* words, const Bool& holds) {
     group.guess(words, true, holds);
   });
+  group.guess("The clock starts at 0.", true, world.connection.start == Time{});
   group.guess("The remembered times are in the past.", true,
               path.last_sent >= Time{} && path.last_ack >= Time{} && path.last_loss >= Time{} &&
                   path.last_sent <= now && path.last_loss <= now && path.last_ack <= path.now &&

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "model/controller.hpp"
 #include "model/event.hpp"
 #include "model/numbers.hpp"
 
 namespace cubicheck::smt {
 
-// A send, congestion, an ACK, or one packet of an ACK.
+// A send, congestion, an ACK, one packet of an ACK, or some other event.
 template <Numbers N>
 struct Move {
   typename N::Bool is_send{};
@@ -29,8 +30,37 @@ struct Move {
   typename N::Bool is_long{};
   // Of a whole ACK: the bytes of all its packets but one, if each were full.
   typename N::Bytes more_bytes{};
+  // The loss is a retransmission timeout.
+  typename N::Bool is_timeout{};
+  // It is no send, ACK or loss. The next five say which, as far as a monitor cares.
+  typename N::Bool is_other{};
+  typename N::Bool is_late_ack{};
+  typename N::Bool is_new_path{};
+  typename N::Bool is_uncounted_send{};
+  typename N::Bool is_uncounted_loss{};
+  Maybe<N, typename N::Bytes> new_mss;
 
-  [[nodiscard]] constexpr typename N::Bool is_ack() const { return !is_send && !is_loss; }
+  [[nodiscard]] constexpr typename N::Bool is_ack() const {
+    return !is_send && !is_loss && !is_other;
+  }
+
+  // Sets all that follows from the kind of its event.
+  constexpr void be(EventKind kind) {
+    const Effect effect = about(kind).effect;
+    const bool sends = about(kind).carries == Carries::new_packet;
+    const bool loses = effect == Effect::reduction || effect == Effect::collapse;
+    is_send = sends;
+    is_loss = loses;
+    is_mark = kind == EventKind::ecn;
+    is_collapse = effect == Effect::collapse;
+    is_timeout = kind == EventKind::retransmission_timeout;
+    is_other = !sends && !loses && effect != Effect::growth;
+    is_late_ack = effect == Effect::undo;
+    is_new_path = effect == Effect::restart;
+    is_uncounted_send = about(kind).carries == Carries::new_uncounted_packet;
+    is_uncounted_loss = kind == EventKind::uncounted_loss;
+    new_mss.is_set = effect == Effect::rescaling;
+  }
 
   static constexpr void fields(auto&& visit, auto&... move) {
     visit("is_send", move.is_send...);
@@ -50,74 +80,58 @@ struct Move {
     visit("is_collapse", move.is_collapse...);
     visit("is_long", move.is_long...);
     visit("more_bytes", move.more_bytes...);
+    visit("is_timeout", move.is_timeout...);
+    visit("is_other", move.is_other...);
+    visit("is_late_ack", move.is_late_ack...);
+    visit("is_new_path", move.is_new_path...);
+    visit("is_uncounted_send", move.is_uncounted_send...);
+    visit("is_uncounted_loss", move.is_uncounted_loss...);
+    visit("new_mss", move.new_mss...);
   }
 };
 
-// Calls `visit` with each move that makes up `event`, an ACK a packet at a time. The proofs leave
-// the events of version 2 out, and those of the model leave out marks and collapses too.
-void for_each_move(const Event& event, auto&& visit, bool with_signals = false) {
-  const auto move_of = [&](const Packet& packet) {
-    return Move<Concrete>{.blocked = event.blocked,
-                          .now = event.now,
-                          .packet_number = packet.number,
-                          .sent_at = packet.sent_at,
-                          .bytes = packet.bytes,
-                          .packets = 1,
-                          .latest_rtt = event.latest_rtt,
-                          .min_rtt = event.min_rtt,
-                          .oldest_sent_at = event.oldest_sent_at};
-  };
-  switch (event.kind) {
-    case EventKind::send: {
-      Move<Concrete> send = move_of(event.packets.back());
-      send.is_send = true;
-      visit(send);
-      break;
+// Whether the packets of such an event join the flight or leave it.
+[[nodiscard]] constexpr bool moves_flight(EventKind kind) {
+  const Carries carries = about(kind).carries;
+  return carries == Carries::new_packet || carries == Carries::leaving_packets ||
+         carries == Carries::whole_flight;
+}
+
+// The whole of an event as one move, on a path whose packets have `mss` bytes.
+[[nodiscard]] constexpr Move<Concrete> move_of(const Event& event, Bytes mss) {
+  const Packet newest = event.packets.empty() ? Packet{.sent_at = event.now} : event.packets.back();
+  Move<Concrete> move{.by_timer = event.by_timer,
+                      .blocked = event.blocked,
+                      .now = event.now,
+                      .packet_number = newest.number,
+                      .sent_at = newest.sent_at,
+                      .bytes = moves_flight(event.kind) ? event.bytes() : Bytes{},
+                      .packets = std::ssize(event.packets),
+                      .latest_rtt = event.latest_rtt,
+                      .min_rtt = event.min_rtt,
+                      .oldest_sent_at = event.oldest_sent_at,
+                      .new_mss = {false, event.more.mss}};
+  move.be(event.kind);
+  move.more_bytes = move.is_ack() ? mss * (move.packets - 1) : Bytes{};
+  return move;
+}
+
+// Calls `visit` with each move that makes up `event`, an ACK a packet at a time. The model's proofs
+// have only sends, ACKs and losses, and so does this unless it is asked for all.
+void for_each_move(const Event& event, auto&& visit, bool with_all = false) {
+  if (event.kind != EventKind::ack) {
+    if (with_all || event.kind == EventKind::send || event.kind == EventKind::loss) {
+      visit(move_of(event, {}));
     }
-    case EventKind::loss: {
-      Move<Concrete> loss = move_of(event.packets.back());
-      loss.is_loss = true;
-      loss.by_timer = event.by_timer;
-      loss.bytes = event.bytes();
-      loss.packets = std::ssize(event.packets);
-      visit(loss);
-      break;
-    }
-    case EventKind::ack:
-      for (const Packet& packet : event.packets) {
-        Move<Concrete> ack = move_of(packet);
-        ack.ack_goes_on = &packet != &event.packets.back();
-        ack.blocked = event.blocked && !ack.ack_goes_on;
-        visit(ack);
-      }
-      break;
-    case EventKind::ecn:
-    case EventKind::persistent_congestion: {
-      Move<Concrete> signal = move_of(event.packets.back());
-      signal.is_loss = true;
-      signal.by_timer = event.by_timer;
-      signal.is_mark = event.kind == EventKind::ecn;
-      signal.is_collapse = !signal.is_mark;
-      signal.bytes = {};
-      if (with_signals) {
-        visit(signal);
-      }
-      break;
-    }
-    case EventKind::late_ack:
-    case EventKind::probe_timeout:
-    case EventKind::retransmission_timeout:
-    case EventKind::discard:
-    case EventKind::mss:
-    case EventKind::path:
-    case EventKind::old_path_ack:
-    case EventKind::old_path_loss:
-    case EventKind::uncounted_send:
-    case EventKind::uncounted_ack:
-    case EventKind::uncounted_loss:
-    case EventKind::mtu_probe:
-    case EventKind::mtu_probe_loss:
-      break;
+    return;
+  }
+  for (const Packet& packet : event.packets) {
+    Event part = event;
+    part.packets = {&packet, 1};
+    Move<Concrete> ack = move_of(part, {});
+    ack.ack_goes_on = &packet != &event.packets.back();
+    ack.blocked = event.blocked && !ack.ack_goes_on;
+    visit(ack);
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "smt/assumptions.hpp"
-
 #include "smt/quiche/subject.hpp"
 #include "smt/smtlib.hpp"
 #include "smt/witness.hpp"
@@ -13,12 +11,7 @@ namespace {
 
 std::vector<std::string> assumptions_of(const Subject& subject, const Property& property,
                                         const Narrowing& world) {
-  std::vector<std::string> all;
-  const auto add = [&](const char* words, bool /*holds*/) { all.emplace_back(words); };
-  for_each_assumption(Connection<>{}, add);
-  for_each_assumption(Connection<>{}, Path<Concrete>{}, Move<Concrete>{}, add);
-  for_each_assumption(world, Connection<>{}, Move<Concrete>{}, add);
-  std::ranges::copy(subject.assumptions(), std::back_inserter(all));
+  std::vector<std::string> all = subject.assumptions(property.name, world);
   if (property.name == NoFutureBoundary<Concrete>::name) {
     all.push_back(fmt::format("For {}: every loss is declared on an ACK.", property.name));
   } else if (is_bound_in_rounds(property)) {
@@ -74,7 +67,9 @@ class Prover {
   }
 
  private:
-  // No one property of a user's code may starve the others.
+  // No one property of a user's code may starve the others. Of the whole budget, its invariant
+  // gets a third, which leaves as much for two more hard ones. A trace, which search may find as
+  // well, gets a 25th, and the easy questions of whether a proof is vacuous get a tenth.
   void ration(std::int64_t parts) {
     if (subject_.is_users_code()) {
       meter_.ration(budget_.work / parts);
@@ -237,10 +232,16 @@ Proofs prove(Subject& subject, const Criteria& criteria, const Budget& budget,
   Prover prover{subject, criteria, budget};
   Proofs result;
   result.proofs.resize(criteria.properties.size());
-  // The search for a stall can use any budget, so it gets what the others leave.
-  for (const bool is_liveness : {false, true}) {
+  // What holds under every event is of use to the rest. The search for a stall can use any budget,
+  // so it gets what the others leave.
+  const auto place_of = [&](const Property& property) {
+    return is_bound_in_rounds(property)                                   ? 2
+           : subject.is_users_code() && covers_every_event(property.name) ? 0
+                                                                          : 1;
+  };
+  for (const int place : {0, 1, 2}) {
     for (std::size_t i = 0; i < criteria.properties.size(); ++i) {
-      if (is_bound_in_rounds(criteria.properties[i]) == is_liveness) {
+      if (place_of(criteria.properties[i]) == place) {
         result.proofs[i] = prover.decide(criteria.properties[i]);
       }
     }

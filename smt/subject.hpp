@@ -32,9 +32,18 @@ using Memory = std::vector<Cell>;
 // Any send, loss or packet of an ACK.
 [[nodiscard]] inline Move<Symbolic> plain_move(const std::string& name) {
   auto move = unknown<Move<Symbolic>>(name);
-  move.is_mark = move.is_collapse = false;
+  move.is_mark = move.is_collapse = move.is_timeout = move.is_other = move.is_late_ack =
+      move.is_new_path = move.is_uncounted_send = move.is_uncounted_loss = false;
+  move.new_mss = {};
   move.more_bytes = {};
   return move;
+}
+
+// Any world in which the packet size has never changed.
+[[nodiscard]] inline World<Symbolic> plain_world(const std::string& name) {
+  auto world = unknown<World<Symbolic>>(name);
+  world.path.new_mss = {};
+  return world;
 }
 
 struct Answer {
@@ -43,6 +52,10 @@ struct Answer {
   // As in `Successor`.
   MaybeTime<Symbolic> latest_time;
   Bool crashes;
+  // As it was shown. `seen` has one that is under 0 or over 2^53 as 2^53.
+  Int window;
+  // It is computed from a number of under 64 bits.
+  bool has_narrow_window = false;
 };
 
 // What holds in every state that a subject can reach. All of these throw Undecided.
@@ -85,9 +98,13 @@ class Subject {
   Subject& operator=(const Subject&) = delete;
   virtual ~Subject() = default;
 
+  // Samples save the solver work, and cost next to nothing for a built-in model.
+  [[nodiscard]] virtual int runs_worth_sampling() const { return 1'500; }
+
   [[nodiscard]] virtual std::string name() const = 0;
-  // What the formulas take for granted, in the words that a verdict shows.
-  [[nodiscard]] virtual std::vector<std::string> assumptions() const = 0;
+  // All that its proof of this property takes for granted, in the words that a verdict shows.
+  [[nodiscard]] virtual std::vector<std::string> assumptions(std::string_view property,
+                                                             const Narrowing& world) const = 0;
 
   // Throws Undecided. It may ask the survey for more runs.
   [[nodiscard]] virtual std::unique_ptr<Invariant> invariant(const Criteria& criteria, Meter& meter,
@@ -101,6 +118,8 @@ class Subject {
   [[nodiscard]] virtual Memory any_memory(const std::string& name) const = 0;
   // A user's code takes an ACK only as a whole, takes marks and collapses, and is slow to sample.
   [[nodiscard]] virtual bool is_users_code() const = 0;
+  // Those that the sampled runs are to make use of.
+  [[nodiscard]] virtual Features features() const { return 0; }
 
   // The real controller, on which every trace is confirmed. It may throw Breakdown.
   [[nodiscard]] virtual Controller& controller() = 0;
@@ -108,9 +127,11 @@ class Subject {
   [[nodiscard]] virtual Memory controller_memory() const = 0;
   // Tells apart those of its states that show the same but will soon take different branches.
   [[nodiscard]] virtual int controller_mode() const = 0;
-  // A sampled run has started so, or has come to this with no ACK due.
+  // A sampled run has started so, or has come to this with no ACK due. While it is plain, it has
+  // had only the events of version 1.
   virtual void note_start(const World<Concrete>& /*world*/) {}
-  virtual void note_sample(const World<Concrete>& /*world*/, const Event& /*event*/) {}
+  virtual void note_sample(const World<Concrete>& /*world*/, const Event& /*event*/,
+                           bool /*is_plain*/) {}
 };
 
 }  // namespace cubicheck::smt

@@ -4,6 +4,7 @@
 
 #include "judge/criteria.hpp"
 #include "judge/narrowing.hpp"
+#include "network/extra_events.hpp"
 #include "network/schedule_bytes.hpp"
 
 namespace cubicheck::smt {
@@ -73,6 +74,11 @@ Schedule Survey::next_schedule() {
   std::array<std::uint8_t, 128> bytes{};
   std::generate(bytes.begin(), bytes.end(), [&] { return static_cast<std::uint8_t>(random_()); });
   Schedule schedule = decode_schedule(bytes);
+  const Features features = subject_.features();
+  if (runs_ % 4 == 1 || runs_ % 4 == 2) {
+    network::add_extra_events(schedule, features,
+                              std::span{bytes}.last<network::extra_event_bytes>());
+  }
   schedule.max_events = sampled_events;
   if (!subject_.is_users_code()) {
     for (Step& step : schedule.steps) {
@@ -86,13 +92,18 @@ Schedule Survey::next_schedule() {
     schedule.connection.initial_window =
         std::min(schedule.connection.initial_window, Bytes{std::int64_t{1} << 39});
   }
-  return judge::narrowed(schedule, monitors_.criteria().world);
+  // However short a connection is, it may start at any time.
+  const Time start = schedule.connection.start;
+  schedule = judge::narrowed(schedule, monitors_.criteria().world);
+  schedule.connection.start = (features & feature::clock) != 0 ? start : Time{};
+  return schedule;
 }
 
 void Survey::on_start(const Connection<>& connection, const Observation<>& seen) {
   monitors_.start(connection, seen, subject_.controller().features());
   here_.world = initial_world(connection, seen);
   here_.history.clear();
+  is_plain_ = true;
   subject_.note_start(here_.world);
 }
 
@@ -102,6 +113,7 @@ bool Survey::on_event(const Event& event, const Observation<>& seen) {
                     criteria.design.never_future.empty() ? std::span<const Variable>{}
                                                          : subject_.controller().variables());
   here_.history.append(event, seen);
+  is_plain_ &= is_of_version_1(event.kind);
   for_each_move(
       event,
       [&](Move<Concrete> move) {
@@ -110,9 +122,9 @@ bool Survey::on_event(const Event& event, const Observation<>& seen) {
       },
       true);
   if (!event.precedes_its_ack()) {
-    subject_.note_sample(here_.world, event);
+    subject_.note_sample(here_.world, event, is_plain_);
   }
-  if (here_.world.settled.is_idle()) {
+  if (is_plain_ && here_.world.settled.is_idle()) {
     Waypoint& known = nearest_[kind_of(here_.world, subject_.controller_mode())];
     if (known.history.empty() || cost_of(here_) < cost_of(known)) {
       known = {here_.world, here_.history, subject_.controller_memory()};

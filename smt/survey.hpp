@@ -30,7 +30,7 @@ class Survey final : private Listener {
       : subject_(subject), monitors_(criteria, MonitorSet::Calm::never) {}
 
   void begin() { run_until(first_runs); }
-  void finish() { run_until(all_runs()); }
+  void finish() { run_until(subject_.runs_worth_sampling()); }
 
   [[nodiscard]] bool meets_premise(const Property& property);
   // Among the runs so far, which are at least the first few.
@@ -42,7 +42,9 @@ class Survey final : private Listener {
  private:
   static constexpr int first_runs = 16;
 
-  [[nodiscard]] int all_runs() const { return subject_.is_users_code() ? 200 : 1'500; }
+  [[nodiscard]] int all_runs() const {
+    return subject_.is_users_code() ? 200 : subject_.runs_worth_sampling();
+  }
   void run_until(int runs);
   [[nodiscard]] Schedule next_schedule();
   void on_start(const Connection<>& connection, const Observation<>& seen) override;
@@ -54,6 +56,8 @@ class Survey final : private Listener {
   std::mt19937 random_;
   int runs_ = 0;
   Waypoint here_;
+  // The run so far has had only the events of version 1.
+  bool is_plain_ = true;
   std::map<std::vector<int>, Waypoint> nearest_;
   std::set<std::string_view> premises_met_;
   std::map<std::string_view, Trace> violations_;

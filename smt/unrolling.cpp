@@ -38,7 +38,7 @@ Unrolling::Unrolling(const Subject& subject, const Criteria& criteria,
       starts_(starts),
       solver_(meter, subject.is_users_code() ? Solver::Temper::hasty : Solver::Temper::patient) {
   const std::string name = TermScope::fresh_name("world");
-  end_.world = unknown<World<Symbolic>>(name);
+  end_.world = plain_world(name);
   memory_ = subject.any_memory(name);
   Bool starts_somewhere = false;
   for (std::int64_t i = 0; const Waypoint& start : starts) {

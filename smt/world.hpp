@@ -14,6 +14,15 @@ namespace cubicheck::smt {
 inline constexpr std::string_view crash_property = "never-crashes";
 inline constexpr std::string_view time_property = "no-future-time";
 
+// Of a user's code, these are proved under all that a connection can deliver. The others say what
+// growth and cuts must look like, and are proved for an orderly sender and the events of version 1.
+[[nodiscard]] constexpr bool covers_every_event(std::string_view property) {
+  return property == crash_property || property == time_property ||
+         property == MinimumWindow<Concrete>::name ||
+         property == NoFutureBoundary<Concrete>::name ||
+         property == NoFutureBoundaryAnyLoss<Concrete>::name;
+}
+
 template <Numbers N>
 struct Monitors {
   NoFutureBoundary<N> boundary;
@@ -77,6 +86,9 @@ struct Path {
   typename N::Int next_number{};
   // Within an ACK: when the latest of its packets so far was sent.
   typename N::Time acked_sent_at{};
+  typename N::Bool has_past{};
+  // If the packet size is no longer the connection's first.
+  Maybe<N, typename N::Bytes> new_mss;
 
   [[nodiscard]] constexpr Path after(const Move<N>& move) const {
     return {move.now,
@@ -86,9 +98,11 @@ struct Path {
             N::select(move.is_send, bytes_in_flight + move.bytes, bytes_in_flight - move.bytes),
             N::select(move.ack_goes_on, oldest_sent_at, move.oldest_sent_at),
             move.ack_goes_on,
-            move.is_loss && !move.by_timer,
-            N::select(move.is_send, move.packet_number + 1, next_number),
-            N::select(move.ack_goes_on, move.sent_at, typename N::Time{})};
+            move.is_loss && !move.by_timer && !move.is_timeout,
+            N::select(move.is_send || move.is_uncounted_send, move.packet_number + 1, next_number),
+            N::select(move.ack_goes_on, move.sent_at, typename N::Time{}),
+            true,
+            N::select(move.new_mss.is_set, move.new_mss, new_mss)};
   }
 
   static constexpr void fields(auto&& visit, auto&... path) {
@@ -102,6 +116,8 @@ struct Path {
     visit("ack_is_due", path.ack_is_due...);
     visit("next_number", path.next_number...);
     visit("acked_sent_at", path.acked_sent_at...);
+    visit("has_past", path.has_past...);
+    visit("new_mss", path.new_mss...);
   }
 };
 
@@ -119,6 +135,22 @@ struct World {
   typename N::Int fresh_number{};
   // Of the latest ACK, so far.
   typename N::Bytes full_bytes{};
+  // The largest flight so far, or window that ordinary growth has led to.
+  typename N::Bytes largest{};
+  // Of a user's code: the window is negative, or has leapt beyond 2^56 bytes.
+  typename N::Bool has_leapt{};
+
+  [[nodiscard]] constexpr typename N::Bytes mss() const {
+    return N::select(path.new_mss.is_set, path.new_mss.value, connection.mss);
+  }
+
+  // Whether an event that acknowledges so much could grow the window to this. A number that wraps
+  // lands at 2^32 or beyond. Nothing sound comes near that: a window that keeps its packets grows
+  // 55-fold if they go from the least size to the largest, and a byte earns at most one of those.
+  [[nodiscard]] constexpr typename N::Bool may_grow_to(const typename N::Bytes& window,
+                                                       const typename N::Bytes& acked) const {
+    return window <= typename N::Bytes{std::int64_t{1} << 31} + largest * 64 + acked * 65'536;
+  }
 
   static constexpr void fields(auto&& visit, auto&... world) {
     visit("connection", world.connection...);
@@ -130,6 +162,8 @@ struct World {
     visit("stale_below", world.stale_below...);
     visit("fresh_number", world.fresh_number...);
     visit("full_bytes", world.full_bytes...);
+    visit("largest", world.largest...);
+    visit("has_leapt", world.has_leapt...);
   }
 };
 
@@ -137,9 +171,13 @@ template <Numbers N>
 [[nodiscard]] constexpr World<N> initial_world(const Connection<N>& connection,
                                                const Observation<N>& seen) {
   const typename N::Time& start = connection.start;
-  return {.connection = connection,
-          .path = {start, start, start, start, {}, start},
-          .settled = {.now = start, .oldest_sent_at = start, .seen = seen}};
+  World<N> world{.connection = connection,
+                 .path = {start, start, start, start, {}, start},
+                 .settled = {.now = start, .oldest_sent_at = start, .seen = seen},
+                 .largest = connection.initial_window};
+  world.largest =
+      N::select(world.may_grow_to(seen.cwnd, {}), N::max(world.largest, seen.cwnd), world.largest);
+  return world;
 }
 
 template <Numbers N>
@@ -151,6 +189,8 @@ struct Successor {
   // move broke it.
   MaybeTime<N> latest_time;
   typename N::Bool crashes{};
+  // The window is negative, or far beyond what growth explains.
+  typename N::Bool has_wrapped{};
 
   [[nodiscard]] constexpr Outcome<N> outcome(std::string_view property,
                                              const Parameters& parameters) const {
@@ -172,14 +212,17 @@ struct Successor {
   }
 };
 
-// `seen` is what the controller shows after the move. Within an ACK, nothing reads it.
+// `seen` is what the controller shows after the move. Within an ACK, nothing reads it. This tells
+// the monitors of an event just what `MonitorSet` does.
 template <Numbers N>
 [[nodiscard]] constexpr Successor<N> successor(const Parameters& parameters, const World<N>& world,
-                                               const Move<N>& move, const Observation<N>& seen) {
+                                               const Move<N>& move, const Observation<N>& seen,
+                                               const typename N::Bool& is_negative = false) {
+  using Bool = typename N::Bool;
   using Bytes = typename N::Bytes;
   World<N> next = world;
   next.path = world.path.after(move);
-  const Bytes& mss = world.connection.mss;
+  const Bytes mss = next.mss();
   next.full_bytes =
       N::select(world.path.within_ack, world.full_bytes, Bytes{}) + mss + move.more_bytes;
   const auto is_blocked = move.blocked || (seen.can_send.is_set && seen.can_send.value == Bytes{});
@@ -197,20 +240,41 @@ template <Numbers N>
       .is_collapse = move.is_collapse || (move.is_loss && move.is_long &&
                                           seen.cwnd <= mss * parameters.highest_floor_packets()),
       .sent_at = move.sent_at,
-      .full_bytes = next.full_bytes};
+      .full_bytes = next.full_bytes,
+      .is_timeout = move.is_timeout,
+      .is_late_ack = move.is_late_ack,
+      .is_new_path = move.is_new_path,
+      .has_past = world.path.has_past,
+      .mss_before = world.mss()};
+  if (parameters.acks_first || parameters.cuts_gradually()) {
+    // Only for such designs does a verdict depend on it.
+    event.full_bytes = N::max(event.full_bytes, event.bytes_removed());
+  }
+  const Bool follows_flight = world.recovery.may_be_open && Bool{parameters.cuts_gradually()};
+  event.may_be_congestion = move.is_other && !move.is_late_ack && !move.is_new_path &&
+                            !move.new_mss.is_set &&
+                            ((move.is_uncounted_loss && Bool{parameters.heeds_uncounted_loss}) ||
+                             (seen.cwnd < world.settled.seen.cwnd && !follows_flight));
   event.note_wait();
+  next.largest =
+      N::select(move.is_send, N::max(world.largest, next.path.bytes_in_flight), world.largest);
+  const Bytes acked = N::select(event.is_ack, event.bytes_removed(), Bytes{});
+  const Bool has_wrapped = is_negative || !next.may_grow_to(seen.cwnd, acked);
   N::branch(next, !move.ack_goes_on, [&] {
     next.settled = event.after;
-    next.longest_wait = event.longest_wait;
+    next.settled.now = N::select(event.leaves_idle(), event.before.now, move.now);
+    next.longest_wait = N::select(move.is_new_path, typename N::Time{}, event.longest_wait);
+    next.largest = N::select(has_wrapped, next.largest, N::max(next.largest, seen.cwnd));
     next.recovery = event.recovery = world.recovery.after(parameters, event);
-    next.monitors = world.monitors.after(parameters, event);
+    next.monitors =
+        N::select(move.is_new_path, Monitors<N>{}, world.monitors.after(parameters, event));
+    const Bool is_answer = !move.is_send && !move.is_other;
     const typename N::Int& number = world.path.next_number;
-    next.stale_below =
-        N::select(!move.is_send && next.recovery.has_begun, number, world.stale_below);
+    next.stale_below = N::select(is_answer && next.recovery.has_begun, number, world.stale_below);
     next.fresh_number =
-        N::select(!move.is_send && next.recovery.may_have_begun, number, world.fresh_number);
+        N::select(is_answer && next.recovery.may_have_begun, number, world.fresh_number);
   });
-  return {next, event};
+  return {.world = next, .transition = event, .has_wrapped = has_wrapped};
 }
 
 }  // namespace cubicheck::smt

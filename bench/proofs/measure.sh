@@ -16,7 +16,7 @@ measure() {
   shift 2
   rm -f "$saved/$name.txt"
   for from in nothing invariant; do
-    /usr/bin/time -f "$name, from $from: %e s, %M kB" "$build/cubicheck" prove "$@" --out "$work" \
+    /usr/bin/time -f "$name, from $from: %U + %S s of CPU, %M kB" "$build/cubicheck" prove "$@" --out "$work" \
       --invariant "$saved/$name.txt" "${properties[@]/#/--property=}" >/dev/null
   done
 }

@@ -39,6 +39,7 @@ Candidates::Candidates(const View& view) {
     if (const Condition& condition = view.conditions[i]; condition.is_subject) {
       conclusions_.push_back({Conclusion::Form::condition, i, i,
                               condition.is_premise ? 3 + condition.rank : -1, condition.name});
+      conclusions_.back().known = condition.is_last_resort ? 1 : 0;
       alive_.push_back(all);
     }
   }
@@ -70,7 +71,8 @@ void Candidates::add_comparisons(const View& view, std::size_t left, std::size_t
                         .words = a.name + " <= " + b.name,
                         .is_far_bound = b.is_only_a_ceiling || a.name == "0",
                         .is_whole = a.value.is_int() && b.value.is_int(),
-                        .is_of_counters = is_of_counters};
+                        .is_of_counters = is_of_counters,
+                        .is_of_progress = a.partner || b.partner};
   conclusions_.push_back(conclusion);
   if (!a.partner && !b.partner && !b.is_only_a_ceiling) {
     conclusion.form = Conclusion::Form::less;
@@ -160,9 +162,17 @@ std::vector<Lemma> Candidates::excluding(const Sample& sample, const Sample* all
 }
 
 std::vector<Lemma> Candidates::of_counters() const {
+  return plain_ones(&Conclusion::is_of_counters);
+}
+
+std::vector<Lemma> Candidates::of_progress() const {
+  return plain_ones(&Conclusion::is_of_progress);
+}
+
+std::vector<Lemma> Candidates::plain_ones(bool Conclusion::*is_wanted) const {
   std::vector<Lemma> found;
   for (std::size_t i = 0; i < conclusions_.size(); ++i) {
-    if (conclusions_[i].is_of_counters && alive_[i][0]) {
+    if (conclusions_[i].*is_wanted && alive_[i][0]) {
       found.push_back({0, i});
     }
   }

@@ -47,6 +47,8 @@ class Candidates {
 
   // Those that are left about the turns of a loop and what counts them.
   [[nodiscard]] std::vector<Lemma> of_counters() const;
+  // Those that are left, have no condition, and say what a loop has done since it was entered.
+  [[nodiscard]] std::vector<Lemma> of_progress() const;
 
   [[nodiscard]] Bool formula(const Lemma& lemma, const View& view) const;
   [[nodiscard]] std::string words(const Lemma& lemma) const;
@@ -70,10 +72,12 @@ class Candidates {
     bool is_far_bound = false;
     bool is_whole = false;
     bool is_of_counters = false;
+    bool is_of_progress = false;
 
     [[nodiscard]] bool is_slack() const { return known > 0 && tight < 3; }
   };
 
+  [[nodiscard]] std::vector<Lemma> plain_ones(bool Conclusion::*is_wanted) const;
   void add_comparisons(const View& view, std::size_t left, std::size_t right, const Premises& usual,
                        const Premises& all);
   [[nodiscard]] static bool is_surely_false(const Conclusion& conclusion, const Sample& sample);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "smt/assumptions.hpp"
+
 namespace cubicheck::smt::code {
 namespace {
 
@@ -79,14 +81,16 @@ Memory unknown_memory(const Setting& setting, const std::string& name) {
 
 Driver::Driver(const Setting& setting, Machine::Mode mode, const Connection<N>& connection)
     : setting_(setting), library_(setting.program, mode), loaded_(library_.machine.heap) {
-  const auto [least, most] = setting.criteria.world.mss.value_or(Narrowing::Range{1'200, 65'527});
-  mss_ = Integer::within(connection.mss.value, std::max<Wide>(least, 1'200),
-                         std::clamp<Wide>(most, 1'200, 65'527));
+  const Integer mss = packet_size(connection.mss);
   call([&] {
     library_.create(
-        {{offsetof(cubicheck_connection, mss), mss_},
+        {{offsetof(cubicheck_connection, mss), mss},
          {offsetof(cubicheck_connection, initial_window),
-          Integer::within(connection.initial_window.value, 3 * mss_.low, most_bytes)},
+          Integer::within(connection.initial_window.value, 2 * mss.low, most_bytes)},
+         {offsetof(cubicheck_connection, seed),
+          machine().arithmetic.integers().any("seed", 0, UINT32_MAX, 64)},
+         {offsetof(cubicheck_connection, max_ack_delay),
+          machine().arithmetic.integers().any("max_ack_delay", 0, max_time.value, 64)},
          {offsetof(cubicheck_connection, hystart), Integer::from_truth(connection.hystart, 64)},
          {offsetof(cubicheck_connection, now),
           setting.has(feature::clock) ? time(connection.start) : Integer{}}});
@@ -100,16 +104,25 @@ void Driver::call(const std::function<void()>& make) {
   calls_.emplace_back(before, machine().heap);
 }
 
+Integer Driver::packet_size(const N::Bytes& term) const {
+  const auto [least, most] =
+      setting_.criteria.world.mss.value_or(Narrowing::Range{least_mss, most_mss});
+  return Integer::within(term.value, std::max<Wide>(least, least_mss),
+                         std::clamp<Wide>(most, least_mss, most_mss));
+}
+
 Integer Driver::time(const N::Time& term) const {
   const auto& duration = setting_.criteria.world.duration_us;
+  const bool ends_early = duration && !setting_.has(feature::clock);
   return Integer::within(term.value, 0,
-                         duration ? std::min(duration->most, max_time.value) : max_time.value);
+                         ends_early ? std::min(duration->most, max_time.value) : max_time.value);
 }
 
 PacketList::Entry Driver::packet(const Int& number, const N::Time& sent_at,
                                  const N::Bytes& bytes) const {
   return {Integer::within(number, 0, most_packet_number), time(sent_at),
-          Integer::within(bytes.value, 1, mss_.high)};
+          Integer::within(bytes.value, 1,
+                          setting_.is_orderly() ? packet_size(bytes).high : most_packet_bytes)};
 }
 
 Answer Driver::resume(const Memory& memory) {
@@ -138,22 +151,28 @@ Answer Driver::resume(const Memory& memory) {
   return shown;
 }
 
-Pointer Driver::lend(const std::shared_ptr<const PacketList>& list) {
-  const ObjectId id = machine().lend(list ? list->count() * sizeof(cubicheck_packet) : Integer{});
+Pointer Driver::lend(const Integer& count, std::size_t size, Object::Source source) {
+  const ObjectId id = machine().lend(count * static_cast<Wide>(size));
   Object& object = machine().heap.change(id);
   object.is_constant = true;
-  if (list) {
-    object.source = [list](Arithmetic& arithmetic, const Integer& offset) {
-      return list->word(arithmetic, offset);
-    };
+  object.source = std::move(source);
+  // An empty list may be null, or not.
+  const Integer is_null = both(
+      is_equal(count, {}), Integer::from_truth(Bool::variable(TermScope::fresh_name("is_null"))));
+  return std::get<Pointer>(select(is_null, Pointer{}, Pointer::to(id)));
+}
+
+Pointer Driver::lend(const std::shared_ptr<const PacketList>& list) {
+  if (!list) {
+    return lend({}, 0, {});
   }
-  return Pointer::to(id);
+  return lend(list->count(), sizeof(cubicheck_packet),
+              [list](Arithmetic& arithmetic, const Integer& offset) {
+                return list->word(arithmetic, offset);
+              });
 }
 
 void Driver::add_sender_state(const Call& call, std::vector<Member>& members) const {
-  const Observation<N>& seen = call.prior.seen;
-  const N::Bytes room =
-      N::select(seen.can_send.is_set, seen.can_send.value, seen.cwnd - call.prior.bytes_in_flight);
   const std::vector<Member> state{
       {offsetof(cubicheck_event, smoothed_rtt),
        Integer::within(call.smoothed_rtt, 1, max_time.value)},
@@ -161,24 +180,33 @@ void Driver::add_sender_state(const Call& call, std::vector<Member>& members) co
        Integer::within(call.rtt_variation, 0, max_time.value)},
       {offsetof(cubicheck_event, ack_delay), Integer::within(call.ack_delay, 0, max_time.value)},
       {offsetof(cubicheck_event, prior_in_flight), size_within(call.prior.bytes_in_flight)},
-      {offsetof(cubicheck_event, cwnd_limited), Integer::from_truth(room.value < mss_.value(), 64)},
-      {offsetof(cubicheck_event, app_limited),
-       Integer::from_truth(call.is_app_limited && (call.move.is_send || room.value >= mss_.value()),
-                           64)}};
+      {offsetof(cubicheck_event, cwnd_limited), Integer::from_truth(call.is_cwnd_limited, 64)},
+      {offsetof(cubicheck_event, app_limited), Integer::from_truth(call.is_app_limited, 64)}};
   for (const Member& member : state) {
     members.push_back(setting_.has(feature::sender_state) ? member
                                                           : Member{member.offset, Integer{}});
   }
 }
 
-void Driver::deliver(const Call& call) {
+std::vector<Member> Driver::deliver(const Call& call) {
   const Move<N>& move = call.move;
   const auto rtt = [&](const N::Time& sample) {
-    const Integer bounded = time(sample);
     return select(Integer::from_truth(move.is_ack()),
-                  Integer::within(sample.value, 1, bounded.high), {});
+                  Integer::within(sample.value, 1, max_time.value), {});
   };
-  const std::array lists{lend(call.packets), lend(call.lost)};
+  const Integer lost_count = call.lost ? call.lost->count() : Integer{};
+  // Of the samples of the delivery rate, nothing is known but how many the losses have.
+  const Bool has_own_losses =
+      move.is_loss && !move.is_mark && (!move.is_collapse || move.is_timeout);
+  const Integer sample_count =
+      setting_.has(feature::rate_samples)
+          ? select(Integer::from_truth(has_own_losses), call.packets->count(), lost_count)
+          : Integer{};
+  const auto any_word = [](Arithmetic& arithmetic, const Integer& /*offset*/) {
+    return std::get<Integer>(arithmetic.any({}));
+  };
+  const std::array lists{lend(call.packets), lend(call.lost),
+                         lend(sample_count, sizeof(cubicheck_loss_sample), any_word)};
   std::vector<Member> members{
       {offsetof(cubicheck_event, kind), call.kind},
       {offsetof(cubicheck_event, now), time(move.now)},
@@ -187,17 +215,20 @@ void Driver::deliver(const Call& call) {
       {offsetof(cubicheck_event, bytes_in_flight), size_within(call.bytes_in_flight)},
       {offsetof(cubicheck_event, latest_rtt), rtt(move.latest_rtt)},
       {offsetof(cubicheck_event, min_rtt), rtt(move.min_rtt)},
-      {offsetof(cubicheck_event, mss), mss_},
-      {offsetof(cubicheck_event, count), Integer{}},
+      {offsetof(cubicheck_event, mss), packet_size(call.mss)},
+      {offsetof(cubicheck_event, count), call.count},
       {offsetof(cubicheck_event, lost), lists[1]},
-      {offsetof(cubicheck_event, lost_count), call.lost ? call.lost->count() : Integer{}},
+      {offsetof(cubicheck_event, lost_count), lost_count},
+      {offsetof(cubicheck_event, loss_samples), lists[2]},
+      {offsetof(cubicheck_event, loss_sample_count), sample_count},
       {offsetof(cubicheck_event, marked), Integer::from_truth(call.is_marked, 64)},
       {offsetof(cubicheck_event, persistent_congestion), Integer::from_truth(call.collapses, 64)}};
   add_sender_state(call, members);
   this->call([&] { library_.on_event(members, Integer::from_truth(call.is_made)); });
   for (const Pointer& list : lists) {
-    machine().heap.remove(list.objects()[0]);
+    machine().heap.remove(list.objects().back());
   }
+  return members;
 }
 
 Answer Driver::answer() {
@@ -215,7 +246,10 @@ Answer Driver::answer() {
   }
   return {memory_in(setting_, machine().arithmetic, machine().heap, shown.variables),
           observation_of(shown, setting_),
-          {is_less(Integer::of(CUBICHECK_UNSET), latest).truth(), {latest.value()}}};
+          {is_less(Integer::of(CUBICHECK_UNSET), latest).truth(), {latest.value()}},
+          false,
+          shown.cwnd.value(),
+          shown.cwnd.high < power_of_two(62)};
 }
 
 void Driver::destroy() {

@@ -15,15 +15,26 @@ struct Layout {
   // For each of `own`: its name in the source, and what it starts as if that is a constant.
   std::vector<std::string> names;
   std::vector<std::optional<Value>> first_values;
+  // As in `Answer`.
+  bool has_narrow_window = false;
 };
+
+// What a proof covers: see `covers_every_event`.
+enum class Scope : std::uint8_t { every_event, orderly };
 
 // A user's code, and what it is proved under.
 struct Setting {
   const Program& program;
   const Criteria& criteria;
   Features features = 0;
+  Scope scope = Scope::orderly;
   Layout layout;
 
+  [[nodiscard]] bool is_orderly() const { return scope == Scope::orderly; }
+  // Whether events of this kind come, though version 1 lacks them.
+  [[nodiscard]] bool plays(EventKind kind) const {
+    return !is_of_version_1(kind) && !is_orderly() && takes(features, kind);
+  }
   [[nodiscard]] bool has(Features feature) const { return (features & feature) != 0; }
   [[nodiscard]] const std::vector<std::string>& time_names() const {
     return criteria.design.never_future;
@@ -43,6 +54,10 @@ struct Call {
   // Before the ACK that it comes of, if it comes of one, and after the move.
   Moment<Symbolic> prior;
   Symbolic::Bytes bytes_in_flight;
+  Symbolic::Bytes mss;
+  Bool is_cwnd_limited;
+  // Of a timeout.
+  Integer count;
   // What the world leaves open. Only a controller that takes the sender's state reads them.
   Int smoothed_rtt;
   Int rtt_variation;
@@ -58,7 +73,8 @@ class Driver {
 
   // Puts it in a later state. Returns what it shows there, with the memory as it was given.
   Answer resume(const Memory& memory);
-  void deliver(const Call& call);
+  // Returns the members of the event that the controller got. Any other is unknown.
+  std::vector<Member> deliver(const Call& call);
   [[nodiscard]] Answer answer();
   void destroy();
 
@@ -70,17 +86,19 @@ class Driver {
   [[nodiscard]] Machine& machine() { return library_.machine; }
   // The heap as it was before each call, and after.
   [[nodiscard]] const std::vector<std::pair<Heap, Heap>>& calls() const { return calls_; }
+  [[nodiscard]] const Pointer& table() const { return library_.table; }
   [[nodiscard]] const Heap& loaded() const { return loaded_; }
 
  private:
   void call(const std::function<void()>& make);
+  [[nodiscard]] Integer packet_size(const Symbolic::Bytes& term) const;
+  [[nodiscard]] Pointer lend(const Integer& count, std::size_t size, Object::Source source);
   [[nodiscard]] Pointer lend(const std::shared_ptr<const PacketList>& list);
   void add_sender_state(const Call& call, std::vector<Member>& members) const;
 
   const Setting& setting_;
   Library library_;
   Heap loaded_;
-  Integer mss_;
   std::vector<std::pair<Heap, Heap>> calls_;
 };
 

@@ -11,6 +11,34 @@ namespace cubicheck::smt::code {
 namespace {
 
 constexpr std::int64_t work_for_second_try = 10'000'000;
+// A true lemma seldom needs more than this for the facts of its arithmetic, about half a second. To
+// show that one is false, with every fact met, can take ten times as long.
+constexpr std::int64_t work_on_facts = 1'500'000;
+// For one loop. It is about what one false lemma would cost.
+constexpr std::int64_t work_on_first_steps = 300'000;
+// Up to here the solver soon finds a model that meets them. A cube root in integers has hundreds.
+constexpr std::size_t most_facts_mended = 12;
+// Further samples strike hardly any candidate that the first have not.
+constexpr std::size_t most_samples = 1'200;
+
+// Without what rests on these stand-ins.
+Sample sure_part_of(const View& view, const Model& model, const std::vector<z3::expr>& loose) {
+  Sample sample = sample_of(view, model);
+  const auto is_loose = [&](const z3::expr& term) {
+    Variables variables;
+    variables.collect(loose.empty() ? constant(true) : term);
+    return std::ranges::any_of(loose, [&](const z3::expr& one) { return variables.has(one); });
+  };
+  for (std::size_t i = 0; i < view.quantities.size(); ++i) {
+    sample.quantities[i] = is_loose(view.quantities[i].value) ? NAN : sample.quantities[i];
+  }
+  for (std::size_t i = 0; i < view.conditions.size(); ++i) {
+    if (is_loose(view.conditions[i].holds.expr())) {
+      sample.conditions[i].reset();
+    }
+  }
+  return sample;
+}
 
 // A loop's view has many of the state's quantities, by name. The rest are unknown.
 template <class Item>
@@ -54,23 +82,31 @@ std::string as_file_name(std::string words) {
 
 Inference::Inference(const Setting& setting, std::vector<Role> roles, Meter& meter,
                      std::function<std::vector<State>()> reachable_states,
-                     const std::vector<std::string>& saved)
+                     const std::vector<std::string>& saved, const std::vector<std::string>& given)
     : setting_(setting),
       viewer_(setting, std::move(roles)),
       system_(setting, viewer_),
       meter_(meter),
       reachable_states_(std::move(reachable_states)) {
   // A profile can narrow the world to nothing, of which anything could be proved.
-  const auto send = static_cast<std::size_t>(Turn::Kind::send);
+  const auto send = static_cast<std::size_t>(
+      std::ranges::find(system_.turns, Turn::Kind::send, &Turn::kind) - system_.turns.begin());
   if (!query({send, 0, true}, {}).solve()) {
     throw Undecided{
         "no connection is within both the proofs' assumptions and the profile's [world]"};
   }
+  for (const Fact& fact : named_in(given)) {
+    (fact.first == 0 ? given_ : useful_).insert(fact);
+  }
   adopt(saved);
 }
 
+bool Inference::is_proved(const Fact& fact) const {
+  return established_.contains(fact) || given_.contains(fact);
+}
+
 bool Inference::is_alive(const Fact& fact) const {
-  return established_.contains(fact) || system_.sites[fact.first].candidates.has(fact.second);
+  return is_proved(fact) || system_.sites[fact.first].candidates.has(fact.second);
 }
 
 Bool Inference::formula(const Fact& fact, const View& view) const {
@@ -89,19 +125,24 @@ std::vector<std::string> Inference::lines() const {
   return all;
 }
 
-// What is still true of a saved invariant is found as any other is: by dropping what is not.
-void Inference::adopt(const std::vector<std::string>& saved) {
+Inference::Facts Inference::named_in(const std::vector<std::string>& lines) const {
   Facts facts;
   for (std::size_t site = 0; site < system_.sites.size(); ++site) {
     const std::string start = system_.sites[site].name + ": ";
-    for (const std::string& line : saved) {
+    for (const std::string& line : lines) {
       if (const auto lemma = system_.sites[site].candidates.named(
               line.starts_with(start) ? line.substr(start.size()) : "")) {
         facts.emplace(site, *lemma);
       }
     }
   }
-  useful_ = facts;
+  return facts;
+}
+
+// What is still true of a saved invariant is found as any other is: by dropping what is not.
+void Inference::adopt(const std::vector<std::string>& saved) {
+  Facts facts = named_in(saved);
+  useful_.insert(facts.begin(), facts.end());
   try {
     established_ = preserved_of(facts, Query::Reach::all);
     has_saved_ = !established_.empty();
@@ -139,9 +180,7 @@ Inference::Facts Inference::preserved_of(Facts facts, Query::Reach reach) {
 
 bool Inference::drop_broken(Facts& facts, std::size_t site, const Site::Duty& duty,
                             const Facts& assumed, Query::Reach reach) {
-  const auto is_open = [&](const Fact& fact) {
-    return fact.first == site && !established_.contains(fact);
-  };
+  const auto is_open = [&](const Fact& fact) { return fact.first == site && !is_proved(fact); };
   Bool all = true;
   for (const Fact& fact : facts) {
     all = all && (is_open(fact) ? formula(fact, duty.view) : true);
@@ -169,7 +208,7 @@ std::optional<Model> Inference::despite(const Question& question, const Facts& f
   if (!checks_.contains(key)) {
     checks_.emplace(key, query({question.turn, question.loops, true}, facts));
   }
-  return checks_.at(key).find(question.is_bad && question.is_reached, reach);
+  return checks_.at(key).find(question.is_bad, reach, question.is_reached);
 }
 
 Query Inference::query(const Question& question, const Facts& facts) {
@@ -179,17 +218,20 @@ Query Inference::query(const Question& question, const Facts& facts) {
   for (const Obligation::Section& section : lemmas_for(question, facts)) {
     std::ranges::copy(section.claims, std::back_inserter(hypotheses));
   }
-  hypotheses.push_back({"", question.is_reached.expr()});
-  return {meter_, relaxation_, hypotheses, turn.machine().arithmetic.stand_ins.facts(),
-          usual_facts_[question.turn]};
+  Query made{meter_, relaxation_, hypotheses, turn.machine().arithmetic.stand_ins.facts(),
+             usual_facts_[question.turn]};
+  made.assume_in_passing(question.is_reached);
+  return made;
 }
 
-void Inference::strike_by_samples() {
+void Inference::strike_by_samples(const std::vector<State>& states) {
   const State variables{unknown<World<Symbolic>>("sample"), unknown_memory(setting_, "sample")};
   const View view = viewer_.of(variables);
   std::vector<Sample> samples;
-  for (const State& state : std::exchange(reachable_states_, {})()) {
-    samples.push_back(sample_of(view, Model{model_of(variables, state)}));
+  const std::size_t count = std::min(states.size(), most_samples);
+  for (std::size_t i = 0; i < count; ++i) {
+    samples.push_back(
+        sample_of(view, Model{model_of(variables, states[i * states.size() / count])}));
   }
   for (Site& site : system_.sites) {
     const auto quantities = places_of(site.duties[0].view.quantities, view.quantities);
@@ -207,6 +249,56 @@ void Inference::strike_by_samples() {
   }
 }
 
+// Sampled runs stop between events, and never send a packet with a huge number. So the solver takes
+// one step more from some of their states. Each false lemma that it strikes would have cost a proof
+// that leant on it.
+void Inference::strike_by_first_steps(const std::vector<State>& states) {
+  try {
+    for (const Site::Duty& duty : system_.sites[0].duties) {
+      if (system_.turns[duty.turn].kind == Turn::Kind::send) {
+        strike_by_first_step(0, duty, states);
+      }
+    }
+    for (std::size_t site = 1; site < system_.sites.size(); ++site) {
+      strike_by_first_step(site, system_.sites[site].duties[1], states);
+    }
+  } catch (const TooHard&) {  // NOLINT(bugprone-empty-catch): they only save time
+  }
+}
+
+void Inference::strike_by_first_step(std::size_t site, const Site::Duty& duty,
+                                     const std::vector<State>& states) {
+  const Turn& turn = system_.turns[duty.turn];
+  Candidates& candidates = system_.sites[site].candidates;
+  Bool is_first = true;
+  for (const Loop& loop : std::span{turn.machine().loops}.first(duty.loops)) {
+    is_first = is_first && loop.turns == 0;
+  }
+  Query asked = query({duty.turn, duty.loops, is_first, duty.is_reached}, established_);
+  std::vector<Lemma> open = candidates.of_progress();
+  // Enough to meet most kinds of state once.
+  const std::size_t tries = std::min<std::size_t>(16, states.size());
+  const std::int64_t end = meter_.work_done() + work_on_first_steps;
+  for (std::size_t i = 0; i < tries && (site == 0 || !open.empty()) && meter_.work_done() < end;
+       ++i) {
+    const State& state = states[i * states.size() / tries];
+    // It is large in any narrower type too.
+    Bool is_new = site == 0 && turn.events[0].call.move.packet_number == most_packet_number - 1;
+    for (const Lemma& lemma : open) {
+      is_new = is_new || !candidates.formula(lemma, duty.view);
+    }
+    const std::optional<Model> model = asked.find(
+        is_new && equal(turn.before.world, state.world) && equal(turn.before.memory, state.memory),
+        site == 0 ? Query::Reach::all : Query::Reach::near);
+    if (model) {
+      candidates.strike(sure_part_of(duty.view, *model, asked.loose_in(*model)));
+      std::erase_if(open, [&](const Lemma& lemma) {
+        return !model->holds(candidates.formula(lemma, duty.view).expr());
+      });
+    }
+  }
+}
+
 // A few candidates that the model breaks, where the question may assume them.
 Inference::Facts Inference::excluding(const Question& question, const Model& model,
                                       const Facts& taken, std::size_t most_a_site, Tier tier) {
@@ -214,6 +306,14 @@ Inference::Facts Inference::excluding(const Question& question, const Model& mod
   for (const auto& [site, is_reached, view] : system_.premises(question)) {
     if (!model.holds(is_reached.expr())) {
       continue;
+    }
+    for (const Fact& fact : given_) {
+      if (fact.first == site && !taken.contains(fact) && !model.holds(formula(fact, view).expr())) {
+        found.insert(fact);
+      }
+    }
+    if (!found.empty() && site == 0) {
+      return found;
     }
     // A loop's lemma that is false on entering it would rule this model out, but never be proved.
     const Site& where = system_.sites[site];
@@ -255,8 +355,10 @@ std::map<std::size_t, Inference::Fact> Inference::suppose(Query& asked, const Qu
 
 Inference::Reply Inference::search(const Question& question) {
   if (reachable_states_) {
-    strike_by_samples();
+    const std::vector<State> states = std::exchange(reachable_states_, {})();
+    strike_by_samples(states);
     settle_counters();
+    strike_by_first_steps(states);
     std::ranges::transform(system_.sites, std::back_inserter(sampled_), &Site::candidates);
   }
   std::erase_if(useful_,
@@ -268,6 +370,7 @@ Inference::Reply Inference::search(const Question& question) {
   // soon.
   std::size_t batch = 2;
   std::optional<Model> model;
+  std::int64_t work_at_last_lemma = meter_.work_done();
   for (Facts more = useful_;; batch += batch / 2) {
     supposed.merge(suppose(asked, question, more));
     taken.merge(more);
@@ -285,6 +388,12 @@ Inference::Reply Inference::search(const Question& question) {
     }
     batch = std::min<std::size_t>(batch, 16);
     more = excluding(question, *model, taken, batch, Tier::plain);
+    if (!more.empty()) {
+      work_at_last_lemma = meter_.work_done();
+    } else if (is_hasty_ && meter_.work_done() - work_at_last_lemma > work_on_facts) {
+      has_given_up_ = true;
+      return {.model = model, .is_sure = false};
+    }
     // A lemma that only stands in for a missing fact would have to be proved as well.
     if (asked.refine(*model,
                      more.empty() || batch > 4 ? Query::Reach::near : Query::Reach::usual)) {
@@ -293,9 +402,15 @@ Inference::Reply Inference::search(const Question& question) {
     if (more.empty()) {
       more = excluding_beyond_plain(question, *model, taken, batch);
     }
-    // The model will strike candidates about any field, so all of its arithmetic must be right.
-    if (more.empty() && !asked.refine(*model, Query::Reach::all)) {
-      return {.model = model};
+    if (!more.empty()) {
+      work_at_last_lemma = meter_.work_done();
+      continue;
+    }
+    // The model will strike candidates about any field, so all of its arithmetic had better be
+    // right. But to mend much that the question does not turn on costs more than it strikes.
+    std::vector<z3::expr> loose = asked.loose_in(*model);
+    if (loose.size() > most_facts_mended || !asked.refine(*model, Query::Reach::all)) {
+      return {.model = model, .loose = std::move(loose)};
     }
   }
   Reply reply;
@@ -328,13 +443,12 @@ std::optional<std::pair<Inference::Fact, std::string>> Inference::close(Facts& f
   for (std::deque<Fact> rest{facts.begin(), facts.end()}; !rest.empty(); rest.pop_front()) {
     const Fact fact = rest.front();
     Site& site = system_.sites[fact.first];
-    for (const Site::Duty& duty :
-         established_.contains(fact) ? std::span<const Site::Duty>{} : site.duties) {
+    for (const Site::Duty& duty : is_proved(fact) ? std::span<const Site::Duty>{} : site.duties) {
       const Question question{duty.turn, duty.loops, !formula(fact, duty.view), duty.is_reached};
       const Reply reply = ask(question);
       if (reply.model) {
         if (reply.is_sure) {
-          site.candidates.strike(sample_of(duty.view, *reply.model));
+          site.candidates.strike(sure_part_of(duty.view, *reply.model, reply.loose));
         }
         site.candidates.strike(fact.second);
         return std::pair{fact, story_of(setting_, system_.turns[duty.turn], *reply.model)};
@@ -363,8 +477,9 @@ std::optional<std::string> Inference::establish(const std::vector<Question>& que
     for (;;) {
       const Reply reply = ask(question);
       if (reply.model) {
-        return "no invariant was found that rules this out: " +
-               story_of(setting_, system_.turns[question.turn], *reply.model) + first_failure;
+        return fmt::format("no invariant was found that rules out {}: {}{}", question.words,
+                           story_of(setting_, system_.turns[question.turn], *reply.model),
+                           first_failure);
       }
       Facts facts = reply.needs;
       const auto failure = close(facts);
@@ -383,17 +498,25 @@ std::optional<std::string> Inference::establish(const std::vector<Question>& que
 
 std::optional<std::string> Inference::gap(std::string_view property, const Parameters& parameters) {
   const std::vector<Question> questions = system_.violations(property, parameters);
-  last_tier_ = Tier::conditional;
-  std::optional<std::string> failure = establish(questions);
-  if (!failure) {
-    return {};
-  }
-  // Once more with the slack lemmas, which brings back those that were struck for want of one.
   const auto swap_candidates = [&](std::vector<Candidates>& others) {
     for (std::size_t site = 0; site < others.size(); ++site) {
       std::swap(system_.sites[site].candidates, others[site]);
     }
   };
+  last_tier_ = Tier::conditional;
+  is_hasty_ = true;
+  std::optional<std::string> failure = establish(questions);
+  is_hasty_ = false;
+  if (failure && std::exchange(has_given_up_, false)) {
+    // Again, with those that were struck in haste.
+    std::vector<Candidates> unstruck = sampled_;
+    swap_candidates(unstruck);
+    failure = establish(questions);
+  }
+  if (!failure) {
+    return {};
+  }
+  // Once more with the slack lemmas, which brings back those that were struck for want of one.
   std::vector<Candidates> others = sampled_;
   swap_candidates(others);
   last_tier_ = Tier::slack;
@@ -457,7 +580,7 @@ std::vector<Obligation> Inference::obligations() {
       made.hypotheses.push_back({"The code", {{"It gets there.", duty.is_reached.expr()}}});
       made.goals.clear();
       for (const Fact& fact : established_) {
-        if (fact.first == site) {
+        if (fact.first == site && !given_.contains(fact)) {
           made.goals.push_back({words(fact), formula(fact, duty.view).expr()});
         }
       }

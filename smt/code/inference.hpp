@@ -14,10 +14,11 @@ namespace cubicheck::smt::code {
 class Inference final : public Invariant {
  public:
   // `reachable_states` strikes most candidates at once, and is called only if any are needed.
-  // `saved` has lines that `lines` once gave.
+  // `saved` has lines that `lines` once gave. So has `given`, whose lemmas between events are
+  // known to hold in every state of this setting, and are not checked.
   Inference(const Setting& setting, std::vector<Role> roles, Meter& meter,
             std::function<std::vector<State>()> reachable_states,
-            const std::vector<std::string>& saved);
+            const std::vector<std::string>& saved, const std::vector<std::string>& given);
 
   [[nodiscard]] std::optional<std::string> gap(std::string_view property,
                                                const Parameters& parameters) override;
@@ -39,8 +40,11 @@ class Inference final : public Invariant {
     std::optional<Model> model;
     // The model meets every candidate that the question may assume.
     bool is_sure = true;
+    // The stand-ins whose facts the model may break, none of which the question turns on.
+    std::vector<z3::expr> loose;
   };
 
+  [[nodiscard]] Facts named_in(const std::vector<std::string>& lines) const;
   void adopt(const std::vector<std::string>& saved);
   void settle_counters();
   // The most of them that hold, given each other.
@@ -64,8 +68,12 @@ class Inference final : public Invariant {
   [[nodiscard]] std::map<std::size_t, Fact> suppose(Query& asked, const Question& question,
                                                     const Facts& facts);
   [[nodiscard]] Query query(const Question& question, const Facts& facts);
-  void strike_by_samples();
+  void strike_by_samples(const std::vector<State>& states);
+  void strike_by_first_steps(const std::vector<State>& states);
+  void strike_by_first_step(std::size_t site, const Site::Duty& duty,
+                            const std::vector<State>& states);
 
+  [[nodiscard]] bool is_proved(const Fact& fact) const;
   [[nodiscard]] bool is_alive(const Fact& fact) const;
   [[nodiscard]] Bool formula(const Fact& fact, const View& view) const;
   [[nodiscard]] std::string words(const Fact& fact) const;
@@ -81,14 +89,19 @@ class Inference final : public Invariant {
   std::function<std::vector<State>()> reachable_states_;
   // They are preserved, given only each other.
   Facts established_;
+  // Another proof has shown these. They join the others only if they are needed.
+  Facts given_;
   // For a fixed set of lemmas, one query of a turn and its loops answers every question.
   std::map<std::pair<std::size_t, std::size_t>, Query> checks_;
   Facts checked_with_;
   // Some answer has needed them.
   Facts useful_;
   // By turn: the same for facts of arithmetic.
-  std::vector<std::set<std::size_t>> usual_facts_{turn_kinds.size()};
+  std::vector<std::set<std::size_t>> usual_facts_{system_.turns.size()};
   bool has_saved_ = false;
+  // It then gives up on a lemma whose arithmetic is slow.
+  bool is_hasty_ = false;
+  bool has_given_up_ = false;
   Tier last_tier_ = Tier::conditional;
   // The candidates of each site, as the samples left them.
   std::vector<Candidates> sampled_;

@@ -24,6 +24,14 @@ bool widen_by(const Turn& turn, Layout& layout, FieldsSeen& fields) {
       has_grown |= layout.own.widen(machine.arithmetic, fields, created, before, after, is_state);
     }
   }
+  const Pointer& table = turn.driver->table();
+  for (const Slot& slot : layout.shared.all()) {
+    const Wide within = slot.offset - table.offset.low;
+    if (table.object.is(slot.object) && within >= 0 &&
+        within < Wide{sizeof(cubicheck_controller)}) {
+      throw Refusal{"a change to the controller's table of functions"};
+    }
+  }
   // Through such a pointer, one connection could reach another, or an event that is over.
   for (const Slots* slots : {&layout.shared, &layout.own}) {
     for (const Slot& slot : slots->all()) {
@@ -59,11 +67,12 @@ void find_layout(Setting& setting) {
   FieldsSeen fields;
   for (bool has_grown = true; has_grown;) {
     has_grown = false;
-    for (const Turn::Kind kind : turn_kinds) {
-      has_grown |= widen_by(Turn{setting, kind}, layout, fields);
+    for (const Turn::Cause cause : causes_of_turns(setting)) {
+      has_grown |= widen_by(Turn{setting, cause}, layout, fields);
     }
   }
-  const Turn start{setting, Turn::Kind::start};
+  layout.has_narrow_window = Turn{setting, {Turn::Kind::end}}.has_narrow_window;
+  const Turn start{setting, {Turn::Kind::start}};
   for (const Slot& slot : layout.own.all()) {
     layout.names.push_back(name_for(slot, fields, layout.names));
     const Value first = slot.read(start.machine().arithmetic, start.machine().heap);

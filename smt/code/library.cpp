@@ -18,7 +18,7 @@ Library::Library(const Program& program, Machine::Mode mode) : machine(program, 
   for (const Operand& constructor : program.constructors) {
     machine.call(machine.arithmetic.constant(constructor), {});
   }
-  const Pointer table = only_pointer(machine.call(machine.arithmetic.constant(program.entry), {}));
+  table = only_pointer(machine.call(machine.arithmetic.constant(program.entry), {}));
   const Integer version = word(table, offsetof(cubicheck_controller, abi_version), 32);
   const Integer bits = word(table, offsetof(cubicheck_controller, features), 32);
   if (!table.is_constant() || !version.is_constant() || !bits.is_constant() ||
@@ -41,6 +41,13 @@ Pointer Library::lend(std::size_t size, const std::vector<Member>& members) {
   return Pointer::to(id);
 }
 
+// The host keeps some members from one call to the next, so a write to one would outlast the call.
+Pointer Library::lend_constant(std::size_t size, const std::vector<Member>& members) {
+  Pointer lent = lend(size, members);
+  machine.heap.change(lent.objects()[0]).is_constant = true;
+  return lent;
+}
+
 Integer Library::word(const Pointer& base, std::size_t offset, int bits) {
   const Value value =
       machine.load(base.plus(static_cast<Wide>(offset)), {Type::Kind::integer, bits});
@@ -53,7 +60,7 @@ Value Library::pointer(const Pointer& base, std::size_t offset) {
 
 void Library::create(const std::vector<Member>& connection) {
   machine.forget_allocations();
-  const Pointer lent = lend(sizeof(cubicheck_connection), connection);
+  const Pointer lent = lend_constant(sizeof(cubicheck_connection), connection);
   machine.may_allocate = true;
   self_ = only_pointer(machine.call(create_, {lent}));
   machine.may_allocate = false;
@@ -61,32 +68,84 @@ void Library::create(const std::vector<Member>& connection) {
 }
 
 void Library::on_event(const std::vector<Member>& event, const Integer& condition) {
-  const Pointer lent = lend(sizeof(cubicheck_event), event);
+  const Pointer lent = lend_constant(sizeof(cubicheck_event), event);
   machine.call(on_event_, {self_, lent}, condition);
   machine.heap.remove(lent.objects()[0]);
 }
 
 Shown Library::observe(std::span<const std::string> variable_names) {
-  const Integer unset = Integer::of(CUBICHECK_UNSET);
-  const Pointer table = lend(sizeof(cubicheck_variable) * CUBICHECK_MAX_VARIABLES, {});
-  const Pointer state =
-      lend(sizeof(cubicheck_state), {{offsetof(cubicheck_state, cwnd), unset},
-                                     {offsetof(cubicheck_state, ssthresh), unset},
-                                     {offsetof(cubicheck_state, recovery_start), unset},
-                                     {offsetof(cubicheck_state, can_send), unset},
-                                     {offsetof(cubicheck_state, variables), table},
-                                     {offsetof(cubicheck_state, variable_count), Integer{}}});
+  const Pointer rows = lend(sizeof(cubicheck_variable) * CUBICHECK_MAX_VARIABLES, {});
+  std::vector<Member> members;
+  for (std::size_t offset = 0; offset < sizeof(cubicheck_state); offset += sizeof(std::int64_t)) {
+    members.push_back({offset, Integer::of(CUBICHECK_UNSET)});
+  }
+  members.insert(members.end(), {{offsetof(cubicheck_state, variables), rows},
+                                 {offsetof(cubicheck_state, variable_count), Integer{}}});
+  const Pointer state = lend(sizeof(cubicheck_state), members);
   machine.call(observe_, {self_, state});
+  check_answer(state, rows);
   Shown shown{word(state, offsetof(cubicheck_state, cwnd)),
               word(state, offsetof(cubicheck_state, ssthresh)),
               word(state, offsetof(cubicheck_state, recovery_start)),
               word(state, offsetof(cubicheck_state, can_send))};
   for (const std::string& name : variable_names) {
-    shown.variables.push_back(variable(state, table, name));
+    shown.variables.push_back(variable(state, rows, name));
   }
   machine.heap.remove(state.objects()[0]);
-  machine.heap.remove(table.objects()[0]);
+  machine.heap.remove(rows.objects()[0]);
   return shown;
+}
+
+Integer Library::rows_shown(const Pointer& state) {
+  return lesser(machine.arithmetic.integers().wrapped(
+                    word(state, offsetof(cubicheck_state, variable_count)), false),
+                Integer::of(CUBICHECK_MAX_VARIABLES));
+}
+
+// The answers at which the host gives up on a controller, or which crash the host itself.
+void Library::check_answer(const Pointer& state, const Pointer& rows) {
+  const auto shows = [&](std::uint32_t bit) { return abi_version > 1 && (features & bit) != 0; };
+  const auto is_unset = [](const Integer& x) { return is_equal(x, Integer::of(CUBICHECK_UNSET)); };
+  machine.risk(is_unset(word(state, offsetof(cubicheck_state, cwnd))),
+               "an observe that leaves cwnd unset", true);
+  if (shows(CUBICHECK_SHOWS_PHASE)) {
+    const Integer phase = word(state, offsetof(cubicheck_state, phase));
+    machine.risk(both(negation(is_unset(phase)),
+                      either(is_less(phase, {}), is_less(Integer::of(CUBICHECK_PROBE_RTT), phase))),
+                 "an observe that shows an unknown phase", true);
+  }
+  const Integer count = shows(CUBICHECK_SHOWS_VARIABLES) ? rows_shown(state) : Integer{};
+  for (Wide i = 0; i < count.high; ++i) {
+    const Pointer row = rows.plus(i * static_cast<Wide>(sizeof(cubicheck_variable)));
+    for (const std::size_t member :
+         {offsetof(cubicheck_variable, name), offsetof(cubicheck_variable, text)}) {
+      const auto text = std::get<Pointer>(pointer(row, member));
+      const Integer is_null = both(is_equal(text.object, {}), is_equal(text.offset, {}));
+      machine.risk(both(both(is_less(Integer::of(i), count), negation(is_null)), lacks_end(text)),
+                   "an observe that shows a string which is gone or has no end");
+    }
+  }
+}
+
+// That the host may read past its object, or that there is none.
+Integer Library::lacks_end(const Pointer& text) {
+  Integer is_bad = machine.lacks(text, 1);
+  for (const ObjectId id : text.objects()) {
+    const Object* object = machine.heap.find(id);
+    // From the end, where a string nearly always has its zero.
+    Integer has_end = Integer::of(0, 1);
+    for (Wide at = object != nullptr ? object->size.low : 0;
+         --at >= std::max<Wide>(text.offset.low, 0) && !has_end.is(1);) {
+      const Value byte =
+          object->read(machine.arithmetic, static_cast<std::int64_t>(at), {Type::Kind::integer, 8});
+      const Integer is_zero =
+          machine.arithmetic.integers().equals(std::get<Integer>(byte), Integer::of(0, 8));
+      has_end = either(has_end, both(both(is_zero, negation(byte.unset.condition())),
+                                     negation(is_less(Integer::of(at), text.offset))));
+    }
+    is_bad = either(is_bad, both(is_equal(text.object, Integer::of(id)), negation(has_end)));
+  }
+  return is_bad;
 }
 
 // Whatever is not surely another text may be this one.
@@ -111,12 +170,11 @@ Integer Library::is_text(const Pointer& text, const std::string& wanted) {
   return matches;
 }
 
-Integer Library::variable(const Pointer& state, const Pointer& table, const std::string& name) {
-  const Integer count = machine.arithmetic.integers().wrapped(
-      word(state, offsetof(cubicheck_state, variable_count)), false);
+Integer Library::variable(const Pointer& state, const Pointer& rows, const std::string& name) {
+  const Integer count = rows_shown(state);
   Integer greatest = Integer::of(CUBICHECK_UNSET);
-  for (Wide i = 0; i < std::min<Wide>(count.high, CUBICHECK_MAX_VARIABLES); ++i) {
-    const Pointer row = table.plus(i * static_cast<Wide>(sizeof(cubicheck_variable)));
+  for (Wide i = 0; i < count.high; ++i) {
+    const Pointer row = rows.plus(i * static_cast<Wide>(sizeof(cubicheck_variable)));
     const auto named = std::get<Pointer>(pointer(row, offsetof(cubicheck_variable, name)));
     const auto text = std::get<Pointer>(pointer(row, offsetof(cubicheck_variable, text)));
     const Integer is_number = negation(is_less(Integer::of(null_object), text.object));

@@ -38,16 +38,22 @@ class Library {
   [[nodiscard]] bool is_state(ObjectId id) const { return machine.is_allocation(id); }
 
   Machine machine;
+  // The host reads it again at every call.
+  Pointer table;
   std::uint32_t abi_version = 0;
   std::uint32_t features = 0;
 
  private:
   [[nodiscard]] Pointer lend(std::size_t size, const std::vector<Member>& members);
+  [[nodiscard]] Pointer lend_constant(std::size_t size, const std::vector<Member>& members);
+  [[nodiscard]] Integer rows_shown(const Pointer& state);
   [[nodiscard]] Integer word(const Pointer& base, std::size_t offset, int bits = 64);
   [[nodiscard]] Value pointer(const Pointer& base, std::size_t offset);
+  [[nodiscard]] Integer lacks_end(const Pointer& text);
   [[nodiscard]] Integer is_text(const Pointer& text, const std::string& wanted);
-  [[nodiscard]] Integer variable(const Pointer& state, const Pointer& table,
+  [[nodiscard]] Integer variable(const Pointer& state, const Pointer& rows,
                                  const std::string& name);
+  void check_answer(const Pointer& state, const Pointer& rows);
 
   Value create_;
   Value on_event_;

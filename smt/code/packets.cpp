@@ -10,7 +10,7 @@ Bool PacketList::is_consistent() const {
   const Int count = count_.value();
   const Int ends = oldest_.bytes.value() + newest_.bytes.value();
   const auto fits = [&](const Entry& end) {
-    return end.number.value() >= 0 && end.bytes.value() >= 1 && end.bytes.value() <= mss_;
+    return end.number.value() >= 0 && end.bytes.value() >= 1 && end.bytes.value() <= largest_;
   };
   const Bool is_one = oldest_.number.value() == newest_.number.value() &&
                       oldest_.sent_at.value() == newest_.sent_at.value() &&
@@ -19,7 +19,7 @@ Bool PacketList::is_consistent() const {
   const Bool are_several = oldest_.number.value() + count - 1 <= newest_.number.value() &&
                            oldest_.sent_at.value() <= newest_.sent_at.value() &&
                            ends + count - 2 <= total_bytes_ &&
-                           total_bytes_ <= ends + (count - 2) * 65'527;
+                           total_bytes_ <= ends + (count - 2) * most_packet_bytes;
   return count >= 1 && fits(oldest_) && fits(newest_) &&
          Symbolic::select(count == 1, is_one, are_several);
 }
@@ -38,7 +38,7 @@ std::array<Int, 4> PacketList::at(Arithmetic& arithmetic, const Int& index) cons
   const Int count = count_.value();
   const Bool is_within = number >= oldest_.number.value() + index &&
                          number <= newest_.number.value() && sent_at >= oldest_.sent_at.value() &&
-                         sent_at <= newest_.sent_at.value() && bytes >= 1 && bytes <= mss_ &&
+                         sent_at <= newest_.sent_at.value() && bytes >= 1 && bytes <= largest_ &&
                          before >= index && before + bytes <= total_bytes_;
   const Bool facts = is_within && (index != 0 || (is(oldest_) && before == 0)) &&
                      (index != count - 1 || (is(newest_) && before + bytes == total_bytes_));

@@ -4,8 +4,13 @@
 
 namespace cubicheck::smt::code {
 
-// No proof of a user's code covers a window or a flight beyond this: a terabyte.
+// No proof of a user's code covers a flight beyond this, or a window that has grown past it: a
+// terabyte.
 inline constexpr std::int64_t most_bytes = std::int64_t{1} << 40;
+// Of one event, so that an `int` can count them.
+inline constexpr std::int64_t most_packets = (std::int64_t{1} << 31) - 1;
+// No IP packet has more, and no trace may.
+inline constexpr std::int64_t most_packet_bytes = 65'535;
 inline constexpr std::int64_t most_packet_number = (std::int64_t{1} << 62) - 1;
 
 // The packets of an event, however many. The two ends are named, and any other is an unknown
@@ -19,12 +24,12 @@ class PacketList {
   };
 
   // With a count of 0, the rest means nothing.
-  PacketList(Integer count, Entry oldest, Entry newest, const Int& total_bytes, const Int& mss)
+  PacketList(Integer count, Entry oldest, Entry newest, const Int& total_bytes, const Int& largest)
       : count_(std::move(count)),
         oldest_(std::move(oldest)),
         newest_(std::move(newest)),
         total_bytes_(total_bytes),
-        mss_(mss) {}
+        largest_(largest) {}
 
   [[nodiscard]] const Integer& count() const { return count_; }
   [[nodiscard]] const Entry& oldest() const { return oldest_; }
@@ -45,7 +50,8 @@ class PacketList {
   Entry oldest_;
   Entry newest_;
   Int total_bytes_;
-  Int mss_;
+  // No packet has more bytes.
+  Int largest_;
   std::string name_ = TermScope::fresh_name("packets");
 };
 

@@ -60,14 +60,15 @@ void Query::find_near_facts() {
   }
 }
 
-std::optional<Model> Query::find(const Bool& formula, Reach reach) {
+std::optional<Model> Query::find(const Bool& formula, Reach reach, const Bool& in_passing) {
   // Not before now, as the last question may have ended in an exception.
   if (asked_) {
     z3::expr is_over = !switches_[static_cast<int>(*asked_)];
     switches_.set(*asked_, is_over);
     add(is_over);
   }
-  asked_ = static_cast<unsigned>(suppose(formula));
+  reached_.collect(formula.expr());
+  asked_ = static_cast<unsigned>(add_switched((formula && in_passing).expr()));
   std::optional<Model> model = solve();
   while (model && refine(*model, reach)) {
     model = solve();
@@ -96,12 +97,23 @@ bool Query::refine(const Model& model, Reach reach) {
              return is_wanted(near.first, near.second) && add_if_broken(near.second);
            }) > 0;
   };
-  bool has_refined = add_near([&](int /*distance*/, std::size_t i) { return usual_.contains(i); });
+  bool has_refined = add_near(
+      [&](int /*distance*/, std::size_t i) { return usual_.contains(i) || facts_[i].is_rough; });
   const int farthest = reach != Reach::usual && !near_.empty() ? near_.rbegin()->first : 0;
   for (int most = 1; !has_refined && most <= farthest; ++most) {
     has_refined = add_near([&](int distance, std::size_t /*i*/) { return distance == most; });
   }
   return has_refined || (reach == Reach::all && std::erase_if(far_, add_if_broken) > 0);
+}
+
+std::vector<z3::expr> Query::loose_in(const Model& model) const {
+  std::vector<z3::expr> loose;
+  for (const StandIns::Fact& fact : facts_) {
+    if (fact.subject && !model.holds(fact.claim.formula)) {
+      loose.push_back(*fact.subject);
+    }
+  }
+  return loose;
 }
 
 bool Query::needed(std::size_t supposition) const {

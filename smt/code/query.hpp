@@ -16,19 +16,24 @@ class Query {
   Query(Meter& meter, Relaxation& relaxation, const std::vector<Claim>& hypotheses,
         const std::vector<StandIns::Fact>& facts, std::set<std::size_t>& usual);
 
+  // It holds too, but the facts that only it bears on are not near.
+  void assume_in_passing(const Bool& formula) { add(formula.expr()); }
   // Returns a number by which to ask whether it was needed.
   std::size_t suppose(const Bool& formula);
   // A model of all that has been added. Throws Undecided.
   [[nodiscard]] std::optional<Model> solve();
 
-  // Which facts to look among: those that have been needed before, those that bear on the
-  // question, or all.
+  // Which facts to look among: the rough ones and those that have been needed before, those that
+  // bear on the question, or all.
   enum class Reach : std::uint8_t { usual, near, all };
   // Adds the nearest that the model breaks. False if it adds none.
   bool refine(const Model& model, Reach reach);
+  // The stand-ins of the facts that the model breaks.
+  [[nodiscard]] std::vector<z3::expr> loose_in(const Model& model) const;
   // A model that meets this too, and those facts. Afterwards it can be asked something else, and
   // has what it learnt.
-  [[nodiscard]] std::optional<Model> find(const Bool& formula, Reach reach);
+  [[nodiscard]] std::optional<Model> find(const Bool& formula, Reach reach,
+                                          const Bool& in_passing = true);
 
   // Once there is no model.
   [[nodiscard]] bool needed(std::size_t supposition) const;

@@ -18,7 +18,8 @@ void RoleFinder::note(long double value, const Event& event, PacketNumber next_n
   using Unit = std::pair<std::int64_t, std::int64_t>;
   for (const auto& [units, microseconds] :
        {Unit{1, 1}, Unit{1'000, 1}, Unit{1, 1'000}, Unit{1, 1'000'000}, Unit{1, tick_us_}}) {
-    for (const Time time : {event.now, event.packets.back().sent_at}) {
+    for (const Time time :
+         {event.now, event.packets.empty() ? event.now : event.packets.back().sent_at}) {
       const Wide offset = static_cast<Wide>(value) - Wide{time.value} * units / microseconds;
       explained_[{units, microseconds, offset}].insert(std::floor(value));
     }

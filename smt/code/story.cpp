@@ -68,10 +68,13 @@ std::string story_of(const Setting& setting, const Turn& turn, const Model& mode
   const auto hazard = std::ranges::find_if(
       hazards, [&](const Hazard& one) { return model.holds(one.happens.expr()); });
   if (hazard != hazards.end()) {
-    effect = "reaches " + hazard->words;
+    // What it does to the state after undefined behaviour means nothing.
+    effect =
+        (hazard->is_fatal && !changes.empty() ? effect + " and " : "") + "reaches " + hazard->words;
   }
-  const Symbolic::Time& now = turn.events.empty() ? turn.before.world.path.now : turn.last.now;
-  state.push_back("packets of " + value_in(model, turn.before.world.connection.mss.value.expr()));
+  const Symbolic::Time& now =
+      turn.events.empty() ? turn.before.world.path.now : turn.events[0].call.move.now;
+  state.push_back("packets of " + value_in(model, turn.before.world.mss().value.expr()));
   return fmt::format("{} at {} us {}, {} {}", turn.words(model), value_in(model, now.value.expr()),
                      effect, turn.kind == Turn::Kind::start ? "with" : "from",
                      fmt::join(state, ", "));

@@ -1,67 +1,81 @@
 #include "smt/code/subject.hpp"
 
-#include <fmt/format.h>
-
-#include <bit>
-
-#include "smt/code/layout.hpp"
-#include "smt/survey.hpp"
+#include "smt/code/invariants.hpp"
 
 namespace cubicheck::smt::code {
+namespace {
+
+Features features_of(const Native& native) {
+  const std::unique_ptr<Controller> plain = native.adapt(native.table);
+  plain->start({});
+  return plain->features();
+}
+
+}  // namespace
 
 CodeSubject::CodeSubject(std::string name, const Program& program, const Native& native,
                          const Criteria& criteria, std::vector<std::string> saved_invariant)
     : name_(std::move(name)),
       twin_(program, native, criteria.design.never_future),
-      setting_{program, criteria},
+      orderly_({program, criteria, features_of(native), Scope::orderly}),
       saved_invariant_(std::move(saved_invariant)) {
-  const std::unique_ptr<Controller> plain = native.adapt(native.table);
-  plain->start({});
-  setting_.features = plain->features();
-  find_layout(setting_);
-  role_finders_.resize(any_memory("any").size(), RoleFinder{criteria.parameters.tick_us});
-  last_values_.resize(role_finders_.size());
+  if (std::ranges::none_of(criteria.properties, covers_every_event, &Property::name)) {
+    return;
+  }
+  try {
+    whole_.emplace(Setting{program, criteria, orderly_.setting().features, Scope::every_event});
+  } catch (const Refusal& refusal) {
+    refusal_ = refusal.what();
+  }
 }
 
-std::vector<std::string> CodeSubject::assumptions() const {
-  std::vector<std::string> all{
-      assumption_on_sizes, assumption_on_frames,
-      "The library does what its IR says, as it did on sampled runs: signed overflow wraps, "
-      "allocation "
-      "succeeds, no other thread writes a global during a call, and each call returns.",
-      "A run ends at its first crash, which is for never-crashes to rule out."};
-  if (!setting_.program.assumption.empty()) {
-    all.push_back(setting_.program.assumption);
+Study& CodeSubject::study(Scope scope) {
+  if (scope == Scope::every_event && !whole_) {
+    throw Undecided{"proofs do not model " + refusal_};
   }
-  std::vector<std::string_view> left_out;
-  for (const KindOfEvent& kind : event_kinds) {
-    if (!is_of_version_1(kind.kind) && takes(setting_.features, kind.kind)) {
-      left_out.push_back(kind.name);
-    }
-  }
-  if (!left_out.empty()) {
-    all.push_back(fmt::format("None of these events comes, though the controller takes them: {}.",
-                              fmt::join(left_out, ", ")));
+  return scope == Scope::orderly ? orderly_ : *whole_;
+}
+
+std::vector<std::string> CodeSubject::assumptions(std::string_view property,
+                                                  const Narrowing& /*world*/) const {
+  const Setting& setting = (covers_every_event(property) ? whole_.value() : orderly_).setting();
+  std::vector<std::string> all = words_of_turns(setting);
+  all.insert(
+      all.end(),
+      {"The library is a build of this IR, allocation succeeds, and no other thread writes a "
+       "global during a call. Other compiler flags are left out.",
+       "Loops are not shown to end: a call that hangs is left out. So is what follows an "
+       "abort or a panic, which is for never-crashes to rule out."});
+  if (!setting.program.assumption.empty()) {
+    all.push_back(setting.program.assumption);
   }
   return all;
 }
 
 std::unique_ptr<Invariant> CodeSubject::invariant(const Criteria& /*criteria*/, Meter& meter,
                                                   Survey& survey) {
-  survey.begin();
-  std::vector<Role> roles;
-  std::ranges::transform(role_finders_, std::back_inserter(roles), &RoleFinder::role);
-  const auto reachable_states = [this, &survey] {
-    survey.finish();
-    return std::move(samples_);
-  };
-  return std::make_unique<Inference>(setting_, roles, meter, reachable_states, saved_invariant_);
+  return std::make_unique<Invariants>([this](Scope scope) -> Study& { return study(scope); }, meter,
+                                      survey, saved_invariant_);
+}
+
+// A user's code is slow to run, and the candidates that samples strike are about pairs of fields.
+// A hundred runs have a few of each initial window.
+int CodeSubject::runs_worth_sampling() const {
+  const std::size_t fields = orderly_.setting().layout.names.size();
+  return static_cast<int>(std::clamp<std::size_t>(fields * fields, 16, 100));
+}
+
+// With no study of them, the other events could only run into what was refused.
+Features CodeSubject::features() const {
+  const Features all = orderly_.setting().features;
+  return whole_ ? all : all & (feature::clock | feature::sender_state);
 }
 
 // One packet of any kind, as the search for a trace needs it.
 Answer CodeSubject::step(const World<Symbolic>& world, const Memory& memory,
                          const Move<Symbolic>& move, const Move<Symbolic>& last) const {
-  Driver driver{setting_, Machine::Mode::bounded, world.connection};
+  const Setting& setting = orderly_.setting();
+  Driver driver{setting, Machine::Mode::bounded, world.connection};
   driver.resume(memory);
   const auto list_of = [&](const Move<Symbolic>& one, const Bool& is_there) {
     const PacketList::Entry packet = driver.packet(one.packet_number, one.sent_at, one.bytes);
@@ -71,7 +85,7 @@ Answer CodeSubject::step(const World<Symbolic>& world, const Memory& memory,
   const auto kind_if = [](const Bool& condition, int kind, const Integer& other) {
     return select(Integer::from_truth(condition), Integer::of(kind), other);
   };
-  const Bool takes_frames = setting_.has(feature::frames);
+  const Bool takes_frames = setting.has(feature::frames);
   const Integer ack = kind_if(takes_frames, CUBICHECK_FRAME, Integer::of(CUBICHECK_ACK));
   Call call{
       .is_made = !(takes_frames && move.is_loss && !move.by_timer),
@@ -81,9 +95,14 @@ Answer CodeSubject::step(const World<Symbolic>& world, const Memory& memory,
       .lost = list_of(last, takes_frames && world.path.ack_is_due),
       .prior = world.settled,
       .bytes_in_flight = world.path.after(move).bytes_in_flight,
-      .smoothed_rtt = Symbolic::max(move.latest_rtt.value, Int{1}),
-      .is_app_limited = !move.is_send};
+      .mss = world.connection.mss,
+      .smoothed_rtt = Symbolic::max(move.latest_rtt.value, Int{1})};
   call.prior.bytes_in_flight += Symbolic::select(world.path.ack_is_due, last.bytes, {});
+  const Observation<Symbolic>& seen = call.prior.seen;
+  call.is_cwnd_limited = Symbolic::select(seen.can_send.is_set, seen.can_send.value,
+                                          seen.cwnd - call.prior.bytes_in_flight) < call.mss;
+  // As the adapter works it out for a trace that does not say.
+  call.is_app_limited = !call.is_cwnd_limited && (!move.is_send || move.now > world.path.now);
   driver.deliver(call);
   Answer answer = driver.answer();
 
@@ -103,57 +122,19 @@ Answer CodeSubject::step(const World<Symbolic>& world, const Memory& memory,
   return answer;
 }
 
-Memory CodeSubject::controller_memory() const {
-  Machine& machine = twin_.library().machine;
-  return memory_in(setting_, machine.arithmetic, machine.heap, twin_.shown().variables);
-}
-
-std::vector<long double> CodeSubject::cell_values() const {
-  Machine& machine = twin_.library().machine;
-  std::vector<long double> values;
-  for (const Slot& slot : setting_.layout.own.all()) {
-    const Value value = slot.read(machine.arithmetic, machine.heap);
-    if (const auto* integer = std::get_if<Integer>(&value)) {
-      values.push_back(static_cast<long double>(integer->low));
-    } else if (const auto* real = std::get_if<Float>(&value)) {
-      values.insert(values.end(), {real->constant, 0});
-    }
-  }
-  values.resize(last_values_.size());
-  return values;
-}
-
 void CodeSubject::note_start(const World<Concrete>& world) {
-  if (++samples_of_kind_[{}] % 4 == 0) {
-    samples_.push_back({constant_of<World<Symbolic>>(world), controller_memory()});
+  orderly_.note_start(world, twin_);
+  if (whole_) {
+    whole_->note_start(world, twin_);
   }
 }
 
-void CodeSubject::note_sample(const World<Concrete>& world, const Event& event) {
-  const std::vector<long double> values = cell_values();
-  const EscapesMinimum<Concrete>& escape = world.monitors.escape;
-  std::vector<bool> kind{event.kind == EventKind::send,
-                         event.by_timer,
-                         world.monitors.boundary.timer_has_fired,
-                         world.settled.is_idle(),
-                         world.settled.window_is_full(),
-                         world.recovery.is_open,
-                         world.recovery.stale_before > Time{},
-                         world.settled.seen.cwnd <= world.connection.minimum_window(),
-                         escape.counting,
-                         escape.stalled > Bytes{}};
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    kind.push_back(values[i] != last_values_[i]);
-    if (kind.back()) {
-      role_finders_[i].note(values[i], event, world.path.next_number);
-    }
+void CodeSubject::note_sample(const World<Concrete>& world, const Event& event, bool is_plain) {
+  if (is_plain) {
+    orderly_.note_sample(world, event, twin_);
   }
-  last_values_ = values;
-  // The first, the second, the fourth and so on, so that later runs have their say too.
-  const auto count = static_cast<unsigned>(++samples_of_kind_[kind]);
-  if ((std::has_single_bit(count) || count % 64 == 0) &&
-      world.settled.seen.cwnd.value <= most_bytes) {
-    samples_.push_back({constant_of<World<Symbolic>>(world), controller_memory()});
+  if (whole_) {
+    whole_->note_sample(world, event, twin_);
   }
 }
 

@@ -5,9 +5,10 @@
 namespace cubicheck::smt::code {
 
 System::System(const Setting& setting, const Viewer& viewer) {
-  for (const Turn::Kind kind : turn_kinds) {
+  for (const Turn::Cause cause : causes_of_turns(setting)) {
+    const Turn::Kind kind = cause.kind;
     const std::size_t index = turns.size();
-    const Turn& turn = turns.emplace_back(setting, kind);
+    const Turn& turn = turns.emplace_back(setting, cause);
     const View after = viewer.of(turn.after);
     premises_.emplace_back();
     if (kind == Turn::Kind::start) {
@@ -95,6 +96,16 @@ std::vector<Question> System::violations(std::string_view property,
     add_events(
         turn, [&](const auto& next) { return next.outcome(property, parameters).is_violation(); },
         questions);
+  }
+  // The monitors take a window that has wrapped for a large one, but it has gone through its floor.
+  const std::size_t known = questions.size();
+  for (std::size_t turn = 0; turn < turns.size() && property == MinimumWindow<Concrete>::name;
+       ++turn) {
+    add_events(
+        turn, [](const auto& next) { return next.has_wrapped; }, questions);
+  }
+  for (Question& question : std::span{questions}.subspan(known)) {
+    question.words = "a window that is negative, or has wrapped to far more than growth explains";
   }
   return questions;
 }

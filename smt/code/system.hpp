@@ -14,6 +14,8 @@ struct Question {
   Bool is_bad;
   // That the run gets there unharmed. The arithmetic on the way seldom matters.
   Bool is_reached = true;
+  // What is bad, if that is not the property itself.
+  std::string_view words = "this";
 
   [[nodiscard]] Bool formula() const { return is_reached && is_bad; }
 };

@@ -7,16 +7,53 @@
 namespace cubicheck::smt::code {
 namespace {
 
+constexpr const char* of_growth =
+    "A flight of over a terabyte and an event of over 2^31 packets are left out. So is what "
+    "follows "
+    "once ordinary growth has taken the window past a terabyte, or after a leap, past 2^56 bytes.";
+constexpr const char* of_frames =
+    "An ACK brings at most a mark, one loss and persistent congestion, in that order. A least RTT "
+    "that is over the latest is left out.";
+constexpr const char* of_order =
+    "Proofs of growth and cuts leave out packets of over the full size, a loss before any later "
+    "packet is acknowledged, and a sender that is blocked with room or out of data without";
+constexpr const char* of_minimum = "An initial window under the design's minimum is left out.";
+constexpr const char* of_rising_mss = "Packets never get smaller, as the profile's [world] says.";
+
+// Some code grows its window by quotients of which no lemma says more than that they are under
+// 2^55. All windows up to twice that are covered, however they come about. Even so they must stop
+// growing somewhere, or any counter of 64 bits would wrap in the end.
+constexpr std::int64_t highest_leap = std::int64_t{1} << 55;
+constexpr std::int64_t highest_window = 2 * highest_leap;
+
+// Monitors judge no connection that starts under this many packets.
+std::int64_t least_initial_packets(const Setting& setting) {
+  constexpr std::int64_t usual_initial_packets = 10;
+  return std::min(setting.criteria.parameters.minimum_packets, usual_initial_packets);
+}
+
 class TurnMaker {
   using N = Symbolic;
   using List = std::shared_ptr<const PacketList>;
 
  public:
-  TurnMaker(const Setting& setting, Turn& turn) : setting_(setting), turn_(turn) {}
+  TurnMaker(const Setting& setting, Turn& turn) : setting_(setting), turn_(turn) {
+    const auto add = [&](const char* words, const Bool& holds) { assume(words, holds); };
+    for_each_assumption(connection_, add);
+    // A send at the start is within any narrowing, unless the connection is not.
+    for_each_assumption(narrowing_, connection_, Move<N>{.is_send = true, .now = connection_.start},
+                        add);
+    assume(of_minimum,
+           connection_.initial_window >= connection_.mss * least_initial_packets(setting));
+    assume(of_growth, connection_.initial_window <= most_);
+    assume(assumption::of_time,
+           connection_.start >= N::Time{} && connection_.start <= N::Time{max_time.value});
+  }
 
   void start() {
     const Answer first = driver_.answer();
     world_ = initial_world(connection_, first.seen);
+    world_.has_leapt = first.window < 0 || first.window > highest_leap;
     turn_.before = turn_.after = {world_, first.memory};
     note_loops({});
   }
@@ -24,72 +61,134 @@ class TurnMaker {
   void resume() {
     const Memory memory = unknown_memory(setting_, "before");
     const Answer shown = driver_.resume(memory);
-    // `observe` changes nothing, so the monitors have seen just what it shows now.
     Path<N>& path = world_.path;
-    world_.settled = {path.now, path.bytes_in_flight, path.oldest_sent_at, world_.settled.blocked,
+    // An event that is no send, ACK or loss leaves the monitors' clock where a pause began.
+    const N::Time since = takes_others() ? world_.settled.now : path.now;
+    // `observe` changes nothing, so the monitors have seen just what it shows now.
+    world_.settled = {since, path.bytes_in_flight, path.oldest_sent_at, world_.settled.blocked,
                       shown.seen};
     path.within_ack = path.ack_is_due = world_.recovery.frame.goes_on = false;
     turn_.before = turn_.after = {world_, shown.memory};
     prior_ = world_.settled;
-    const N::Bytes room = N::select(shown.seen.can_send.is_set, shown.seen.can_send.value,
-                                    shown.seen.cwnd - path.bytes_in_flight);
-    assume(assumption_on_sizes,
-           shown.seen.cwnd <= most_ && path.bytes_in_flight <= most_ && path.next_number >= 0);
-    assume(assumption_on_frames, !prior_.blocked || room < connection_.mss);
+    window_ = shown.window;
+    turn_.has_narrow_window = shown.has_narrow_window;
+
+    // The first is all that is assumed of the controller. The rest is true of any world.
+    assume(of_growth, world_.largest <= most_ &&
+                          (world_.has_leapt || (window_ >= 0 && window_ <= highest_window)));
+    assume(of_growth, world_.largest >= connection_.initial_window &&
+                          world_.largest >= path.bytes_in_flight &&
+                          path.bytes_in_flight >= N::Bytes{} && path.next_number >= 0);
+    assume(assumption::of_time, connection_.start <= path.oldest_sent_at &&
+                                    path.oldest_sent_at <= path.now && path.last_sent <= path.now &&
+                                    since <= path.now && (since == path.now || prior_.is_idle()));
+    assume(assumption::of_sizes, is_usual_mss<N>(world_.mss()));
+    const auto add = [&](const char* words, const Bool& holds) { assume(words, holds); };
+    for_each_assumption(narrowing_, connection_,
+                        Move<N>{.is_send = true, .now = path.now, .new_mss = path.new_mss}, add);
+    if (setting_.is_orderly()) {
+      assume(of_order, !prior_.blocked || room() < world_.mss());
+    }
   }
 
-  void send() {
-    Move<N>& move = turn_.last = move_of("send", true, false);
+  // Of a packet that counts as in flight, or not.
+  void send(EventKind kind) {
+    Move<N> move = move_of("send", kind);
+    const auto bytes = unknown<N::Bytes>("send.bytes");
+    move.bytes = N::select(move.is_send, bytes, {});
+    move.sent_at = move.now;
     assume_of(move, true);
-    assume(assumption_on_sizes, move.packet_number >= world_.path.next_number &&
-                                    move.packet_number <= most_packet_number &&
-                                    move.sent_at == move.now &&
-                                    world_.path.bytes_in_flight + move.bytes <= most_);
-    const PacketList::Entry packet = driver_.packet(move.packet_number, move.now, move.bytes);
-    play(call_of(CUBICHECK_SEND, move, one(packet)));
+    assume(assumption::of_events, move.packet_number >= world_.path.next_number &&
+                                      move.packet_number <= most_packet_number &&
+                                      bytes > N::Bytes{} && bytes.value <= largest_packet());
+    assume(of_growth, world_.path.bytes_in_flight + move.bytes <= most_);
+    play(kind, call_of(kind, move, one(driver_.packet(move.packet_number, move.now, bytes))));
   }
 
+  // RFC 9002 §B.8 looks for persistent congestion at a timer's loss too. No frame carries that, so
+  // it is a call of its own for every controller.
   void timer() {
-    Move<N>& move = turn_.last = move_of("loss", false, true);
+    Move<N> move = move_of("loss", EventKind::loss);
     move.by_timer = true;
+    move.is_long = Bool::variable("loss.is_long");
     assume_of(move, true);
-    play(call_of(CUBICHECK_LOSS, move, packets_of("lost", move, true)));
+    const List lost = packets_of("lost", move, true);
+    play(EventKind::loss, call_of(EventKind::loss, move, lost));
+    prior_ = world_.settled;
+    constexpr EventKind collapse = EventKind::persistent_congestion;
+    Call call = call_of(collapse, signal(move, collapse), one(lost->newest()));
+    call.is_made = may_come(collapse, "loss.collapses");
+    play(collapse, call, call.is_made);
   }
 
   void ack() {
-    Move<N>& ack = turn_.last = move_of("ack", false, false);
-    Move<N>& loss = turn_.loss = move_of("loss", false, true);
+    const Move<N> ack = move_of("ack", EventKind::ack);
+    Move<N> loss = move_of("loss", EventKind::loss);
     loss.now = ack.now;
-    turn_.is_marked = Bool{setting_.has(feature::ecn)} && Bool::variable("ack.is_marked");
-    turn_.has_loss = Bool::variable("ack.has_loss");
-    turn_.collapses = Bool{setting_.has(feature::persistent_congestion)} && turn_.has_loss &&
-                      Bool::variable("ack.collapses");
+    const Bool is_marked = may_come(EventKind::ecn, "ack.is_marked");
+    const Bool has_loss = Bool::variable("ack.has_loss");
+    const Bool collapses = has_loss && may_come(EventKind::persistent_congestion, "ack.collapses");
     const List acked = packets_of("acked", ack, true);
-    const List lost = packets_of("lost", loss, turn_.has_loss);
+    const List lost = packets_of("lost", loss, has_loss);
     const bool takes_frames = setting_.has(feature::frames);
-    const auto play_part = [&](Call call, const Bool& happens) {
+    const auto play_part = [&](EventKind kind, const Move<N>& move, const List& packets,
+                               const Bool& happens) {
+      Call call = call_of(kind, move, packets);
       call.is_made = happens && Bool{!takes_frames};
-      play(call, happens);
+      play(kind, call, happens);
     };
 
-    play_part(call_of(CUBICHECK_ECN, signal(ack, true), one(acked->newest())), turn_.is_marked);
-    assume_of(loss, turn_.has_loss);
-    play_part(call_of(CUBICHECK_LOSS, loss, lost), turn_.has_loss);
-    play_part(call_of(CUBICHECK_PERSISTENT_CONGESTION, signal(loss, false), one(lost->newest())),
-              turn_.collapses);
+    assume(assumption::of_time, ack.now >= world_.path.now);
+    play_part(EventKind::ecn, signal(ack, EventKind::ecn), one(acked->newest()), is_marked);
+    assume_of(loss, has_loss);
+    play_part(EventKind::loss, loss, lost, has_loss);
+    play_part(EventKind::persistent_congestion, signal(loss, EventKind::persistent_congestion),
+              one(lost->newest()), collapses);
     assume_of(ack, true);
-    assume(assumption_on_frames, ack.latest_rtt == ack.now - ack.sent_at &&
-                                     ack.min_rtt >= N::Time{1} && ack.min_rtt <= ack.latest_rtt &&
-                                     ack.now >= prior_.now &&
-                                     (ack.packets != 1 || ack.more_bytes == N::Bytes{}) &&
-                                     (ack.packets == 1 || ack.more_bytes >= connection_.mss));
-    Call call = call_of(takes_frames ? CUBICHECK_FRAME : CUBICHECK_ACK, ack, acked);
+    assume(assumption::of_events, N::select(ack.packets == 1, ack.more_bytes == N::Bytes{},
+                                            ack.more_bytes >= world_.mss()));
+    // The sample may be any ACK's so far (RFC 9002 §5.1), so it is tied to no packet of this one.
+    const std::int64_t least_rtt = narrowing_.rtt_us ? narrowing_.rtt_us->least : 0;
+    assume(assumption::of_events, ack.min_rtt >= N::Time{1} &&
+                                      ack.latest_rtt >= N::Time{least_rtt} &&
+                                      ack.latest_rtt <= N::Time{max_time.value});
+    assume(of_frames, ack.min_rtt <= ack.latest_rtt);
+    Call call = call_of(EventKind::ack, ack, acked);
     if (takes_frames) {
+      call.kind = Integer::of(CUBICHECK_FRAME);
       call.lost = lost;
-      call.is_marked = turn_.is_marked;
-      call.collapses = turn_.collapses;
+      call.is_marked = is_marked;
+      call.collapses = collapses;
     }
-    play(call);
+    play(EventKind::ack, call);
+  }
+
+  // All that is known of it is what its packets are.
+  void other(EventKind kind) {
+    if (brings_packet(kind)) {
+      return send(kind);
+    }
+    Move<N> move = move_of("event", kind);
+    const Carries carries = about(kind).carries;
+    const N::Bytes flight = world_.path.bytes_in_flight;
+    const Bool has_packets =
+        carries == Carries::whole_flight ? flight > N::Bytes{} : Bool{carries != Carries::nothing};
+    const List packets = packets_of("event", move, has_packets, moves_flight(kind));
+    if (carries == Carries::whole_flight) {
+      assume(assumption::of_events, move.bytes == flight);
+    }
+    move.bytes = moves_flight(kind) ? move.bytes : N::Bytes{};
+    assume_of(move, true);
+    Call call = call_of(kind, move, packets);
+    if (kind == EventKind::probe_timeout || kind == EventKind::retransmission_timeout) {
+      assume(assumption::of_events, flight > N::Bytes{});
+      call.count = any("count", 1, most_packet_number);
+    }
+    if (about(kind).effect == Effect::rescaling) {
+      assume(assumption::of_sizes, is_usual_mss<N>(move.new_mss.value));
+      assume(of_rising_mss, !Bool{narrowing_.mss_only_grows} || move.new_mss.value >= world_.mss());
+    }
+    play(kind, call);
   }
 
   void end() {
@@ -98,8 +197,33 @@ class TurnMaker {
   }
 
  private:
+  [[nodiscard]] bool takes_others() const {
+    return std::ranges::any_of(event_kinds,
+                               [&](const KindOfEvent& kind) { return setting_.plays(kind.kind); });
+  }
+
+  [[nodiscard]] Bool may_come(EventKind kind, const char* name) const {
+    return Bool{takes(setting_.features, kind)} && Bool::variable(name);
+  }
+
+  [[nodiscard]] N::Bytes room() const {
+    const Observation<N>& seen = prior_.seen;
+    return N::select(seen.can_send.is_set, seen.can_send.value, seen.cwnd - prior_.bytes_in_flight);
+  }
+
+  [[nodiscard]] Int largest_packet() const {
+    return setting_.is_orderly() ? world_.mss().value : Int{most_packet_bytes};
+  }
+
+  Integer any(const char* name, Wide least, Wide most) {
+    return driver_.machine().arithmetic.integers().any(TermScope::fresh_name(name), least, most,
+                                                       64);
+  }
+
   void assume(const char* words, const Bool& holds) {
-    turn_.assumptions.push_back({words, holds.expr()});
+    if (!holds.expr().is_true()) {
+      turn_.assumptions.push_back({words, holds.expr()});
+    }
   }
 
   // The turn itself puts the parts of an ACK in order.
@@ -109,89 +233,99 @@ class TurnMaker {
     const auto add = [&](const char* words, const Bool& holds) {
       assume(words, !happens || holds);
     };
-    for_each_assumption(connection_, path, move, add);
-    for_each_assumption(setting_.criteria.world, connection_, move, add);
+    for_each_assumption(path, move, add);
+    for_each_assumption(narrowing_, connection_, move, add);
+    if (setting_.is_orderly()) {
+      add(of_order, is_orderly(world_.mss(), path, move));
+    }
   }
 
-  [[nodiscard]] Move<N> move_of(const std::string& name, bool is_send, bool is_loss) const {
-    Move<N> move = plain_move(name);
-    move.is_send = is_send;
-    move.is_loss = is_loss;
+  [[nodiscard]] Move<N> move_of(const std::string& name, EventKind kind) const {
+    auto move = unknown<Move<N>>(name);
+    move.be(kind);
     move.by_timer = move.ack_goes_on = false;
-    move.is_long = move.is_long && Bool{is_loss && !setting_.has(feature::persistent_congestion)};
-    if (!is_send && !is_loss) {
-      move.more_bytes = unknown<N::Bytes>(name + ".more_bytes");
-    }
+    move.is_long = move.is_long &&
+                   Bool{kind == EventKind::loss && !setting_.has(feature::persistent_congestion)};
+    move.more_bytes = N::select(move.is_ack(), move.more_bytes, {});
     return move;
   }
 
   // A mark or a collapse, which names the newest packet of `of`.
-  [[nodiscard]] Move<N> signal(const Move<N>& of, bool is_mark) const {
-    return {.is_loss = true,
-            .blocked = Bool::variable(TermScope::fresh_name("blocked")),
-            .now = of.now,
-            .packet_number = of.packet_number,
-            .sent_at = of.sent_at,
-            .oldest_sent_at = world_.path.oldest_sent_at,
-            .is_mark = is_mark,
-            .is_collapse = !is_mark};
+  [[nodiscard]] Move<N> signal(const Move<N>& of, EventKind kind) const {
+    Move<N> move{.by_timer = of.by_timer,
+                 .blocked = Bool::variable(TermScope::fresh_name("blocked")),
+                 .now = of.now,
+                 .packet_number = of.packet_number,
+                 .sent_at = of.sent_at,
+                 .oldest_sent_at = world_.path.oldest_sent_at};
+    move.be(kind);
+    return move;
   }
 
   [[nodiscard]] List one(const PacketList::Entry& packet) const {
     return std::make_shared<PacketList>(Integer::of(1), packet, packet, packet.bytes.value(),
-                                        connection_.mss.value);
+                                        largest_packet());
   }
 
-  List packets_of(const std::string& name, const Move<N>& move, const Bool& happens) {
+  List packets_of(const std::string& name, const Move<N>& move, const Bool& happens,
+                  bool were_in_flight = true) {
     const auto oldest = driver_.packet(Int::variable(name + ".oldest.number"),
                                        unknown<N::Time>(name + ".oldest.sent_at"),
                                        unknown<N::Bytes>(name + ".oldest.bytes"));
     const auto newest =
         driver_.packet(move.packet_number, move.sent_at, unknown<N::Bytes>(name + ".newest.bytes"));
-    // A list that is part of a frame may be empty. Any other is passed only if it is not.
-    const Bool is_there = happens || Bool{!setting_.has(feature::frames)};
-    const Integer count =
-        select(Integer::from_truth(is_there), Integer::within(move.packets, 1, most_bytes), {});
-    List list = std::make_shared<PacketList>(count, oldest, newest, move.bytes.value,
-                                             connection_.mss.value);
-    Bool holds = list->is_consistent() &&
-                 oldest.sent_at.value() >= world_.path.oldest_sent_at.value &&
-                 move.packet_number < world_.path.next_number;
+    // A call for a loss is made only if there is one. Any other list may be empty.
+    const bool has_own_call = !setting_.has(feature::frames) && !move.is_other.expr().is_true();
+    const Integer count = select(Integer::from_truth(happens || Bool{has_own_call}),
+                                 Integer::within(move.packets, 1, most_packets), {});
+    List list =
+        std::make_shared<PacketList>(count, oldest, newest, move.bytes.value, largest_packet());
+    const N::Time since = were_in_flight ? world_.path.oldest_sent_at : connection_.start;
+    Bool holds = list->is_consistent() && oldest.sent_at.value() >= since.value &&
+                 move.sent_at <= world_.path.now && move.packet_number < world_.path.next_number &&
+                 move.packet_number <= most_packet_number;
     // Packets are numbered in the order of their sending.
     for (const PacketList::Entry& end : {oldest, newest}) {
       const Int sent_at = end.sent_at.value();
-      holds =
-          holds &&
+      const Bool is_in_order =
           (sent_at >= world_.recovery.stale_before.value ||
            end.number.value() < world_.stale_below) &&
           (sent_at < world_.recovery.fresh_from.value || end.number.value() >= world_.fresh_number);
+      holds = holds && (is_in_order || Bool{!setting_.is_orderly()});
     }
-    assume(assumption_on_sizes, !happens || holds);
+    assume(assumption::of_events, !happens || holds);
+    assume(of_growth, !happens || (move.packets <= most_packets && move.bytes <= most_));
     return list;
   }
 
-  Call call_of(int kind, const Move<N>& move, List packets) {
-    const auto any_time = [&](const char* name, Wide least) {
-      return driver_.machine()
-          .arithmetic.integers()
-          .any(TermScope::fresh_name(name), least, max_time.value, 64)
-          .value();
-    };
-    Call call{.kind = Integer::of(kind),
+  Call call_of(EventKind kind, const Move<N>& move, List packets) {
+    World<N> next = world_;
+    next.path = world_.path.after(move);
+    Call call{.kind = Integer::of(static_cast<int>(kind)),
               .move = move,
               .packets = std::move(packets),
               .prior = prior_,
-              .bytes_in_flight = world_.path.after(move).bytes_in_flight};
+              .bytes_in_flight = next.path.bytes_in_flight,
+              .mss = next.mss()};
     if (setting_.has(feature::sender_state)) {
-      call.smoothed_rtt = any_time("smoothed_rtt", 1);
-      call.rtt_variation = any_time("rtt_variation", 0);
-      call.ack_delay = any_time("ack_delay", 0);
+      const N::Bytes least_room = N::select(
+          connection_.may_pass_window || Bool{narrowing_.may_pass_window}, {1}, world_.mss());
+      call.is_cwnd_limited = prior_.blocked || room() < least_room;
+      call.smoothed_rtt = any("smoothed_rtt", 1, max_time.value).value();
+      call.rtt_variation = any("rtt_variation", 0, max_time.value).value();
+      call.ack_delay = any("ack_delay", 0, max_time.value).value();
       call.is_app_limited = Bool::variable(TermScope::fresh_name("app_limited"));
+      if (setting_.is_orderly()) {
+        assume(of_order, !call.is_app_limited || move.is_send || !call.is_cwnd_limited);
+      }
     }
     return call;
   }
 
   void note_loops(const Call& call) {
+    if (turn_.circumstances.size() == driver_.machine().loops.size()) {
+      return;
+    }
     const Successor<N> idle = successor(parameters_, world_, call.move, world_.settled.seen);
     Circumstance circumstance{world_, idle.transition, call};
     circumstance.world.path.now = circumstance.world.settled.now =
@@ -199,27 +333,37 @@ class TurnMaker {
     turn_.circumstances.resize(driver_.machine().loops.size(), circumstance);
   }
 
-  void play(const Call& call, const Bool& happens = true) {
+  void play(EventKind kind, const Call& call, const Bool& happens = true) {
     if (happens.expr().is_false()) {
       return;
     }
-    turn_.last_call = call;
+    std::vector<Member> members;
     if (!call.is_made.expr().is_false()) {
-      driver_.deliver(call);
+      members = driver_.deliver(call);
       answer_ = driver_.answer();
       turn_.after.memory = answer_->memory;
       note_loops(call);
     }
-    Successor<N> next =
-        successor(parameters_, world_, call.move, answer_ ? answer_->seen : prior_.seen);
-    // Until a frame is delivered, the times are those that the last turn has judged.
+    const Int window = answer_ ? answer_->window : window_;
+    Successor<N> next = successor(parameters_, world_, call.move,
+                                  answer_ ? answer_->seen : prior_.seen, window < 0);
+    const Int growth = N::select(call.move.is_ack(), call.move.bytes.value * 65'536, Int{0});
+    next.world.has_leapt =
+        window < 0 || (window > highest_window &&
+                       (world_.has_leapt || window > N::max(window_, Int{highest_leap}) + growth));
+    window_ = N::select(happens, window, window_);
+    // A number of 64 bits that wraps lands far beyond where a narrower one does.
+    next.has_wrapped = setting_.layout.has_narrow_window ? next.has_wrapped : next.world.has_leapt;
+    // Until a frame is delivered, what is shown is what the last turn has judged.
     next.latest_time = answer_ ? answer_->latest_time : MaybeTime<N>{};
-    turn_.events.push_back({happens, next, driver_.machine().here()});
+    next.has_wrapped = next.has_wrapped && Bool{answer_.has_value()};
+    turn_.events.push_back({kind, happens, call, members, next, driver_.machine().here()});
     turn_.after.world = world_ = N::select(happens, next.world, world_);
   }
 
   const Setting& setting_;
   const Parameters& parameters_ = setting_.criteria.parameters;
+  const Narrowing& narrowing_ = setting_.criteria.world;
   Turn& turn_;
   Driver& driver_ = *turn_.driver;
   World<N> world_ = turn_.before.world;
@@ -227,10 +371,13 @@ class TurnMaker {
   N::Bytes most_{most_bytes};
   Moment<N> prior_;
   std::optional<Answer> answer_;
+  // The latest that was shown.
+  Int window_;
 };
 
 World<Symbolic> any_world(const Setting& setting) {
-  auto world = unknown<World<Symbolic>>("before");
+  World<Symbolic> world =
+      setting.plays(EventKind::mss) ? unknown<World<Symbolic>>("before") : plain_world("before");
   if (!setting.has(feature::clock)) {
     world.connection.start = {};
   }
@@ -239,30 +386,21 @@ World<Symbolic> any_world(const Setting& setting) {
 
 }  // namespace
 
-Turn::Turn(const Setting& setting, Kind which)
-    : kind(which),
+Turn::Turn(const Setting& setting, Cause cause)
+    : kind(cause.kind),
       before{any_world(setting)},
       driver(std::make_unique<Driver>(setting, Machine::Mode::inductive, before.world.connection)),
       end(machine().here()) {
-  const Connection<Symbolic> connection = before.world.connection;
-  const auto assume = [&](const char* words, const Bool& holds) {
-    assumptions.push_back({words, holds.expr()});
-  };
-  for_each_assumption(connection, assume);
-  // A send at the start is within any narrowing, unless the connection is not.
-  for_each_assumption(setting.criteria.world, connection,
-                      Move<Symbolic>{.is_send = true, .now = connection.start}, assume);
-  assume(assumption_on_sizes, connection.initial_window.value <= most_bytes &&
-                                  connection.start.value >= 0 &&
-                                  connection.start.value <= max_time.value);
   TurnMaker maker{setting, *this};
   kind == Kind::start ? maker.start() : maker.resume();
   if (kind == Kind::send) {
-    maker.send();
+    maker.send(EventKind::send);
   } else if (kind == Kind::timer) {
     maker.timer();
   } else if (kind == Kind::ack) {
     maker.ack();
+  } else if (kind == Kind::other) {
+    maker.other(cause.event);
   } else if (kind == Kind::end) {
     maker.end();
   }
@@ -278,20 +416,58 @@ Bool Turn::reaches(const Milestone& milestone) const {
 }
 
 std::string Turn::words() const {
-  constexpr std::array names{"create", "a send", "a timer's loss", "an ACK", "destroy"};
+  if (kind == Kind::other) {
+    return fmt::format("the event {}", name_of(events.at(0).kind));
+  }
+  constexpr std::array names{"create", "a send", "a timer's loss", "an ACK", "", "destroy"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
 std::string Turn::words(const Model& model) const {
   std::vector<std::string_view> parts;
-  for (const auto& [happens, name] : {std::pair{is_marked, "a mark"},
-                                      {has_loss, "a loss"},
-                                      {collapses, "persistent congestion"}}) {
-    if (model.holds(happens.expr())) {
-      parts.emplace_back(name);
+  for (const Judged& event : events) {
+    if (!event.happens.expr().is_true() && model.holds(event.happens.expr())) {
+      parts.emplace_back(event.kind == EventKind::ecn    ? "a mark"
+                         : event.kind == EventKind::loss ? "a loss"
+                                                         : "persistent congestion");
     }
   }
   return parts.empty() ? words() : fmt::format("{} with {}", words(), fmt::join(parts, " and "));
+}
+
+std::vector<Turn::Cause> causes_of_turns(const Setting& setting) {
+  using enum Turn::Kind;
+  std::vector<Turn::Cause> causes{{start}, {send}, {timer}, {ack}};
+  for (const KindOfEvent& kind : event_kinds) {
+    if (setting.plays(kind.kind)) {
+      causes.push_back({other, kind.kind});
+    }
+  }
+  causes.push_back({end});
+  return causes;
+}
+
+std::vector<std::string> words_of_turns(const Setting& setting) {
+  std::vector<std::string> all = words_of_assumptions(setting.criteria.world);
+  all.insert(all.end(), {of_growth, of_frames});
+  if (least_initial_packets(setting) > 2) {
+    all.emplace_back(of_minimum);
+  }
+  if (setting.criteria.world.mss_only_grows && setting.plays(EventKind::mss)) {
+    all.emplace_back(of_rising_mss);
+  }
+  if (setting.is_orderly()) {
+    std::vector<std::string_view> left_out;
+    for (const KindOfEvent& kind : event_kinds) {
+      if (!is_of_version_1(kind.kind) && takes(setting.features, kind.kind)) {
+        left_out.push_back(kind.name);
+      }
+    }
+    all.push_back(fmt::format(
+        "{}{}{}.", of_order,
+        left_out.empty() ? "" : ". They also leave out these events: ", fmt::join(left_out, ", ")));
+  }
+  return all;
 }
 
 }  // namespace cubicheck::smt::code

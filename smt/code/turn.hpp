@@ -12,9 +12,13 @@ struct State {
   Memory memory;
 };
 
-// One event of a turn, as the monitors judge it.
+// One event of a turn: its unknowns, and how the monitors judge it.
 struct Judged {
+  EventKind kind;
   Bool happens;
+  Call call;
+  // What the controller got, if the call is made.
+  std::vector<Member> members;
   Successor<Symbolic> successor;
   Milestone end;
 };
@@ -29,9 +33,15 @@ struct Circumstance {
 };
 
 struct Turn {
-  enum class Kind : std::uint8_t { start, send, timer, ack, end };
+  enum class Kind : std::uint8_t { start, send, timer, ack, other, end };
 
-  Turn(const Setting& setting, Kind which);
+  struct Cause {
+    Kind kind = Kind::start;
+    // Which other event it is.
+    EventKind event = EventKind::send;
+  };
+
+  Turn(const Setting& setting, Cause cause);
 
   // That the run gets there, with no hazard before it.
   [[nodiscard]] Bool reaches(const Milestone& milestone) const;
@@ -50,25 +60,14 @@ struct Turn {
   // For each of the machine's loops.
   std::vector<Circumstance> circumstances;
   std::vector<Claim> assumptions;
-
-  // The unknowns of an ACK's turn. The other turns have one move, which is `last`.
-  Move<Symbolic> last;
-  Move<Symbolic> loss;
-  Call last_call;
-  Bool is_marked;
-  Bool has_loss;
-  Bool collapses;
+  // As in `Answer`, before the turn.
+  bool has_narrow_window = false;
 };
 
-inline constexpr std::array turn_kinds{Turn::Kind::start, Turn::Kind::send, Turn::Kind::timer,
-                                       Turn::Kind::ack, Turn::Kind::end};
+// From the start to the end, with each other event that the proof covers.
+[[nodiscard]] std::vector<Turn::Cause> causes_of_turns(const Setting& setting);
 
-// What proofs of users' code assume beyond smt/assumptions.hpp, in the words that a verdict shows.
-inline constexpr const char* assumption_on_sizes =
-    "The window and the flight are under a terabyte before each event, and packet numbers rise.";
-inline constexpr const char* assumption_on_frames =
-    "An ACK brings at most a mark, one loss and persistent congestion, in that order. Its RTT "
-    "sample "
-    "is its newest packet's. A sender is blocked or out of data only as its window allows.";
+// All that the turns of this setting assume, in the words that a verdict shows.
+[[nodiscard]] std::vector<std::string> words_of_turns(const Setting& setting);
 
 }  // namespace cubicheck::smt::code

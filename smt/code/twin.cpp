@@ -18,7 +18,7 @@ std::vector<Member> words_of(const Structure& structure) {
   std::array<std::int64_t, sizeof structure / sizeof(std::int64_t)> words{};
   std::memcpy(words.data(), &structure, sizeof structure);
   std::vector<Member> members;
-  members.reserve(words.size() + 2);
+  members.reserve(words.size() + 3);
   for (const std::int64_t word : words) {
     members.push_back({members.size() * sizeof word, Integer::of(word)});
   }
@@ -99,13 +99,20 @@ void* Twin::create(const cubicheck_connection* connection) {
   return &twin;
 }
 
-Pointer Twin::lend_packets(const cubicheck_packet* packets, std::size_t count) {
+template <class Item>
+Pointer Twin::lend(const Item* items, std::size_t count) {
+  if (items == nullptr) {
+    return {};
+  }
   Machine& machine = library_.machine;
-  const ObjectId id = machine.lend(Integer::of(static_cast<Wide>(count) * sizeof *packets));
-  machine.heap.change(id).source = [packets](Arithmetic& /*arithmetic*/, const Integer& offset) {
+  const ObjectId id = machine.lend(Integer::of(static_cast<Wide>(count) * sizeof *items));
+  Object& list = machine.heap.change(id);
+  list.is_constant = true;
+  list.source = [items](Arithmetic& /*arithmetic*/, const Integer& offset) {
     const auto at = static_cast<std::size_t>(offset.low);
-    return std::get<Integer>(
-        words_of(packets[at / sizeof *packets]).at(at % sizeof *packets / 8).value);
+    std::int64_t word = 0;
+    std::memcpy(&word, reinterpret_cast<const char*>(items) + at / 8 * 8, sizeof word);
+    return Integer::of(word >> (at % 8 * 8));
   };
   return Pointer::to(id);
 }
@@ -115,11 +122,13 @@ void Twin::on_event(void* self, const cubicheck_event* event) {
   twin.last_call_ = *event;
   ++twin.calls_;
   const bool is_safe = twin.attempt([&] {
-    const std::array lists{twin.lend_packets(event->packets, event->packet_count),
-                           twin.lend_packets(event->lost, event->lost_count)};
+    const std::array lists{twin.lend(event->packets, event->packet_count),
+                           twin.lend(event->lost, event->lost_count),
+                           twin.lend(event->loss_samples, event->loss_sample_count)};
     std::vector<Member> members = words_of(*event);
     members.insert(members.end(), {{offsetof(cubicheck_event, packets), lists[0]},
-                                   {offsetof(cubicheck_event, lost), lists[1]}});
+                                   {offsetof(cubicheck_event, lost), lists[1]},
+                                   {offsetof(cubicheck_event, loss_samples), lists[2]}});
     twin.library_.on_event(members);
     for (const Pointer& list : lists) {
       twin.library_.machine.heap.remove(list.objects()[0]);

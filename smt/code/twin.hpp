@@ -34,7 +34,8 @@ class Twin final : public Controller {
   // Runs `work` unless something has gone wrong, and notes what does. Returns whether the library
   // may be called: not from the failed call of a connection on, even when the adapter repeats it.
   bool attempt(const std::function<void()>& work);
-  [[nodiscard]] Pointer lend_packets(const cubicheck_packet* packets, std::size_t count);
+  template <class Item>
+  [[nodiscard]] Pointer lend(const Item* items, std::size_t count);
   void compare(const cubicheck_state& state) const;
   void report_failure();
 

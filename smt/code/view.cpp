@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "smt/assumptions.hpp"
+
 namespace cubicheck::smt::code {
 namespace {
 
@@ -22,6 +24,7 @@ void add_equality(View& view, const Cell& cell, const std::string& value, const 
 
 std::vector<std::int64_t> limits_in(const Program& program) {
   std::set<std::int64_t> limits;
+  std::set<std::int64_t> promised;
   for (const Symbol& symbol : program.symbols) {
     for (const Block& block : symbol.blocks) {
       for (const Instruction& instruction : block.instructions) {
@@ -30,13 +33,18 @@ std::vector<std::int64_t> limits_in(const Program& program) {
         if (has_limit && !instruction.place.empty()) {
           limits.insert(instruction.arguments[1].value.value_or(0));
         }
+        promised.insert(instruction.promise.range.begin(), instruction.promise.range.end());
       }
     }
   }
   std::erase_if(limits, [](std::int64_t limit) { return limit < 2 || limit > 4'096; });
   limits.insert(2);
   constexpr std::ptrdiff_t most = 10;
-  return {limits.begin(), std::next(limits.begin(), std::min(most, std::ssize(limits)))};
+  limits.erase(std::next(limits.begin(), std::min(most, std::ssize(limits))), limits.end());
+  // A field that is promised to be in a range, as nanoseconds are, must be shown to stay there.
+  std::erase_if(promised, [](std::int64_t limit) { return limit < 16 || limit > INT32_MAX; });
+  limits.merge(promised);
+  return {limits.begin(), limits.end()};
 }
 
 z3::expr scaled(const z3::expr& value, int numerator, int denominator) {
@@ -84,8 +92,9 @@ class Progress {
       view_.quantities.back().is_only_a_ceiling = true;
       // A step that is divided by the window is small once that is huge, whatever its dividend.
       const z3::expr huge = numeral(power_of_two(55)).expr();
-      bound("2^55 + 65536 * bytes so far",
-            (bytes.is_int() ? huge : z3::to_real(huge)) + 65'536 * bytes, 3);
+      const z3::expr least = bytes.is_int() ? huge : z3::to_real(huge);
+      bound("max(2^55, " + name + ") + 65536 * bytes so far",
+            z3::ite(at_entry > least, at_entry, least) + 65'536 * bytes, 2);
       view_.quantities.back().is_only_a_ceiling = true;
       bound("0.9 * " + name, scaled(at_entry, 9, 10), 2);
       view_.quantities.back().is_only_a_ceiling = true;
@@ -157,7 +166,18 @@ class Progress {
 }  // namespace
 
 Viewer::Viewer(const Setting& setting, std::vector<Role> roles)
-    : setting_(setting), roles_(std::move(roles)), limits_(limits_in(setting.program)) {}
+    : setting_(setting), roles_(std::move(roles)), limits_(limits_in(setting.program)) {
+  // The monitors cannot see a cut above 2^53 bytes.
+  const auto wants_cut = [](std::string_view property) {
+    return property == LossCutsWindow<Concrete>::name || property == EcnCutsWindow<Concrete>::name;
+  };
+  // Floats are not exact there, so their bounds would creep up with each rounding.
+  const auto is_float = [](const Slot& slot) { return slot.type.kind == Type::Kind::real; };
+  needs_ordinary_window_ =
+      setting.layout.has_narrow_window || std::ranges::any_of(setting.layout.own.all(), is_float) ||
+      (setting.is_orderly() &&
+       std::ranges::any_of(setting.criteria.properties, wants_cut, &Property::name));
+}
 
 void Viewer::add_world(View& view, const World<Symbolic>& world) const {
   using N = Symbolic;
@@ -166,7 +186,7 @@ void Viewer::add_world(View& view, const World<Symbolic>& world) const {
   const Observation<N>& seen = world.settled.seen;
   const Recovery<N>& recovery = world.recovery;
   const EscapesMinimum<N>& escape = world.monitors.escape;
-  const N::Bytes& mss = world.connection.mss;
+  const N::Bytes mss = world.mss();
   const N::Bytes floor = mss * parameters.lowest_packets();
   const auto add = [&](const std::string& name, const auto& value, Quantity::Kinds kinds, int rank,
                        bool is_subject = false) {
@@ -176,8 +196,19 @@ void Viewer::add_world(View& view, const World<Symbolic>& world) const {
   add("0", Int{0}, Quantity::time | Quantity::size | Quantity::number, 0);
   add("2^60", Int{std::int64_t{1} << 60}, Quantity::size, 0);
   view.quantities.back().is_only_a_ceiling = true;
-  add("2^31", Int{std::int64_t{1} << 31}, Quantity::size, 2);
-  view.quantities.back().is_only_a_ceiling = true;
+  if (needs_ordinary_window_) {
+    add("world.largest", world.largest, Quantity::size, 1);
+    view.quantities.back().is_only_a_ceiling = true;
+  }
+  // For a window that is kept in packets.
+  if (setting_.layout.has_narrow_window) {
+    add("2^31", Int{std::int64_t{1} << 31}, Quantity::size, 2);
+    view.quantities.back().is_only_a_ceiling = true;
+    view.quantities.push_back({"world.largest / 1200",
+                               scaled(world.largest.value.expr(), 1, least_mss), Quantity::size,
+                               2});
+    view.quantities.back().is_only_a_ceiling = true;
+  }
   add("1", Int{1}, Quantity::size, 2);
   for (const std::int64_t limit : limits_) {
     add(std::to_string(limit), Int{limit}, Quantity::size, 2);
@@ -196,8 +227,17 @@ void Viewer::add_world(View& view, const World<Symbolic>& world) const {
   const N::Time active = N::max(path.last_ack, path.last_sent);
   add("world.now", path.now, Quantity::time, 0);
   add("world.now + tick", path.now + N::Time{parameters.clock_error_us()}, Quantity::time, 1);
-  add("world.stale_before", recovery.stale_before, Quantity::time, 0, true);
-  add("world.fresh_from", recovery.fresh_from, Quantity::time, 0, true);
+  if (setting_.has(feature::clock) && setting_.criteria.world.duration_us) {
+    add("world.start", world.connection.start, Quantity::time, 0);
+    add("world.start - tick", world.connection.start - N::Time{parameters.clock_error_us()},
+        Quantity::time, 1);
+  }
+  // The properties of every event need no lemma on these, unless cuts are gradual: the floor of the
+  // window then depends on recovery.
+  if (setting_.is_orderly() || parameters.cuts_gradually()) {
+    add("world.stale_before", recovery.stale_before, Quantity::time, 0, true);
+    add("world.fresh_from", recovery.fresh_from, Quantity::time, 0, true);
+  }
   add("world.last_sent", path.last_sent, Quantity::time, 2);
   add("world.last_ack", path.last_ack, Quantity::time, 2);
   add("world.last_loss", path.last_loss, Quantity::time, 3);
@@ -208,10 +248,22 @@ void Viewer::add_world(View& view, const World<Symbolic>& world) const {
   add("world.end_of_grace",
       N::max(path.now - escape.busy + world.longest_wait, path.oldest_sent_at), Quantity::time, 3);
   add("world.next_number", path.next_number, Quantity::number, 1, true);
-  add("world.stale_below", world.stale_below, Quantity::number, 1, true);
-  add("world.fresh_number", world.fresh_number, Quantity::number, 1, true);
+  if (setting_.is_orderly()) {
+    add("world.stale_below", world.stale_below, Quantity::number, 1, true);
+    add("world.fresh_number", world.fresh_number, Quantity::number, 1, true);
+  }
 
   const Bool is_at_floor = seen.cwnd <= floor;
+  // Only of such windows is it assumed that they stop growing. The first is easier to show, and is
+  // nearly always enough to keep a number of 64 bits from wrapping.
+  view.conditions.push_back({"not world.window_has_leapt", !world.has_leapt, true, false});
+  view.conditions.push_back({.name = "world.window_is_ordinary",
+                             .holds = seen.cwnd <= world.largest,
+                             .is_premise = false,
+                             .is_last_resort = !needs_ordinary_window_});
+  view.conditions.push_back({"world.began_with_minimum",
+                             path.has_past || seen.cwnd >= mss * parameters.minimum_packets, true,
+                             false});
   add_both(view, "world.has_stale_packets", recovery.stale_before > N::Time{});
   add_both(view, "world.in_recovery", recovery.is_open);
   add_both(view, "world.may_be_in_recovery", recovery.may_be_open);
@@ -356,6 +408,12 @@ View Viewer::in_loop(const Turn& turn, std::size_t loop, const Heap& heap) const
   for (Condition& condition : view.conditions) {
     condition.is_premise &= condition.name.find("world.") == std::string::npos;
     condition.is_subject &= condition.name.find("world.") == std::string::npos;
+  }
+  for (std::size_t i = 0; const Slot& slot : machine.loops[loop].slots) {
+    if (++i; slot.unset_bits != 0) {
+      const Bool is_unset = slot.read(machine.arithmetic, heap).unset.condition().truth();
+      view.conditions.push_back({fmt::format("variable {} is set", i), !is_unset, true, false});
+    }
   }
   for (std::size_t i = 0; const Slot& slot : machine.loops[loop].slots) {
     if (machine.is_allocation(slot.object)) {

@@ -39,6 +39,8 @@ struct Condition {
   bool is_of_loop = false;
   // As a premise.
   int rank = 1;
+  // As a conclusion, it is tried only along with the slack lemmas.
+  bool is_last_resort = false;
 };
 
 struct View {
@@ -71,6 +73,8 @@ class Viewer {
   std::vector<Role> roles_;
   // Small numbers that the code compares with or divides by.
   std::vector<std::int64_t> limits_;
+  // The lemma that the window has had only ordinary growth is tried early. It is dear to show.
+  bool needs_ordinary_window_ = false;
 };
 
 }  // namespace cubicheck::smt::code

@@ -1,6 +1,7 @@
 #include "smt/quiche/subject.hpp"
 
 #include "model/quiche/model_controller.hpp"
+#include "smt/assumptions.hpp"
 #include "smt/quiche/lemmas.hpp"
 
 namespace cubicheck::smt::quiche {
@@ -40,10 +41,17 @@ class ModelSubject final : public ModelledSubject {
 
   [[nodiscard]] std::string name() const override { return name_; }
 
-  [[nodiscard]] std::vector<std::string> assumptions() const override {
-    return {
-        "Proportional rate reduction is not modelled.",
-        "Floating-point arithmetic obeys a few tested facts, such as that the curve never falls."};
+  [[nodiscard]] std::vector<std::string> assumptions(std::string_view /*property*/,
+                                                     const Narrowing& world) const override {
+    std::vector<std::string> all = words_of_assumptions(world);
+    all.insert(
+        all.end(),
+        {assumption::of_plain_packets,
+         "Persistent congestion, proportional rate reduction and the overflow of byte counters "
+         "are left out.",
+         "Floating-point arithmetic obeys a few tested facts, such as that the curve never "
+         "falls."});
+    return all;
   }
 
   [[nodiscard]] Answer start(const Connection<Symbolic>& connection) const override {

@@ -231,7 +231,7 @@ TEST(Trust, TheAssumptionsRefuseAnImpossibleTrace) {
   History history;
   history.append(flight.send(1_ms, 0, 1350_bytes));
   history.append(flight.lose(2_ms, std::array<PacketNumber, 1>{0}, true));
-  EXPECT_THAT(test::broken_assumption({}, history), HasSubstr("by a timer after such an ACK"));
+  EXPECT_THAT(test::broken_assumption({}, history), HasSubstr("before any later packet"));
   EXPECT_THAT(test::broken_assumption({.mss = 100_bytes}, {}), HasSubstr("1200 to 65527"));
 }
 

@@ -79,7 +79,20 @@ void Machine::spoil(const Pointer& pointer, std::int64_t length) {
   }
 }
 
+// Sampled runs spend most of their time on accesses, nearly all of which are of this kind.
+const Object* Machine::plainly_at(const Pointer& pointer, std::int64_t bytes) const {
+  const Object* object =
+      pointer.is_constant() ? heap.find(static_cast<ObjectId>(pointer.object.low)) : nullptr;
+  return object != nullptr && pointer.offset.low >= 0 &&
+                 pointer.offset.low + bytes <= object->size.low
+             ? object
+             : nullptr;
+}
+
 Integer Machine::lacks(const Pointer& pointer, std::int64_t bytes) const {
+  if (plainly_at(pointer, bytes) != nullptr) {
+    return Integer::of(0, 1);
+  }
   Integer is_bad = Integer::of(0, 1);
   for (const ObjectId id : pointer.objects()) {
     const Object* object = heap.find(id);
@@ -133,6 +146,10 @@ std::vector<Machine::Place> Machine::places(const Pointer& pointer, std::int64_t
 }
 
 Value Machine::load(const Pointer& pointer, Type type) {
+  if (const Object* object = mode_ == Mode::concrete ? plainly_at(pointer, type.size()) : nullptr;
+      object != nullptr && !object->source && !object->has_scope) {
+    return object->read(arithmetic, static_cast<std::int64_t>(pointer.offset.low), type);
+  }
   std::optional<Value> loaded;
   for (const auto& [is_there, id, offset] : places(pointer, type.size(), right::read)) {
     for (const std::size_t loop : open_loops_) {
@@ -149,6 +166,11 @@ Value Machine::load(const Pointer& pointer, Type type) {
 
 void Machine::store(const Pointer& pointer, const Value& value) {
   const Type type = type_of(value);
+  if (const Object* object = mode_ == Mode::concrete ? plainly_at(pointer, type.size()) : nullptr;
+      object != nullptr && !object->is_constant && !object->has_scope) {
+    return heap.change(static_cast<ObjectId>(pointer.object.low))
+        .write(arithmetic, static_cast<std::int64_t>(pointer.offset.low), value);
+  }
   for (const auto& [is_there, id, offset] : places(pointer, type.size(), right::write)) {
     if (mode_ != Mode::concrete && is_allocation(id)) {
       writes.push_back({both(is_reached(), is_there).truth(), id, offset, place_});

@@ -132,7 +132,6 @@ std::vector<Value> Machine::call(const Value& function, std::vector<Value> argum
   if (!ways.empty()) {
     resume(join(std::move(ways)));
   }
-  place_ = {};
   // What the host calls next is beyond the compiler's sight, and finds the bits that are there.
   heap.freeze(arithmetic);
   std::vector<Value> values = results.value_or(std::vector<Value>{});
@@ -231,7 +230,8 @@ Machine::Results Machine::run_body(const Symbol& function, std::vector<Value> ar
   run_blocks(frame, 1, end);
   stack_.pop_back();
   stack_bytes_ = stack_bytes;
-  place_ = place;
+  // What the host finds wrong with an answer is placed at the end of its call.
+  place_ = stack_.empty() ? place_ : place;
   if (frame.pending[end].empty()) {
     return {};
   }

@@ -168,7 +168,12 @@ Value Machine::on_bits(const Instruction& instruction, const Value& a, const Val
 }
 
 Value Machine::address(const Frame& frame, const Instruction& instruction) {
-  const Pointer base = set<Pointer>(value_of(frame, instruction.arguments[0]));
+  Pointer base = set<Pointer>(value_of(frame, instruction.arguments[0]));
+  if (instruction.arguments.size() == 1 && instruction.detail >= 0 &&
+      plainly_at(base, instruction.detail) != nullptr) {
+    base.offset.low = base.offset.high += instruction.detail;
+    return base;
+  }
   Integer distance = Integer::of(instruction.detail, 0);
   Integer goes_back = is_less(distance, {});
   for (std::size_t i = 1; i < instruction.arguments.size(); i += 2) {

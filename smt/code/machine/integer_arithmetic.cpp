@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <span>
 
 namespace cubicheck::smt::code {
 namespace {
@@ -86,19 +87,36 @@ Integer IntegerArithmetic::wrapped(const Integer& a, bool is_signed) const {
 Int IntegerArithmetic::far_wrap(const Integer& a, Wide least, bool is_truncation) const {
   const Int size = numeral(power_of_two(a.bits));
   const auto fits = [&](const Int& x) { return x >= numeral(least) && x < numeral(least) + size; };
-  const auto describe = [&](const z3::expr& result, const auto& /*earlier*/) {
-    const Int turns = Int::variable(TermScope::fresh_name("turns"));
-    // That it is whole is spelt out near zero, for the relaxation.
-    const Bool is_congruent =
-        Bool{result == a.value().expr() - size.expr() * turns.expr()} &&
-        (turns <= -2 || turns == -1 || turns == 0 || turns == 1 || turns >= 2);
-    stand_ins_.know("A number that may wrap.",
-                    (fits(Int{result}) && (!fits(a.value()) || Int{result} == a.value()) &&
-                     (is_congruent || !Bool{is_truncation}))
-                        .expr());
+  const z3::expr x = a.value().expr();
+  // That a number of wraps is whole is spelt out near zero, for the relaxation.
+  const auto is_whole = [&](const z3::expr& dropped, int near) {
+    const auto wraps = [&](int count) { return numeral(count * power_of_two(a.bits)).expr(); };
+    Bool cases{dropped <= wraps(-near - 1) || dropped >= wraps(near + 1)};
+    for (int count = -near; count <= near; ++count) {
+      cases = cases || Bool{dropped == wraps(count)};
+    }
+    return cases.expr();
   };
-  return Int{stand_ins_.of(fmt::format("{}{}", least < 0 ? 'i' : 'u', a.bits), {a.value().expr()},
-                           integers(), describe)};
+  const auto describe = [&](const z3::expr& result, const std::vector<StandIns::Use>& earlier) {
+    stand_ins_.know_roughly(
+        "A number that may wrap.",
+        (fits(Int{result}) && (!fits(a.value()) || Int{result} == a.value())).expr());
+    if (!is_truncation) {
+      return;
+    }
+    const Int turns = Int::variable(TermScope::fresh_name("turns"));
+    stand_ins_.know("What is left of a number that wraps.",
+                    result == x - size.expr() * turns.expr() && is_whole(x - result, 1));
+    // Readings of a narrow clock have each wrapped any number of times, but nearly as often. It is
+    // enough to tie each to the first, and to tie every pair would swamp the solver.
+    for (const auto& [operands, other] : std::span{earlier}.first(earlier.empty() ? 0 : 1)) {
+      const z3::expr dropped = operands[0] - other;
+      stand_ins_.know("Two numbers wrap a whole number of times.",
+                      is_whole(x - result - dropped, 2) && is_whole(x - result + dropped, 2));
+    }
+  };
+  const std::string name = fmt::format("wrap{}", a.bits);
+  return Int{stand_ins_.of(name, {x, numeral(least).expr()}, integers(), describe)};
 }
 
 // Keeps bounds small enough to add, and constants near zero.
@@ -188,6 +206,11 @@ Integer IntegerArithmetic::product(const Integer& a, const Integer& b) const {
   const auto describe = [&](const z3::expr& result, const std::vector<StandIns::Use>& earlier) {
     describe_product(stand_ins_, result, x, marks_for(a, b), y);
     describe_product(stand_ins_, result, y, marks_for(b, a), x);
+    if (a.low >= 0 && b.low > 0) {
+      stand_ins_.know_roughly(
+          "The bounds of a multiple.",
+          result >= numeral(b.low).expr() * x && result <= numeral(b.high).expr() * x);
+    }
     for (const auto& [factors, other] : earlier) {
       if (b.low > 0 && z3::eq(factors[1], y)) {
         relate_multiples(stand_ins_, y, x, result, factors[0], other);
@@ -218,10 +241,10 @@ Integer IntegerArithmetic::quotient(const Integer& a, Wide divisor) const {
       }
     }
     const z3::expr rest = x - d * result;
-    stand_ins_.know("A quotient by a constant.",
-                    a.stride % divisor == 0
-                        ? rest == numeral(floor_remainder(a.low, divisor)).expr()
-                        : rest >= 0 && rest < d);
+    stand_ins_.know_roughly("A quotient by a constant.",
+                            a.stride % divisor == 0
+                                ? rest == numeral(floor_remainder(a.low, divisor)).expr()
+                                : rest >= 0 && rest < d);
     // This follows too, but not in the relaxation.
     stand_ins_.know("The least quotient.", result >= numeral(low).expr());
   };
@@ -241,10 +264,14 @@ std::pair<Integer, Integer> IntegerArithmetic::divide_sizes(const Integer& a,
     const auto describe = [&](const z3::expr& result, const auto& /*earlier*/) {
       const Integer q = with(result);
       const Int rest = a.value() - product(q, divisor).value();
-      stand_ins_.know("A quotient.",
-                      (Int{result} >= numeral(q.low) && Int{result} <= numeral(q.high) &&
-                       rest >= 0 && rest < divisor.value())
-                          .expr());
+      const Int count{result};
+      // That it is whole is spelt out near zero, for the relaxation.
+      const Bool is_bounded =
+          count >= numeral(q.low) && count <= numeral(q.high) &&
+          Bool{numeral(divisor.low).expr() * result <= a.value().expr()} &&
+          (count == 0 || (count + divisor.value() - 1 <= a.value() && (count == 1 || count >= 2)));
+      stand_ins_.know_roughly("The bounds of a quotient.", is_bounded.expr());
+      stand_ins_.know("A quotient.", (rest >= 0 && rest < divisor.value()).expr());
       for (const int bits : {10, 48}) {
         if (a.high > power_of_two(63) && divisor.high > power_of_two(bits)) {
           stand_ins_.know("A quotient by a large number.",

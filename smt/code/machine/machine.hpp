@@ -209,6 +209,8 @@ class Machine {
   };
   std::vector<Place> places(const Pointer& pointer, std::int64_t length, Rights right);
   [[nodiscard]] Integer is_out_of_scope(const Object& object);
+  // The object, if the pointer is a constant with so many bytes of it ahead.
+  [[nodiscard]] const Object* plainly_at(const Pointer& pointer, std::int64_t bytes) const;
   Pointer make_local(Frame& frame, const Instruction& instruction);
   void set_scope(const Pointer& local, bool is_within);
   void spoil(const Pointer& pointer, std::int64_t length);

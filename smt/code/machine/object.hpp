@@ -41,7 +41,8 @@ class Object {
   // loops follow that as they do any other.
   bool has_scope = false;
   // If set, it has no content of its own, and this gives the 64-bit word at any offset.
-  std::function<Integer(Arithmetic&, const Integer& offset)> source;
+  using Source = std::function<Integer(Arithmetic&, const Integer& offset)>;
+  Source source;
 
  private:
   struct Piece {  // NOLINT(bugprone-exception-escape): moving a Z3 term is not noexcept.

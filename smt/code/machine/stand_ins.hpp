@@ -25,6 +25,8 @@ class StandIns {
     Claim claim;
     // The stand-in that it describes. A bound or the like has none.
     std::optional<z3::expr> subject;
+    // It is a rough bound, which costs the solver little and often is all that a proof needs.
+    bool is_rough = false;
   };
 
   // The result of `function`, which is the same for the same operands. `describe` is called if it
@@ -38,6 +40,10 @@ class StandIns {
 
   // While a stand-in is being described, the fact is about that one.
   void know(const std::string& about, const z3::expr& fact);
+  void know_roughly(const std::string& about, const z3::expr& fact) {
+    know(about, fact);
+    facts_.back().is_rough = true;
+  }
   [[nodiscard]] const std::vector<Fact>& facts() const { return facts_; }
   [[nodiscard]] std::vector<Claim> claims() const;
 

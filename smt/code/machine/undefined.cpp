@@ -149,7 +149,9 @@ void Machine::check_pointer(const Promise& promise, const Pointer& pointer) {
 }
 
 void Machine::check_alignment(const Pointer& pointer, std::int64_t alignment) {
-  if (alignment == 1) {
+  if (const Object* object = plainly_at(pointer, 0);
+      alignment == 1 || (object != nullptr && object->alignment >= alignment &&
+                         (pointer.offset.low & (alignment - 1)) == 0)) {
     return;
   }
   constexpr std::string_view words = "a misaligned pointer";

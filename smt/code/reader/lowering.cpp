@@ -4,6 +4,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -39,6 +40,22 @@ void lower_switch(llvm::SwitchInst& choice) {
   }
   builder.CreateBr(lead_to(choice.getDefaultDest()));
   choice.eraseFromParent();
+}
+
+// Clang lets all the checks of a kind share one trap, which has no line of its own.
+void own_trap(llvm::BranchInst& branch) {
+  for (unsigned i = 0; i < branch.getNumSuccessors(); ++i) {
+    llvm::BasicBlock* const shared = branch.getSuccessor(i);
+    const auto* trap = llvm::dyn_cast<llvm::IntrinsicInst>(&shared->front());
+    if (trap != nullptr && trap->getIntrinsicID() == llvm::Intrinsic::ubsantrap) {
+      auto* own = llvm::BasicBlock::Create(branch.getContext(), "", branch.getFunction());
+      Builder builder{own};
+      builder.SetCurrentDebugLocation(branch.getDebugLoc());
+      builder.Insert(trap->clone());
+      builder.CreateUnreachable();
+      branch.setSuccessor(i, own);
+    }
+  }
 }
 
 // What a load's metadata says of its value must outlast the load, which may be of a local.
@@ -125,6 +142,7 @@ void lower(llvm::Function& function) {
   // A throw ends the run, or is refused if the program could catch it. So nothing ever unwinds.
   for_each_of<llvm::InvokeInst>(function,
                                 [](llvm::InvokeInst& call) { llvm::changeToCall(&call); });
+  for_each_of<llvm::BranchInst>(function, own_trap);
   llvm::EliminateUnreachableBlocks(function, nullptr, true);
   for_each_of<llvm::SwitchInst>(function, lower_switch);
   for_each_of<llvm::LoadInst>(function, keep_promises);

@@ -1,11 +1,9 @@
-// The formula of each turn admits what the library really does, and the world's assumptions admit
-// what the sender really does.
+// The formula of each turn admits what the library really does.
 
 #include <random>
 
 #include "adapters/library_controller.hpp"
 #include "adapters/source.hpp"
-#include "base/os/tool.hpp"
 #include "network/sender.hpp"
 #include "smt/code/query.hpp"
 #include "smt/code/subject.hpp"
@@ -20,7 +18,7 @@ class TurnLockstep final : public Listener {
   // The formulas are those of `setting`, which need not be the subject's.
   TurnLockstep(CodeSubject& subject, const Setting& setting) : subject_(subject) {
     for (const Turn::Kind kind : {Turn::Kind::send, Turn::Kind::timer, Turn::Kind::ack}) {
-      turns_.emplace_back(setting, kind);
+      turns_.emplace_back(setting, Turn::Cause{kind});
     }
   }
 
@@ -31,27 +29,19 @@ class TurnLockstep final : public Listener {
   }
 
   bool on_event(const Event& event, const Observation<>& seen) override {
-    Move<Concrete> whole;
-    for_each_move(
-        event,
-        [&](const Move<Concrete>& move) {
-          world_ = successor(subject_.setting().criteria.parameters, world_, move, seen).world;
-          whole = move;
-        },
-        true);
-    if (event.kind == EventKind::ack) {
-      whole.bytes = event.bytes();
-      whole.packets = std::ssize(event.packets);
-      whole.more_bytes = world_.connection.mss * (whole.packets - 1);
-    }
-    parts_[event.kind] = whole;
+    const Move<Concrete> move = parts_[event.kind] = move_of(event, world_.mss());
+    world_ =
+        successor(subject_.study(Scope::orderly).setting().criteria.parameters, world_, move, seen)
+            .world;
     if (!event.precedes_its_ack()) {
       // Most events are sends, and most of the rest are plain ACKs.
-      if (random_() % (event.kind == EventKind::send           ? 24
+      // A timer's turn is asked about only where it ends with the loss.
+      if (event.kind != EventKind::persistent_congestion &&
+          random_() % (event.kind == EventKind::send           ? 24
                        : parts_.size() == 1 && !event.by_timer ? 6
                                                                : 1) ==
-          0) {
-        ask(turns_[event.kind == EventKind::send ? 0 : event.by_timer ? 1 : 2], event, whole);
+              0) {
+        ask(turns_[event.kind == EventKind::send ? 0 : event.by_timer ? 1 : 2], event);
       }
       before_ = world_;
       memory_ = subject_.controller_memory();
@@ -64,11 +54,11 @@ class TurnLockstep final : public Listener {
   int refused = 0;
 
  private:
-  void ask(const Turn& turn, const Event& event, const Move<Concrete>& move) {
+  void ask(const Turn& turn, const Event& event) {
     const cubicheck_event& real = subject_.controller().last_call();
-    const Call& call = turn.last_call;
+    const Call& call = std::ranges::find(turn.events, event.kind, &Judged::kind)->call;
     Bool step = equal(turn.before.world, before_) && equal(turn.before.memory, memory_) &&
-                equal(turn.last, move) && equal(turn.after.world, world_) &&
+                equal(call.move, parts_[event.kind]) && equal(turn.after.world, world_) &&
                 equal(turn.after.memory, subject_.controller_memory()) && turn.reaches(turn.end) &&
                 call.packets->oldest().number.value() == event.packets[0].number &&
                 call.packets->oldest().sent_at.value() == event.packets[0].sent_at.value &&
@@ -76,11 +66,12 @@ class TurnLockstep final : public Listener {
                 call.smoothed_rtt == real.smoothed_rtt &&
                 call.rtt_variation == real.rtt_variation && call.ack_delay == real.ack_delay &&
                 call.is_app_limited == (real.app_limited != 0);
-    if (turn.kind == Turn::Kind::ack) {
-      step = step && turn.is_marked == parts_.contains(EventKind::ecn) &&
-             turn.has_loss == parts_.contains(EventKind::loss) &&
-             turn.collapses == parts_.contains(EventKind::persistent_congestion) &&
-             (!turn.has_loss || equal(turn.loss, parts_[EventKind::loss]));
+    for (const Judged& part : turn.events) {
+      const bool happens = parts_.contains(part.kind);
+      step = step && part.happens == happens;
+      if (happens && part.kind == EventKind::loss) {
+        step = step && equal(part.call.move, parts_[part.kind]);
+      }
     }
     // A query is slow to make, and slower with each step that it has been asked.
     if (++asked % 50 == 0) {
@@ -107,11 +98,6 @@ class TurnLockstep final : public Listener {
 
 class LongCodeConformance : public test::WithLlvm {
  protected:
-  static Program program_in(std::vector<std::string> modules) {
-    modules.insert(modules.begin(), test::build_path("cubicheck-ir"));
-    return parse_program(os::run_tool(modules).value().output);
-  }
-
   // How many steps of the library the formula refuses. scripts/proof-sweep asks about more.
   int refused(const std::string& library, const Program& program,
               const Program* formulas = nullptr) {
@@ -123,9 +109,9 @@ class LongCodeConformance : public test::WithLlvm {
     const Native native{adapters::load_controller_library(origin), adapt};
     const TermScope scope;
     CodeSubject subject{library, program, native, criteria_, {}};
-    const Setting& own = subject.setting();
+    const Setting& own = subject.study(Scope::orderly).setting();
     const Setting setting{formulas != nullptr ? *formulas : program, criteria_, own.features,
-                          own.layout};
+                          own.scope, own.layout};
     TurnLockstep lockstep{subject, setting};
     for (unsigned seed = 1; lockstep.asked < (wanted != nullptr ? std::stoi(wanted) : 100);
          ++seed) {

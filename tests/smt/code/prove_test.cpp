@@ -68,7 +68,7 @@ TEST_F(LongCodeProof, RenoIsProvedFromNothingAndCvc5Agrees) {
       std::ranges::count_if(results, [](const auto& row) { return row.at("status") == "proved"; }),
       7);
   EXPECT_THAT(output.result("minimum-window").at("assumptions").dump(),
-              HasSubstr("under a terabyte"));
+              HasSubstr("past a terabyte"));
   if (has("cvc5")) {
     EXPECT_EQ(scratch_.shell("for f in smt/*.smt2; do cvc5 \"$f\"; done | sort -u").out, "unsat\n");
   }
@@ -190,6 +190,20 @@ TEST_F(CodeProof, WhatIsNotModelledIsRefusedByLineAndLeftToSearch) {
   EXPECT_EQ(checked.result("minimum-window", "z3").at("status"), "inconclusive");
 }
 
+TEST_F(CodeProof, CheckNamesEachLostProofAndUnderStrictDoesNotPass) {
+  plant("if (getenv(\"RENO_DEBUG\")) r->bytes_acked = 0;");
+  const std::string check =
+      "cubicheck check --runs 200 --controller-src reno.c --property minimum-window --property "
+      "growth-only-on-ack";
+  for (const auto& [flag, status] : {std::pair{"", 0}, {" --strict", 3}}) {
+    const Output output = scratch_.shell(check + flag);
+    EXPECT_EQ(output.status, status);
+    EXPECT_THAT(
+        output.out.substr(std::min(output.out.find("minimum-window"), output.out.size())),
+        AllOf(HasSubstr("growth-only-on-ack"), HasSubstr("getenv"), HasSubstr("reno.c:55")));
+  }
+}
+
 TEST_F(CodeProof, ALoggerMayBeVariadicAndGlueMayNameWhatItAssumes) {
   plant(R"(note("%ld", r->cwnd);)", R"(static void note(const char* format, ...) {} )"
                                     R"(const char cubicheck_assumption[] = "Our glue.";)");
@@ -244,7 +258,12 @@ TEST_F(CodeProof, WithoutLlvmSearchGoesOnAndThePackageIsNamed) {
   const Output output = scratch_.shell("./alone prove" + flags);
   EXPECT_EQ(output.status, 3);
   EXPECT_THAT(output.result("minimum-window").at("reason"), HasSubstr("llvm-22-dev"));
-  EXPECT_EQ(scratch_.shell("./alone check --runs 200" + flags).status, 0);
+  const std::string check =
+      "./alone check --runs 200 --controller-src reno.c --property minimum-window";
+  const Output checked = scratch_.shell(check);
+  EXPECT_EQ(checked.status, 0);
+  EXPECT_THAT(checked.out, HasSubstr("llvm-22-dev"));
+  EXPECT_EQ(scratch_.shell(check + " --strict").status, 3);
   EXPECT_THAT(scratch_.shell("ldd alone").out, testing::Not(HasSubstr("LLVM")));
 }
 

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "base/os/tool.hpp"
+#include "smt/code/machine/program.hpp"
 #include "tests/support/program.hpp"
 
 namespace cubicheck::test {
@@ -20,6 +22,10 @@ class WithLlvm : public testing::Test {
   }
   [[nodiscard]] static std::string example(const std::string& name) {
     return source_path("examples/controllers/" + name);
+  }
+  [[nodiscard]] static smt::code::Program program_in(std::vector<std::string> modules) {
+    modules.insert(modules.begin(), build_path("cubicheck-ir"));
+    return smt::code::parse_program(os::run_tool(modules).value().output);
   }
 
   Scratch scratch_;

@@ -1,0 +1,89 @@
+#include "smt/code/invariants.hpp"
+
+#include <algorithm>
+
+namespace cubicheck::smt::code {
+namespace {
+
+// Marks a saved lemma that only the proofs for an orderly sender have used.
+constexpr std::string_view only_orderly = "orderly, ";
+
+// Whether each name of the first means the same number in the second.
+bool names_alike(const Layout& some, const Layout& all) {
+  const auto meaning = [](const Slot& slot) {
+    return std::tuple{slot.object, slot.offset, slot.type.kind, slot.type.bits, slot.is_signed};
+  };
+  for (std::size_t i = 0; i < some.names.size(); ++i) {
+    const auto at =
+        static_cast<std::size_t>(std::ranges::find(all.names, some.names[i]) - all.names.begin());
+    if (at == all.names.size() || meaning(all.own.all()[at]) != meaning(some.own.all()[i])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Inference& Invariants::under(Scope scope) {
+  if (const auto found = found_.find(scope); found != found_.end()) {
+    return *found->second;
+  }
+  Study& study = study_for_(scope);
+  // Every run of an orderly sender is one of the runs under every event.
+  const auto whole = found_.find(Scope::every_event);
+  const bool has_whole =
+      whole != found_.end() &&
+      names_alike(study.setting().layout, study_for_(whole->first).setting().layout);
+  const std::vector<std::string> given =
+      has_whole ? whole->second->lines() : std::vector<std::string>{};
+  std::vector<std::string> saved;
+  for (const std::string& line : saved_) {
+    if (scope == Scope::orderly && line.starts_with(only_orderly)) {
+      saved.push_back(line.substr(only_orderly.size()));
+    } else if (std::ranges::find(given, line) == given.end()) {
+      saved.push_back(line);
+    }
+  }
+  survey_.begin();
+  const auto reachable_states = [this, &study] {
+    survey_.finish();
+    return study.take_samples();
+  };
+  auto made = std::make_unique<Inference>(study.setting(), study.roles(), meter_, reachable_states,
+                                          saved, given);
+  return *(found_[scope] = std::move(made));
+}
+
+std::optional<std::string> Invariants::gap(std::string_view property,
+                                           const Parameters& parameters) {
+  const bool reads_boundary = property == NoFutureBoundary<Concrete>::name ||
+                              property == NoFutureBoundaryAnyLoss<Concrete>::name;
+  if (reads_boundary && study_for_(scope_of(property)).setting().has(feature::recovery_packet)) {
+    throw Undecided{"proofs do not model a recovery start that is shown as a packet number"};
+  }
+  return under(scope_of(property)).gap(property, parameters);
+}
+
+std::vector<Obligation> Invariants::obligations() {
+  std::vector<Obligation> all;
+  for (const auto& [scope, inference] : found_) {
+    for (Obligation& obligation : inference->obligations()) {
+      obligation.name.insert(0, scope == Scope::orderly ? "orderly-" : "");
+      all.push_back(std::move(obligation));
+    }
+  }
+  return all;
+}
+
+std::vector<std::string> Invariants::lines() const {
+  std::vector<std::string> all;
+  for (const auto& [scope, inference] : found_) {
+    for (const std::string& line : inference->lines()) {
+      all.push_back(scope == Scope::orderly ? std::string{only_orderly} + line : line);
+    }
+  }
+  return all;
+}
+
+}  // namespace cubicheck::smt::code

@@ -1,0 +1,76 @@
+#include "smt/code/study.hpp"
+
+#include <bit>
+
+#include "smt/code/layout.hpp"
+
+namespace cubicheck::smt::code {
+
+Study::Study(Setting setting) : setting_(std::move(setting)) {
+  find_layout(setting_);
+  role_finders_.resize(unknown_memory(setting_, "any").size(),
+                       RoleFinder{setting_.criteria.parameters.tick_us});
+  last_values_.resize(role_finders_.size());
+}
+
+std::vector<Role> Study::roles() const {
+  std::vector<Role> all;
+  std::ranges::transform(role_finders_, std::back_inserter(all), &RoleFinder::role);
+  return all;
+}
+
+Memory Study::memory_of(Twin& twin) const {
+  Machine& machine = twin.library().machine;
+  return memory_in(setting_, machine.arithmetic, machine.heap, twin.shown().variables);
+}
+
+std::vector<long double> Study::cell_values(Twin& twin) const {
+  Machine& machine = twin.library().machine;
+  std::vector<long double> values;
+  for (const Slot& slot : setting_.layout.own.all()) {
+    const Value value = slot.read(machine.arithmetic, machine.heap);
+    if (const auto* integer = std::get_if<Integer>(&value)) {
+      values.push_back(static_cast<long double>(integer->low));
+    } else if (const auto* real = std::get_if<Float>(&value)) {
+      values.insert(values.end(), {real->constant, 0});
+    }
+  }
+  values.resize(last_values_.size());
+  return values;
+}
+
+void Study::note_start(const World<Concrete>& world, Twin& twin) {
+  if (++samples_of_kind_[{}] % 4 == 0) {
+    samples_.push_back({constant_of<World<Symbolic>>(world), memory_of(twin)});
+  }
+}
+
+void Study::note_sample(const World<Concrete>& world, const Event& event, Twin& twin) {
+  const std::vector<long double> values = cell_values(twin);
+  const EscapesMinimum<Concrete>& escape = world.monitors.escape;
+  std::vector<bool> kind{event.kind == EventKind::send,
+                         event.by_timer,
+                         is_of_version_1(event.kind),
+                         world.monitors.boundary.timer_has_fired,
+                         world.settled.is_idle(),
+                         world.settled.window_is_full(),
+                         world.recovery.is_open,
+                         world.recovery.stale_before > Time{},
+                         world.settled.seen.cwnd <= world.connection.minimum_window(),
+                         escape.counting,
+                         escape.stalled > Bytes{}};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    kind.push_back(values[i] != last_values_[i]);
+    if (kind.back()) {
+      role_finders_[i].note(values[i], event, world.path.next_number);
+    }
+  }
+  last_values_ = values;
+  // The first, the second, the fourth and so on, so that later runs have their say too.
+  const auto count = static_cast<unsigned>(++samples_of_kind_[kind]);
+  if ((std::has_single_bit(count) || count % 64 == 0) && world.largest.value <= most_bytes) {
+    samples_.push_back({constant_of<World<Symbolic>>(world), memory_of(twin)});
+  }
+}
+
+}  // namespace cubicheck::smt::code
