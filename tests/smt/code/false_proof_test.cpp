@@ -1,0 +1,105 @@
+// Flaws that a proof must not overlook: those that it once did, and a few of the planted ones.
+
+#include <fmt/core.h>
+
+#include "tests/smt/code/support.hpp"
+
+namespace cubicheck::test {
+namespace {
+
+using testing::AnyOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+struct Flaw {
+  // Its switch in flawed_reno.c.
+  std::string name;
+  std::string property;
+  // A pattern for what the result says, whether the proof is refuted or left open.
+  std::string words;
+  std::string takes = "0";
+  // The proof gets IR and a library that were built with these flags, and none of ours.
+  std::string own_build;
+
+  friend void PrintTo(const Flaw& flaw, std::ostream* out) { *out << flaw.name; }
+};
+
+class FlawedReno : public WithLlvm {
+ protected:
+  [[nodiscard]] Output prove(const Flaw& flaw) const {
+    const std::string source = source_path("tests/cases/proofs/flawed_reno.c");
+    scratch_.write("profile.toml",
+                   "[parameters]\nfamily = \"newreno\"\n[world]\nduration_us = 86400000000\n");
+    std::string subject =
+        fmt::format("--controller-src '{}' --compile-flag -D{} --compile-flag -DTAKES={}", source,
+                    flaw.name, flaw.takes);
+    if (!flaw.own_build.empty()) {
+      const std::string clang =
+          fmt::format("clang-16 -g -w -fPIC {} -D{} -I '{}' '{}'", flaw.own_build, flaw.name,
+                      source_path("adapters").string(), source);
+      scratch_.shell(clang + " -shared -o own.so");
+      scratch_.shell(clang + " -Xclang -disable-llvm-passes -c -emit-llvm -o own.bc");
+      subject = "--controller-lib own.so --controller-ir own.bc";
+    }
+    return scratch_.shell(fmt::format(
+        "cubicheck prove --json --profile profile.toml {} --property {}", subject, flaw.property));
+  }
+};
+
+class LongFlawedReno : public FlawedReno, public testing::WithParamInterface<Flaw> {};
+
+TEST_P(LongFlawedReno, IsNotProvedAndTheResultSaysWhy) {
+  const Output output = prove(GetParam());
+  ASSERT_THAT(output.status, AnyOf(1, 3)) << output.out << output.err;
+  const nlohmann::json result = output.result(GetParam().property);
+  EXPECT_THAT(result.at("status"), AnyOf("violated", "inconclusive"));
+  EXPECT_THAT(result.dump(), ContainsRegex(GetParam().words));
+}
+
+const std::string at_its_line = " at flawed_reno.c:[0-9]+";
+const std::string sets_window = "sets [^\"]*cwnd[^\"]*flawed_reno.c:[0-9]+";
+
+INSTANTIATE_TEST_SUITE_P(
+    , LongFlawedReno,
+    testing::Values(
+        Flaw{"NEGATIVE_WINDOW", "minimum-window", "violated"},
+        Flaw{"TIMER_COLLAPSE", "minimum-window", "violated|" + sets_window,
+             "CUBICHECK_TAKES_PERSISTENT_CONGESTION"},
+        Flaw{"MEMCPY_OVERLAP", "minimum-window", "places that overlap" + at_its_line},
+        Flaw{"FALSE_PURE", "minimum-window", "declared not to make" + at_its_line},
+        Flaw{"UNSET_LOCAL", "minimum-window", "never set" + at_its_line},
+        Flaw{"UNSET_LOCAL", "minimum-window", "never set" + at_its_line, "0", "-O0"},
+        Flaw{"LOST_IS_NULL", "minimum-window", "violated", "CUBICHECK_TAKES_FRAMES"},
+        Flaw{"BIG_PACKET", "minimum-window", sets_window},
+        Flaw{"BLOCKED_WITH_ROOM", "minimum-window", sets_window, "CUBICHECK_TAKES_SENDER_STATE"},
+        Flaw{"NEGATIVE_THEN_DIVIDE", "never-crashes", "division by zero" + at_its_line},
+        Flaw{"SWITCH_UNREACHABLE", "never-crashes", "declared unreachable" + at_its_line},
+        Flaw{"STACK_OVERRUN", "never-crashes", "out of bounds" + at_its_line},
+        Flaw{"CLZ_OF_ZERO", "never-crashes", "leading zeros of 0" + at_its_line},
+        Flaw{"FALSE_ASSUME", "never-crashes", "assumption that is false" + at_its_line},
+        Flaw{"MISALIGNED", "never-crashes", "misaligned pointer" + at_its_line},
+        Flaw{"NO_CWND", "never-crashes", "leaves cwnd unset" + at_its_line},
+        Flaw{"RTT_SAMPLE", "never-crashes", "failed assertion" + at_its_line},
+        Flaw{"SIGNED_OVERFLOW", "never-crashes", "signed overflow" + at_its_line, "0", "-O2"},
+        Flaw{"CLOCK_AND_DURATION", "one-cut-per-flight", "violated|" + sets_window,
+             "CUBICHECK_TAKES_CLOCK"},
+        Flaw{"SENT_FROM_RTT", "no-growth-in-recovery", "violated|" + sets_window}));
+
+TEST_F(FlawedReno, AHangIsNamedAsLeftOut) {
+  const nlohmann::json result = prove({"HANG", "never-crashes"}).result("never-crashes");
+  ASSERT_EQ(result.at("status"), "proved") << result;
+  EXPECT_THAT(result.at("assumptions").dump(), HasSubstr("a call that hangs is left out"));
+}
+
+using LongPlantedFaults = WithLlvm;
+
+TEST_F(LongPlantedFaults, NoneOfAFewIsProved) {
+  const Output output = scratch_.shell(fmt::format("'{}' '{}' --count 12",
+                                                   source_path("scripts/planted-faults").string(),
+                                                   build_path("").string()));
+  EXPECT_EQ(output.status, 0) << output.out << output.err;
+  EXPECT_THAT(output.out, HasSubstr("without its fault: proved"));
+}
+
+}  // namespace
+}  // namespace cubicheck::test
