@@ -61,8 +61,13 @@ std::unique_ptr<Invariant> CodeSubject::invariant(const Criteria& /*criteria*/, 
 // A user's code is slow to run, and the candidates that samples strike are about pairs of fields.
 // A hundred runs have a few of each initial window.
 int CodeSubject::runs_worth_sampling() const {
-  const std::size_t fields = orderly_.setting().layout.names.size();
-  return static_cast<int>(std::clamp<std::size_t>(fields * fields, 16, 100));
+  constexpr int most = 100;
+  const Setting& setting = orderly_.setting();
+  const auto fields = static_cast<int>(setting.layout.names.size());
+  // The other properties have many more candidates, about the world.
+  return std::ranges::all_of(setting.criteria.properties, covers_every_event, &Property::name)
+             ? std::clamp(fields * fields, 16, most)
+             : most;
 }
 
 // With no study of them, the other events could only run into what was refused.

@@ -59,7 +59,8 @@ static void after_cut(Reno* r, int64_t wait) {
     _Alignas(16) int64_t low, high;
   } Pair;
   if (gap == 0) {
-    ((Pair*)r->spare)[0] = ((Pair*)r->spare)[1];
+    Pair* pairs = (Pair*)r->spare;
+    pairs[0] = pairs[1];
   }
 #elif NO_CWND || SWITCH_UNREACHABLE
   r->spare[0] = gap == 0 ? 1000000 : r->spare[0];

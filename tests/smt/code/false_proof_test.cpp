@@ -62,14 +62,14 @@ const std::string sets_window = "sets [^\"]*cwnd[^\"]*flawed_reno.c:[0-9]+";
 INSTANTIATE_TEST_SUITE_P(
     , LongFlawedReno,
     testing::Values(
-        Flaw{"NEGATIVE_WINDOW", "minimum-window", "violated"},
+        Flaw{"NEGATIVE_WINDOW", "minimum-window", "violated|a window that is negative"},
         Flaw{"TIMER_COLLAPSE", "minimum-window", "violated|" + sets_window,
              "CUBICHECK_TAKES_PERSISTENT_CONGESTION"},
         Flaw{"MEMCPY_OVERLAP", "minimum-window", "places that overlap" + at_its_line},
         Flaw{"FALSE_PURE", "minimum-window", "declared not to make" + at_its_line},
         Flaw{"UNSET_LOCAL", "minimum-window", "never set" + at_its_line},
         Flaw{"UNSET_LOCAL", "minimum-window", "never set" + at_its_line, "0", "-O0"},
-        Flaw{"LOST_IS_NULL", "minimum-window", "violated", "CUBICHECK_TAKES_FRAMES"},
+        Flaw{"LOST_IS_NULL", "minimum-window", "violated|" + sets_window, "CUBICHECK_TAKES_FRAMES"},
         Flaw{"BIG_PACKET", "minimum-window", sets_window},
         Flaw{"BLOCKED_WITH_ROOM", "minimum-window", sets_window, "CUBICHECK_TAKES_SENDER_STATE"},
         Flaw{"NEGATIVE_THEN_DIVIDE", "never-crashes", "division by zero" + at_its_line},

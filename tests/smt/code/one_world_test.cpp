@@ -31,6 +31,8 @@ struct RealPart {
   Move<Concrete> move;
   Packet oldest;
   Packet newest;
+  // Of its packets, whether or not they are in flight.
+  Bytes bytes;
   // Unless a frame is yet to carry it.
   std::optional<cubicheck_event> call;
 
@@ -76,6 +78,8 @@ class Valuation {
       }
     }
     give_all(event.call.move, real.move);
+    // No move has the bytes of packets that are not in flight.
+    give(unknown<Symbolic::Bytes>("event.bytes").value.expr(), constant(real.bytes.value));
     if (real.call) {
       give(event.call.is_app_limited.expr(), constant(real.call->app_limited != 0));
       for (const auto& [offset, value] : event.members) {
@@ -178,7 +182,8 @@ class WorldCheck {
       kinds_checked.insert(part.kind);
       const std::vector<Member>& members = event_of(part).members;
       if (members.empty() == part.call.has_value()) {
-        faults.insert(fmt::format("{} is not called as it is in the proof", name_of(part.kind)));
+        faults.insert(fmt::format("in {}, {} is not called as it is in the proof", turn.words(),
+                                  name_of(part.kind)));
         continue;
       }
       for (const auto& [offset, value] : members) {
@@ -232,7 +237,8 @@ class Tap final : public Controller {
     move.is_long = event.kind == EventKind::loss && monitors_.transition().is_collapse;
     const Packet none;
     parts_.push_back({event.kind, move, event.packets.empty() ? none : event.packets.front(),
-                      event.packets.empty() ? none : event.packets.back(), tapped_call});
+                      event.packets.empty() ? none : event.packets.back(), event.bytes(),
+                      tapped_call});
     world_ = successor(check_.setting().criteria.parameters, world_, move, seen).world;
     is_within_ack_ = event.precedes_its_ack();
     const Transition<>& searched = monitors_.transition();
