@@ -232,6 +232,13 @@ class Tap final : public Controller {
     }
     tapped_call.reset();
     const Observation<>& seen = library_.on(event);
+    // Now and then the adapter plays the earlier events again, to see that the answers are the
+    // same.
+    const bool is_frame = event.kind == EventKind::ack && (features() & feature::frames) != 0;
+    const std::int64_t kind = is_frame ? CUBICHECK_FRAME : static_cast<int>(event.kind);
+    if (tapped_call && (tapped_call->kind != kind || tapped_call->now != event.now.value)) {
+      tapped_call.reset();
+    }
     monitors_.observe(event, seen);
     Move<Concrete> move = move_of(event, world_.mss());
     move.is_long = event.kind == EventKind::loss && monitors_.transition().is_collapse;
