@@ -23,6 +23,7 @@ inline constexpr Circumstances while_underused = 1U << 6U;
 inline constexpr Circumstances after_long_round = 1U << 7U;
 inline constexpr Circumstances with_held_acks = 1U << 8U;
 inline constexpr Circumstances after_timeout = 1U << 9U;
+inline constexpr Circumstances after_drain = 1U << 10U;
 }  // namespace circumstance
 
 struct NamedCircumstance {
@@ -38,7 +39,7 @@ struct NamedCircumstance {
 };
 
 // Each `after-` lasts until the next reduction. A rate-based controller makes none.
-inline constexpr std::array<NamedCircumstance, 10> named_circumstances{{
+inline constexpr std::array<NamedCircumstance, 11> named_circumstances{{
     {circumstance::after_undo, "after-undo",
      "An ACK undid the reduction or, in a design that undoes without evidence, may have."},
     {circumstance::after_lossless_slow_start, "after-lossless-slow-start",
@@ -53,6 +54,7 @@ inline constexpr std::array<NamedCircumstance, 10> named_circumstances{{
     {circumstance::with_held_acks, "with-held-acks",
      "Rate-based: ACKs can wait over a ninth of an RTT."},
     {circumstance::after_timeout, "after-timeout", "There was a retransmission timeout."},
+    {circumstance::after_drain, "after-drain", "The flight was empty, however briefly."},
 }};
 
 [[nodiscard]] inline std::vector<std::string_view> names_of(Circumstances circumstances) {

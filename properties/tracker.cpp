@@ -433,7 +433,8 @@ void Tracker::note_circumstances(const Transition<>& transition) {
        after_lossless_slow_start);
   const Circumstances collapse = transition.is_timeout ? after_timeout : after_collapse;
   of_frame_ = (transition.recovery.frame.collapses ? collapse : 0) |
-              (transition.by_timer ? after_timer_loss : 0);
+              (transition.by_timer ? after_timer_loss : 0) |
+              (transition.after.is_idle() ? after_drain : 0);
   circumstances_ |= of_frame_;
   note(reading_.use.follows_pause, after_pause);
   note(reading_.use.is_underused, after_underuse | while_underused);

@@ -42,8 +42,10 @@ std::vector<Known> errors_as_known(const Report& report) {
   for (const std::vector<const Result*>& group : report.by_property()) {
     if (const Result& best = strongest(group);
         best.counterexample && best.property.severity == Severity::error) {
-      known.push_back(
-          {std::string{best.property.name}, best.counterexample->circumstances, reason_to_fill_in});
+      // Minimizing joins ACKs, so nearly every trace drains the flight, whatever its fault needs.
+      const auto when = static_cast<Circumstances>(best.counterexample->circumstances &
+                                                   ~circumstance::after_drain);
+      known.push_back({std::string{best.property.name}, when, reason_to_fill_in});
     }
   }
   return known;
