@@ -73,6 +73,10 @@ void Candidates::add_comparisons(const View& view, std::size_t left, std::size_t
                         .is_whole = a.value.is_int() && b.value.is_int(),
                         .is_of_counters = is_of_counters,
                         .is_of_progress = a.partner || b.partner};
+  // A counter that runs up to the window seldom is sampled at its top.
+  if (a.is_subject && b.is_subject && (a.kinds & b.kinds & Quantity::size) != 0) {
+    conclusion.nearness = 0.5L;
+  }
   conclusions_.push_back(conclusion);
   if (!a.partner && !b.partner && !b.is_only_a_ceiling) {
     conclusion.form = Conclusion::Form::less;
@@ -131,7 +135,8 @@ void Candidates::learn(const Sample& sample) {
     const long double a = sample.quantities[conclusion.left];
     const long double b = sample.quantities[conclusion.right];
     conclusion.known += std::isnan(a - b) ? 0 : 1;
-    conclusion.tight += !is_false(conclusion, sample) && b - a <= 1 + std::fabs(b) / 16 ? 1 : 0;
+    const bool is_near = b - a <= 1 + std::fabs(b) * conclusion.nearness;
+    conclusion.tight += is_near && !is_false(conclusion, sample) ? 1 : 0;
   }
 }
 

@@ -73,6 +73,8 @@ class Candidates {
     bool is_whole = false;
     bool is_of_counters = false;
     bool is_of_progress = false;
+    // The share of the right side by which they may differ and still nearly meet.
+    long double nearness = 0.0625L;
 
     [[nodiscard]] bool is_slack() const { return known > 0 && tight < 3; }
   };

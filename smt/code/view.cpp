@@ -88,7 +88,8 @@ class Progress {
     if ((quantity.kinds & Quantity::size) != 0) {
       const z3::expr bytes = at_entry.is_int() ? bytes_.expr() : z3::to_real(bytes_.expr());
       bound(name + " + bytes so far", at_entry + bytes, 1);
-      bound(name + " + 65536 * bytes so far", at_entry + 65'536 * bytes, 1);
+      // It comes first, as it is often enough, and a tighter one that is false is slow to refute.
+      bound(name + " + 65536 * bytes so far", at_entry + 65'536 * bytes, -1);
       view_.quantities.back().is_only_a_ceiling = true;
       // A step that is divided by the window is small once that is huge, whatever its dividend.
       const z3::expr huge = numeral(power_of_two(55)).expr();
