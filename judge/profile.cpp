@@ -24,8 +24,6 @@ std::vector<Known> faults_of_quiche(const Variant& variant) {
       "pauses.";
   if (!variant.shift_all_origins) {
     known.push_back({"no-idle-inflation", after_lossless_slow_start, early_origin});
-    known.push_back(
-        {"hystart-slows-growth", after_lossless_slow_start | after_pause, early_origin});
   }
   for (const char* property :
        {"underuse-stops-curve", "underuse-stops-curve-far", "curve-ceiling", "curve-ceiling-far"}) {

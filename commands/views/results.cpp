@@ -34,7 +34,9 @@ std::string search_detail(const Result& result) {
   const judge::Tally& tally = *result.budget;
   return fmt::format("{}, seed {}; premise met in {}{}{}", counted(tally.runs, "run"), tally.seed,
                      tally.premise_met,
-                     tally.undecided > 0 ? fmt::format("; {} undecided", tally.undecided) : "",
+                     tally.undecided > 0 ? fmt::format("; {} undecided, because {}",
+                                                       tally.undecided, tally.why_undecided)
+                                         : "",
                      result.rounds > 0 ? "; slowest " + counted(result.rounds, "round") : "");
 }
 
@@ -100,23 +102,19 @@ void add_proved(report::Document& document, const Report& report) {
   document.add(report::List{proved}, Shown::on_page);
 }
 
-// For each reason, the most runs that one engine left undecided for one property.
+// The most runs that one engine left undecided for one property. The table has the rest.
 std::string undecided_in(const Report& report) {
-  std::map<std::string, std::int64_t> runs;
+  judge::Tally most;
   for (const Result& result : report.results) {
-    if (result.budget && result.budget->undecided > 0 &&
+    // A property that no run could decide is among the open questions.
+    if (result.budget && result.budget->undecided > most.undecided &&
         result.budget->undecided < result.budget->runs) {
-      std::int64_t& most = runs[result.budget->why_undecided];
-      most = std::max(most, result.budget->undecided);
+      most = *result.budget;
     }
   }
-  std::vector<std::string> parts;
-  for (const auto& [reason, count] : runs) {
-    parts.push_back(fmt::format("up to {}, because {}", counted(count, "run"), reason));
-  }
-  return parts.empty() ? ""
-                       : fmt::format(" Left undecided, and not counted as passes: {}.",
-                                     fmt::join(parts, "; "));
+  return most.undecided == 0 ? ""
+                             : fmt::format(" Left undecided: up to {} for a property, because {}.",
+                                           counted(most.undecided, "run"), most.why_undecided);
 }
 
 constexpr Features features_of_events() {
@@ -153,9 +151,8 @@ std::string not_taken_in(const Report& report) {
     return {};
   }
   return fmt::format(
-      "Never sent, since the controller does not ask for them: {}.{}", fmt::join(names, ", "),
-      musts.empty() ? ""
-                    : fmt::format(" So these MUSTs are not judged: {}.", fmt::join(musts, ", ")));
+      "Events that it does not ask for: {}.{}", fmt::join(names, ", "),
+      musts.empty() ? "" : fmt::format(" MUSTs not judged: {}.", fmt::join(musts, ", ")));
 }
 
 // What the table of results comes to.

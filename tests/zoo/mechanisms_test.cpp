@@ -175,8 +175,8 @@ TEST_F(EditedController, APassNamesTheEventsThatWereNeverSentAndTheRunsLeftUndec
         "&/");
   const Output output = search("", "");
   EXPECT_EQ(output.status, 0);
-  EXPECT_THAT(output.out, AllOf(HasSubstr("does not ask for them: ecn,"),
-                                HasSubstr("ecn-cuts-window"), HasSubstr("Left undecided")));
+  EXPECT_THAT(output.out, AllOf(HasSubstr("does not ask for: ecn,"), HasSubstr("ecn-cuts-window"),
+                                HasSubstr("Left undecided")));
 }
 
 }  // namespace
