@@ -94,6 +94,8 @@ Induction::Induction(const ModelledSubject& subject, const Parameters& parameter
   for_each_assumption(connection, [&](const char* words, const Bool& holds) {
     start[0].claims.push_back({words, holds.expr()});
   });
+  start[0].claims.push_back(
+      {of_first_window, (connection.initial_window >= connection.mss * 3).expr()});
 
   const std::vector<LemmaGroup> before =
       all_lemmas(subject, relation_.before, relation_.memory_before);

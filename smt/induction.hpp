@@ -9,6 +9,10 @@
 
 namespace cubicheck::smt {
 
+// The guesses take the minimum window to come only of a loss.
+inline constexpr const char* of_first_window =
+    "For the model, an initial window of under three packets is left out.";
+
 // A subject that is written over `Numbers`, and comes with guesses at its invariant.
 class ModelledSubject : public Subject {
  public:

@@ -46,7 +46,7 @@ class ModelSubject final : public ModelledSubject {
     std::vector<std::string> all = words_of_assumptions(world);
     all.insert(
         all.end(),
-        {assumption::of_plain_packets,
+        {assumption::of_plain_packets, of_first_window,
          "Persistent congestion, proportional rate reduction and the overflow of byte counters "
          "are left out.",
          "Floating-point arithmetic obeys a few tested facts, such as that the curve never "
