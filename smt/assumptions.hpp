@@ -16,17 +16,14 @@ inline constexpr int most_mss = 65'527;
 
 namespace assumption {
 inline constexpr const char* of_sizes =
-    "Full packets have 1200 to 65527 bytes, and the initial window is two or more of them. Smaller "
-    "ones are left out.";
+    "Full packets have 1200 to 65527 bytes, and the initial window is two or more of them.";
 inline constexpr const char* of_time =
     "Time never runs backwards and ends after 285 years; gaps and pauses are otherwise free.";
+// Besides that, events come in any order, and only packets in flight are acknowledged or lost.
 inline constexpr const char* of_events =
-    "Sends, losses and ACKs come in any order. Only packets in flight are acknowledged or lost, "
-    "and "
-    "an RTT of under 1 us is left out.";
+    "An ACK in the microsecond of its packet's send, or with an RTT of 0, is left out.";
 inline constexpr const char* of_plain_packets =
-    "A packet of over the full size is left out, and so is a loss before any later packet is "
-    "acknowledged.";
+    "Oversize packets are left out, and so is a loss before any later packet is acknowledged.";
 }  // namespace assumption
 
 template <Numbers N>

@@ -80,17 +80,20 @@ report::Table matrix_of(const std::vector<Report>& reports, Shown shown) {
 }
 
 // Search alone has judged these, which the counts of the summary do not show.
-void add_lost_proofs(report::Document& document, const Report& report) {
+void add_lost_proofs(report::Document& document, const Report& report, Shown shown) {
   std::vector<std::pair<std::string, std::vector<std::string_view>>> by_reason;
   for (const Result& result : report.results) {
     if (result.engine != engine::z3 || result.status != Status::inconclusive ||
         result.is_required) {
       continue;
     }
-    auto same =
-        std::ranges::find(by_reason, result.reason, [](const auto& one) { return one.first; });
+    // The story of a state that no lemma rules out takes many lines.
+    const std::string reason = shown == Shown::brief && result.reason.starts_with("no invariant")
+                                   ? "no invariant was found. --verbose says why."
+                                   : result.reason;
+    auto same = std::ranges::find(by_reason, reason, [](const auto& one) { return one.first; });
     if (same == by_reason.end()) {
-      same = by_reason.insert(same, {result.reason, {}});
+      same = by_reason.insert(same, {reason, {}});
     }
     same->second.push_back(result.property.name);
   }
@@ -99,8 +102,9 @@ void add_lost_proofs(report::Document& document, const Report& report) {
     lines.items.push_back(fmt::format("{}: {}", fmt::join(names, ", "), reason));
   }
   if (!by_reason.empty()) {
-    document.add(report::Heading{{"Not proved, which --strict does not pass:", Tone::caution}});
-    document.add(lines);
+    document.add(report::Heading{{"Not proved, which --strict does not pass:", Tone::caution}},
+                 shown);
+    document.add(lines, shown);
   }
 }
 
@@ -136,7 +140,8 @@ report::Document view(const Report& report, const Criteria* judged_by) {
     add_design(document, *judged_by);
   }
   add_results(document, report);
-  add_lost_proofs(document, report);
+  add_lost_proofs(document, report, Shown::brief);
+  add_lost_proofs(document, report, Shown::verbose);
   if (judged_by != nullptr && judged_by->parameters.is_rate_based() &&
       std::ranges::any_of(report.results,
                           [](const Result& result) { return result.engine == engine::z3; })) {

@@ -12,8 +12,8 @@ constexpr const char* of_growth =
     "follows "
     "once ordinary growth has taken the window past a terabyte, or after a leap, past 2^56 bytes.";
 constexpr const char* of_frames =
-    "An ACK brings at most a mark, one loss and persistent congestion, in that order. A least RTT "
-    "that is over the latest is left out.";
+    "An ACK brings at most a mark of its newest packet, one loss and persistent congestion, in "
+    "that order. Any other mark is left out, and so is a least RTT that is over the latest.";
 constexpr const char* of_order =
     "Proofs of growth and cuts leave out packets of over the full size, a loss before any later "
     "packet is acknowledged, and a sender that is blocked with room or out of data without";

@@ -44,13 +44,11 @@ class ModelSubject final : public ModelledSubject {
   [[nodiscard]] std::vector<std::string> assumptions(std::string_view /*property*/,
                                                      const Narrowing& world) const override {
     std::vector<std::string> all = words_of_assumptions(world);
-    all.insert(
-        all.end(),
-        {assumption::of_plain_packets, of_first_window,
-         "Persistent congestion, proportional rate reduction and the overflow of byte counters "
-         "are left out.",
-         "Floating-point arithmetic obeys a few tested facts, such as that the curve never "
-         "falls."});
+    all.insert(all.end(),
+               {assumption::of_plain_packets, of_first_window,
+                "Persistent congestion, PRR and the overflow of byte counters are left out.",
+                "Floating-point arithmetic obeys a few tested facts, such as that the curve never "
+                "falls."});
     return all;
   }
 

@@ -220,7 +220,8 @@ void Machine::fill(const Pointer& to, const Integer& byte, const Integer& length
   }
 }
 
-Pointer Machine::allocate(const Integer& size, std::int64_t alignment, bool is_zeroed) {
+Pointer Machine::allocate(Allocator allocator, const Integer& size, std::int64_t alignment,
+                          bool is_zeroed) {
   if (!may_allocate) {
     refuse("allocation outside create");
   }
@@ -230,6 +231,7 @@ Pointer Machine::allocate(const Integer& size, std::int64_t alignment, bool is_z
   const ObjectId id = next_allocation_++;
   Object& object = heap.add(id, size);
   object.alignment = alignment;
+  object.allocator = allocator;
   const auto bytes = static_cast<std::int64_t>(size.low);
   is_zeroed ? object.fill(arithmetic, 0, bytes, 0) : object.spoil(arithmetic, 0, bytes);
   return Pointer::to(id);
@@ -241,7 +243,8 @@ void Machine::forget_allocations() {
   }
 }
 
-void Machine::release(const Pointer& pointer) {
+void Machine::release(Allocator allocator, const Pointer& pointer,
+                      const std::vector<Integer>& layout) {
   if (!may_allocate || !pointer.is_constant() || path_.size() > path_at_call_) {
     refuse("freeing memory in an event, or under a condition");
   }
@@ -249,6 +252,13 @@ void Machine::release(const Pointer& pointer) {
   if (is_allocation(id) && heap.find(id) != nullptr && pointer.offset.is(0)) {
     check_rights(pointer, {Integer::of(1, 1), id, 0},
                  static_cast<std::int64_t>(heap.find(id)->size.low), right::free);
+    const Object& object = *heap.find(id);
+    const std::array made_with{object.size, Integer::of(object.alignment)};
+    Integer is_as_made = Integer::of(object.allocator == allocator ? 1 : 0, 1);
+    for (std::size_t i = 0; i < std::min(layout.size(), made_with.size()); ++i) {
+      is_as_made = both(is_as_made, is_equal(layout[i], made_with.at(i)));
+    }
+    risk(negation(is_as_made), "freeing with another allocator, size or alignment");
     heap.remove(id);
   } else if (id != null_object || !pointer.offset.is(0)) {
     risk(Integer::of(1, 1), "freeing what is not allocated");

@@ -1,6 +1,7 @@
 // The functions that have no body here: LLVM's intrinsics, and a few of the C library's.
 
 #include <algorithm>
+#include <cmath>
 
 #include "smt/code/machine/machine.hpp"
 
@@ -42,6 +43,21 @@ Values on_two_integers(const IntegerArithmetic& integers, std::string_view name,
   return Values{integers.apply(op, x, y), either(is_less(exact, least), is_less(most, exact))};
 }
 
+// Our own library has worked out this constant, and another may not come to the same bits.
+Float with_doubts(const FloatArithmetic& floats, std::string_view name, const Float& a,
+                  const Float& b, const Float& constant) {
+  const bool picks_one = name.find("min") != name.npos || name.find("max") != name.npos;
+  if (picks_one) {
+    return constant.constant == 0 && !is_same(a, b) ? Float::either_zero(a.bits) : constant;
+  }
+  // A compiler folds a function of floats in doubles.
+  const std::optional<Float> wide =
+      floats.call(name, std::array{floats.resized(a, 64), floats.resized(b, 64)});
+  const bool is_sure = wide && is_same(floats.resized(*wide, a.bits), constant) &&
+                       !(name == "copysign" && std::isnan(b.constant));
+  return is_sure ? constant : Float::any(TermScope::fresh_name("doubtful"), a.bits);
+}
+
 std::optional<Values> on_floats(Arithmetic& arithmetic, std::string_view name,
                                 const Values& arguments, Type result) {
   const FloatArithmetic floats = arithmetic.floats();
@@ -66,9 +82,13 @@ std::optional<Values> on_floats(Arithmetic& arithmetic, std::string_view name,
   }
   name.remove_suffix(name.ends_with('f') ? 1 : 0);
   const bool gives_integer = name == "lround" || name == "llround";
-  const std::optional<Float> value = floats.call(gives_integer ? "round" : name, std::array{a, *b});
+  name = gives_integer ? "round" : name;
+  std::optional<Float> value = floats.call(name, std::array{a, *b});
   if (!value) {
     return {};
+  }
+  if (value->is_constant() && !arithmetic.is_concrete()) {
+    value = with_doubts(floats, name, a, *b, *value);
   }
   return gives_integer ? Values{floats.to_integer(*value, result.bits, true, false)}
                        : Values{*value};
@@ -99,24 +119,31 @@ Machine::Results Machine::call_allocator(std::string_view name, const Values& ar
   const auto size = [&](std::size_t i) {
     return arithmetic.integers().wrapped(std::get<Integer>(arguments.at(i)), false);
   };
-  const auto of_rust = [&](bool is_zeroed) {
-    return Values{allocate(size(0), static_cast<std::int64_t>(size(1).low), is_zeroed)};
-  };
   constexpr std::int64_t usual_alignment = alignof(std::max_align_t);
   // Newer compilers put Rust's own in a namespace.
   constexpr std::string_view rust = "__rustc::";
   name.remove_prefix(name.starts_with(rust) ? rust.size() : 0);
+  const Allocator allocator = name.starts_with("__rust")     ? Allocator::rust
+                              : name.starts_with("operator") ? Allocator::cpp
+                                                             : Allocator::c;
   if (name == "malloc" || name == "operator new(unsigned long)") {
-    return Values{allocate(size(0), usual_alignment, false)};
+    return Values{allocate(allocator, size(0), usual_alignment, false)};
   }
   if (name == "calloc") {
-    return Values{allocate(arithmetic.integers().product(size(0), size(1)), usual_alignment, true)};
+    const Integer bytes = arithmetic.integers().product(size(0), size(1));
+    return Values{allocate(allocator, bytes, usual_alignment, true)};
   }
   if (name == "__rust_alloc" || name == "__rust_alloc_zeroed") {
-    return of_rust(name.ends_with("zeroed"));
+    const auto alignment = static_cast<std::int64_t>(size(1).low);
+    return Values{allocate(allocator, size(0), alignment, name.ends_with("zeroed"))};
   }
-  if (name == "free" || name.starts_with("operator delete(void*") || name == "__rust_dealloc") {
-    release(std::get<Pointer>(arguments.at(0)));
+  if (name == "free" || name == "operator delete(void*)" ||
+      name == "operator delete(void*, unsigned long)" || name == "__rust_dealloc") {
+    std::vector<Integer> layout;
+    for (std::size_t i = 1; i < arguments.size(); ++i) {
+      layout.push_back(size(i));
+    }
+    release(allocator, std::get<Pointer>(arguments.at(0)), layout);
     return Values{};
   }
   return name.starts_with("__rust_no_alloc_shim") ? Results{Values{}} : std::nullopt;

@@ -21,6 +21,10 @@ struct Float {
   [[nodiscard]] static Float of(double value, int bits);
   // Unknowns, whose names start with `name`.
   [[nodiscard]] static Float any(const std::string& name, int bits);
+  // Only a constant has a sign for its zero, so this is none.
+  [[nodiscard]] static Float either_zero(int bits) {
+    return {bits, 0, Real{}, false, Integer::of(0)};
+  }
   // Nothing if it might not fit the mantissa.
   [[nodiscard]] static std::optional<Float> exactly(const Integer& integer, int bits);
 

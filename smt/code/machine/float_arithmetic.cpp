@@ -89,7 +89,7 @@ Float FloatArithmetic::apply(Op op, const Float& a, const Float& b) const {
                               ? *a.whole - *b.whole
                               : IntegerArithmetic{stand_ins_}.product(*a.whole, *b.whole);
     // A constant would give a product of zero a sign, which only the other factor knows.
-    return exact.is(0) ? Float{a.bits, 0, Real{}, false, exact} : from_integer(exact, a.bits);
+    return exact.is(0) ? Float::either_zero(a.bits) : from_integer(exact, a.bits);
   }
   if (op == Op::fmul || op == Op::fdiv) {
     return op == Op::fmul ? product(a, b) : quotient(a, b);
@@ -196,6 +196,9 @@ Float FloatArithmetic::resized(const Float& a, int bits) const {
   }
   if (bits > a.bits) {
     return {bits, 0, a.term, a.not_a_number, a.whole};
+  }
+  if (a.whole && a.whole->is(0)) {
+    return Float::either_zero(bits);
   }
   return a.whole ? from_integer(*a.whole, bits) : rounded(a.value(), a.is_tame(), bits, {});
 }

@@ -216,8 +216,10 @@ class Machine {
   void spoil(const Pointer& pointer, std::int64_t length);
   void copy(const Pointer& to, const Pointer& from, const Integer& length);
   void fill(const Pointer& to, const Integer& byte, const Integer& length);
-  Pointer allocate(const Integer& size, std::int64_t alignment, bool is_zeroed);
-  void release(const Pointer& pointer);
+  Pointer allocate(Allocator allocator, const Integer& size, std::int64_t alignment,
+                   bool is_zeroed);
+  // `layout` is as much of the size and the alignment as the caller gives.
+  void release(Allocator allocator, const Pointer& pointer, const std::vector<Integer>& layout);
 
   // contracts.cpp
   Results under_contract(const Contract& contract, const Symbol& function,

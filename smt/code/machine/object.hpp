@@ -7,6 +7,8 @@
 
 namespace cubicheck::smt::code {
 
+enum class Allocator : std::uint8_t { c, cpp, rust };
+
 // One allocation, global or local: the values that were last written to it, by offset. What no
 // value covers is unknown, but is no hazard to read.
 class Object {
@@ -36,6 +38,8 @@ class Object {
 
   Integer size;
   std::int64_t alignment = 1;
+  // Of an allocation, which only the same one may free.
+  Allocator allocator = Allocator::c;
   bool is_constant = false;
   // A local that can be out of scope. The byte past its end is 1 while it is not, so that paths and
   // loops follow that as they do any other.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace cubicheck::smt::code {
 namespace {
@@ -138,7 +139,9 @@ Integer Arithmetic::bits_of(const Value& value) {
   if (const auto* integer = std::get_if<Integer>(&value)) {
     return *integer;
   }
-  if (const auto* real = std::get_if<Float>(&value); real != nullptr && real->is_constant()) {
+  // The sign and the other bits of a NaN are up to the compiler and the processor.
+  if (const auto* real = std::get_if<Float>(&value);
+      real != nullptr && real->is_constant() && (is_concrete_ || !std::isnan(real->constant))) {
     return Integer::of(real->bits == 32
                            ? std::bit_cast<std::int32_t>(static_cast<float>(real->constant))
                            : std::bit_cast<std::int64_t>(real->constant),

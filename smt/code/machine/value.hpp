@@ -90,6 +90,8 @@ class Arithmetic {
   // On constants alone, what is unknown is taken to be zero.
   explicit Arithmetic(bool is_concrete) : is_concrete_(is_concrete) {}
 
+  [[nodiscard]] bool is_concrete() const { return is_concrete_; }
+
   [[nodiscard]] IntegerArithmetic integers() { return IntegerArithmetic{stand_ins}; }
   [[nodiscard]] FloatArithmetic floats() { return FloatArithmetic{stand_ins}; }
 

@@ -383,7 +383,8 @@ class Translation {
       // The answer is up to the optimizer.
       emit("freeze", registers_.of(&call), {typed(call.getType())});
     } else if (id == llvm::Intrinsic::fmuladd) {
-      translate_multiply_add(call);
+      // Even for a processor that cannot fuse them, the compiler does where it knows the operands.
+      throw Unsupported{"a fused multiply-add, which -ffp-contract=off avoids"};
     } else {
       return id == llvm::Intrinsic::experimental_noalias_scope_decl;
     }
@@ -406,8 +407,12 @@ class Translation {
       }
     }
     if (!translate_intrinsic(call)) {
-      const Operands arguments = arguments_of(call);
+      Operands copies;
+      const Operands arguments = arguments_of(call, copies);
       emit("call", registers_.of(&call), arguments)["contract"] = contract_of(call);
+      for (const Object& copy : copies) {
+        emit("lifetime", {}, {copy}, 0);
+      }
     }
     if (!call.getType()->isVoidTy()) {
       llvm::AttrBuilder metadata{call.getContext()};
@@ -425,8 +430,8 @@ class Translation {
     }
   }
 
-  // The function, and then its arguments.
-  Operands arguments_of(const llvm::CallInst& call) {
+  // The function, and then its arguments. Those that are passed by value last only for the call.
+  Operands arguments_of(const llvm::CallInst& call, Operands& copies) {
     Operands arguments{registers_.only(call.getCalledOperand())};
     for (unsigned i = 0; i < call.arg_size(); ++i) {
       const llvm::Value* argument = call.getArgOperand(i);
@@ -441,6 +446,7 @@ class Translation {
             call.getParamAlign(i).value_or(layout_.getABITypeAlign(type)).value();
         emit("copy", {}, {copy, arguments.back(), number(size)});
         arguments.back() = copy;
+        copies.push_back(copy);
       }
     }
     return arguments;
@@ -474,19 +480,6 @@ class Translation {
       claims.TBAA = llvm::dyn_cast_or_null<llvm::MDNode>(members->getOperand(i + 2));
       add(at(i), at(i + 1));
     }
-  }
-
-  // Whether it rounds once or twice is up to the processor that the library was built for.
-  void translate_multiply_add(const llvm::CallInst& call) {
-    const llvm::StringRef features = function_.getFnAttribute("target-features").getValueAsString();
-    if (!function_.getParent()->getTargetTriple().isX86() || features.contains("+fma") ||
-        features.contains("+avx512")) {
-      throw Unsupported{"a fused multiply-add, which -ffp-contract=off avoids"};
-    }
-    const auto argument = [&](unsigned i) { return registers_.only(call.getArgOperand(i)); };
-    const Object product = registers_.fresh(call.getType());
-    emit("fmul", {product}, {argument(0), argument(1)});
-    emit("fadd", registers_.of(&call), {product, argument(2)});
   }
 
   const llvm::Function& function_;

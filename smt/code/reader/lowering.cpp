@@ -112,6 +112,18 @@ void check_indices(llvm::GetElementPtrInst& address) {
   }
 }
 
+// Clang narrows a count to the width of what is shifted, but in C the whole count must be in range.
+void check_count(llvm::BinaryOperator& shift) {
+  auto* count = llvm::dyn_cast<llvm::TruncInst>(shift.getOperand(1));
+  if (shift.isShift() && count != nullptr && count->getType()->isIntegerTy()) {
+    Builder builder{&shift};
+    llvm::Value* const width =
+        llvm::ConstantInt::get(count->getSrcTy(), count->getType()->getIntegerBitWidth());
+    call_marker(builder, marker::in_width, builder.getVoidTy(),
+                builder.CreateICmpULT(count->getOperand(0), width));
+  }
+}
+
 template <class Kind, class Step>
 void for_each_of(llvm::Function& function, const Step& step) {
   std::vector<Kind*> all;
@@ -147,6 +159,7 @@ void lower(llvm::Function& function) {
   for_each_of<llvm::SwitchInst>(function, lower_switch);
   for_each_of<llvm::LoadInst>(function, keep_promises);
   for_each_of<llvm::GetElementPtrInst>(function, check_indices);
+  for_each_of<llvm::BinaryOperator>(function, check_count);
   llvm::DominatorTree dominators{function};
   promote_locals(function, dominators);
   // Each value that outlives a loop gets a phi at its exits, where the turns are joined.

@@ -20,6 +20,7 @@ inline constexpr llvm::StringLiteral unset = "cubicheck unset";
 inline constexpr llvm::StringLiteral promise = "cubicheck promise";
 // Its argument is true. Each is named for what has gone wrong otherwise.
 inline constexpr llvm::StringLiteral in_array = "cubicheck an index out of bounds";
+inline constexpr llvm::StringLiteral in_width = "cubicheck a shift by the width or more";
 inline constexpr llvm::StringLiteral is_live = "cubicheck an access to a local out of its scope";
 }  // namespace marker
 

@@ -14,6 +14,7 @@
 #include "smt/code/machine/program.hpp"
 #include "smt/code/reader/allowed.hpp"
 #include "smt/code/reader/functions.hpp"
+#include "smt/code/reader/linking.hpp"
 #include "smt/code/reader/lowering.hpp"
 
 namespace cubicheck::smt::code::reader {
@@ -133,12 +134,19 @@ int run(std::span<char*> paths) {
   limit_resources();
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = read_module(paths[0], context);
+  std::string unsupported;
   for (const char* path : paths.subspan(1)) {
-    if (llvm::Linker::linkModules(*module, read_module(path, context))) {
+    std::unique_ptr<llvm::Module> next = read_module(path, context);
+    unsupported = unsupported.empty() ? disagreement(*module, *next) : unsupported;
+    if (llvm::Linker::linkModules(*module, std::move(next))) {
       fail("the files cannot be linked");
     }
   }
-  llvm::outs() << Json(program_of(*module));
+  Object program = program_of(*module);
+  if (!unsupported.empty()) {
+    program["unsupported"] = unsupported;
+  }
+  llvm::outs() << Json(std::move(program));
   return 0;
 }
 

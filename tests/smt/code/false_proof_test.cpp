@@ -91,6 +91,86 @@ TEST_F(FlawedReno, AHangIsNamedAsLeftOut) {
   EXPECT_THAT(result.at("assumptions").dump(), HasSubstr("a call that hangs is left out"));
 }
 
+// What the compiler, the linker or the loader may do otherwise than the source seems to say.
+struct Surprise {
+  std::string name;
+  // It may define `gone_wrong(k)`, where `k` is 1 at one rare event and otherwise 0.
+  std::string code;
+  std::string words;
+  std::string other_file;
+  std::string suffix = "c";
+
+  friend void PrintTo(const Surprise& surprise, std::ostream* out) { *out << surprise.name; }
+};
+
+class LongSurprise : public WithLlvm, public testing::WithParamInterface<Surprise> {};
+
+TEST_P(LongSurprise, IsNotProvedHarmless) {
+  const Surprise& surprise = GetParam();
+  scratch_.write("one." + surprise.suffix, R"(#include <math.h>
+#include <stdlib.h>
+#include "cubicheck_controller.h"
+)" + surprise.code + R"(
+static void* create(const cubicheck_connection* c) { return calloc(1, 8); }
+static void on_event(void* s, const cubicheck_event* e) { if (e->now == 777777 && gone_wrong(1)) abort(); }
+static void observe(const void* s, cubicheck_state* state) { state->cwnd = 1000000; }
+#ifndef DESTROY
+#define DESTROY free
+#endif
+static const cubicheck_controller table = {1, 0, create, on_event, observe, DESTROY};
+const cubicheck_controller* cubicheck_get_controller(void) { return &table; }
+)");
+  scratch_.write("other." + surprise.suffix, surprise.other_file);
+  const Output output = scratch_.shell(
+      fmt::format("cubicheck prove --json --property never-crashes --controller-src one.{0} "
+                  "--controller-src other.{0}",
+                  surprise.suffix));
+  ASSERT_THAT(output.status, AnyOf(1, 3)) << output.out << output.err;
+  EXPECT_THAT(output.result("never-crashes").dump(), ContainsRegex(surprise.words));
+}
+
+const std::string may_abort = "violated|abort";
+
+INSTANTIATE_TEST_SUITE_P(
+    , LongSurprise,
+    testing::Values(
+        Surprise{
+            "ArgumentOutlivesItsCall",
+            "typedef struct { long a, b, c; } Big;\n"
+            "static long* first(Big x) { long* volatile p = &x.a; return p; }\n"
+            "static int gone_wrong(long k) { Big x = {k}; return *first(x) - *first(x) == 9; }",
+            "scope"},
+        Surprise{"FusedMultiplyAdd",
+                 "static int gone_wrong(long k) {\n#pragma STDC FP_CONTRACT ON\n"
+                 "double a = 0.1, b = 10; return a * b - 1 > 0; }",
+                 "fused multiply-add"},
+        Surprise{"NarrowedZero",
+                 "long n = 1; static int gone_wrong(long k) { n = (int)n; double z = 0;\n"
+                 "return 1 / (float)((double)-(int)n * z) < 0; }",
+                 may_abort},
+        Surprise{"SignOfNan",
+                 "static int gone_wrong(long k) { double z = 0; return !signbit(z / z); }",
+                 may_abort},
+        Surprise{"LesserZero",
+                 "static int gone_wrong(long k) { double z = 0; return 1 / fmin(z, -z) < 0; }",
+                 may_abort},
+        Surprise{"NarrowedShift", "static int gone_wrong(long k) { return 1u << (k << 32) == 9; }",
+                 "a shift by"},
+        Surprise{"Destructor",
+                 "static int seen; static int gone_wrong(long k) { return !(seen = 1); }\n"
+                 "__attribute__((destructor)) static void bye(void) { if (seen) abort(); }",
+                 "a destructor"},
+        Surprise{"ConstantElsewhere",
+                 "extern const long n; static int gone_wrong(long k) { return n == 9; }",
+                 "disagree about n", "long n;"},
+        Surprise{"TwoInlineBodies",
+                 "inline int f(void) { return 1; } static int gone_wrong(long k) { return f(); }",
+                 "disagree about f", "int f(void) { return 0; }"},
+        Surprise{"OtherAllocator",
+                 "static int gone_wrong(long k) { return 0; }\n"
+                 "static void destroy(void* s) { ::operator delete(s); }\n#define DESTROY destroy",
+                 "another allocator", "", "cpp"}));
+
 using LongPlantedFaults = WithLlvm;
 
 TEST_F(LongPlantedFaults, NoneOfAFewIsProved) {
