@@ -116,7 +116,7 @@ TEST(RecoveryNeedsCongestion, FailsWhenARollbackLeavesNoOriginAndSoDoesTheIgnore
     const RunResult failure = Examiner{model, criteria}.run(world)[0];
     EXPECT_TRUE(failure.violation) << name;
     EXPECT_THAT(names_of(failure.circumstances),
-                testing::ElementsAre("after-undo", "after-lossless-slow-start"));
+                testing::ElementsAre("after-undo", "after-lossless-slow-start", "after-drain"));
     ModelController<> cured{{.rollback = false}};
     EXPECT_FALSE(Examiner(cured, criteria).run(world)[0].violation) << name;
   }

@@ -228,9 +228,11 @@ TEST(Tracker, CircumstancesLastUntilTheNextReduction) {
   connection.wait(1_s);
   connection.round(4);
   connection.round(8);
-  EXPECT_THAT(connection.circumstances(), ElementsAre("after-collapse", "after-pause"));
+  EXPECT_THAT(connection.circumstances(),
+              ElementsAre("after-collapse", "after-pause", "after-drain"));
+  // This reduction's own ACK empties the flight.
   connection.cut_to(5.6);
-  EXPECT_THAT(connection.circumstances(), IsEmpty());
+  EXPECT_THAT(connection.circumstances(), ElementsAre("after-drain"));
 }
 
 std::vector<std::string_view> broken_by_cut_to(double window) {

@@ -12,6 +12,7 @@
 #include "properties/envelopes/hystart_properties.hpp"
 #include "properties/envelopes/idle_properties.hpp"
 #include "properties/envelopes/undo_properties.hpp"
+#include "properties/pacing/pacing_properties.hpp"
 #include "properties/rate/rate_properties.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/story.hpp"
@@ -141,7 +142,8 @@ TEST(Zoo, NoBugAndNoPropertyIsLeftOutOfThose) {
   // These have tests of their own, on the model, the controller of version 2, the pacer and BBR.
   for (const auto group :
        {idle_properties, hystart_properties, allowance_properties, undo_properties,
-        event_properties, rate::output_properties, rate::response_properties}) {
+        event_properties, pacing_properties, rate::output_properties, rate::response_properties,
+        rate::probing_properties}) {
     for (const Property& property : group()) {
       named.insert(property.name);
     }
