@@ -15,10 +15,12 @@ Pointer only_pointer(const std::vector<Value>& results) {
 }  // namespace
 
 Library::Library(const Program& program, Machine::Mode mode) : machine(program, mode) {
+  machine.is_loading = true;
   for (const Operand& constructor : program.constructors) {
     machine.call(machine.arithmetic.constant(constructor), {});
   }
   table = only_pointer(machine.call(machine.arithmetic.constant(program.entry), {}));
+  machine.is_loading = false;
   const Integer version = word(table, offsetof(cubicheck_controller, abi_version), 32);
   const Integer bits = word(table, offsetof(cubicheck_controller, features), 32);
   if (!table.is_constant() || !version.is_constant() || !bits.is_constant() ||

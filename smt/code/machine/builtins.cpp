@@ -111,6 +111,8 @@ Machine::Results Machine::call_memory(std::string_view name, const Values& argum
     fill(pointer(0), integer(1), integer(2));
   } else if (!is_intrinsic || name != "threadlocal.address") {
     return {};
+  } else if (is_loading) {
+    refuse("a thread-local variable that is used while the library loads");
   }
   return Values{arguments[0]};
 }

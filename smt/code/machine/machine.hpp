@@ -95,6 +95,8 @@ class Machine {
   Heap heap;
   // Only then may it allocate and free.
   bool may_allocate = false;
+  // The library is being loaded, perhaps by another thread than will call it.
+  bool is_loading = false;
   std::vector<Hazard> hazards;
   // In the order in which they are entered.
   std::vector<Loop> loops;

@@ -178,10 +178,6 @@ void require_allowed(const llvm::Module& module) {
     if (global.getName() == "llvm.global_dtors") {
       throw Unsupported{"a destructor that the loader runs"};
     }
-    // A constructor sets only the copy of the thread that loads the library.
-    if (global.isThreadLocal() && module.getNamedGlobal("llvm.global_ctors") != nullptr) {
-      throw Unsupported{"a thread-local variable beside a constructor that the loader runs"};
-    }
     for (const char* section : {".init", ".preinit", ".ctors", ".fini", ".dtors"}) {
       if (global.getSection().starts_with(section)) {
         throw Unsupported{"code that the loader runs from the section " +

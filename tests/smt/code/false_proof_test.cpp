@@ -160,6 +160,10 @@ INSTANTIATE_TEST_SUITE_P(
                  "static int seen; static int gone_wrong(long k) { return !(seen = 1); }\n"
                  "__attribute__((destructor)) static void bye(void) { if (seen) abort(); }",
                  "a destructor"},
+        Surprise{"SetForOneThread",
+                 "static _Thread_local int n; static int gone_wrong(long k) { return n == 0; }\n"
+                 "__attribute__((constructor)) static void set(void) { n = 1; }",
+                 "a thread-local"},
         Surprise{"ConstantElsewhere",
                  "extern const long n; static int gone_wrong(long k) { return n == 9; }",
                  "disagree about n", "long n;"},
