@@ -137,6 +137,8 @@ struct World {
   typename N::Bytes full_bytes{};
   // The largest flight so far, or window that ordinary growth has led to.
   typename N::Bytes largest{};
+  // Since the start.
+  typename N::Bytes acked{};
   // Of a user's code: the window is negative, or has leapt beyond 2^56 bytes.
   typename N::Bool has_leapt{};
 
@@ -163,6 +165,7 @@ struct World {
     visit("fresh_number", world.fresh_number...);
     visit("full_bytes", world.full_bytes...);
     visit("largest", world.largest...);
+    visit("acked", world.acked...);
     visit("has_leapt", world.has_leapt...);
   }
 };
@@ -259,6 +262,7 @@ template <Numbers N>
   next.largest =
       N::select(move.is_send, N::max(world.largest, next.path.bytes_in_flight), world.largest);
   const Bytes acked = N::select(event.is_ack, event.bytes_removed(), Bytes{});
+  next.acked = world.acked + N::select(move.is_ack(), move.bytes, Bytes{});
   const Bool has_wrapped = is_negative || !next.may_grow_to(seen.cwnd, acked);
   N::branch(next, !move.ack_goes_on, [&] {
     next.settled = event.after;

@@ -17,6 +17,7 @@ constexpr const char* of_frames =
 constexpr const char* of_order =
     "Proofs of growth and cuts leave out packets of over the full size, a loss before any later "
     "packet is acknowledged, and a sender that is blocked with room or out of data without";
+constexpr const char* of_total = "What follows once 2^60 bytes have been acknowledged is left out.";
 constexpr const char* of_minimum = "An initial window under the design's minimum is left out.";
 constexpr const char* of_rising_mss = "Packets never get smaller, as the profile's [world] says.";
 
@@ -83,6 +84,10 @@ class TurnMaker {
                                     path.oldest_sent_at <= path.now && path.last_sent <= path.now &&
                                     since <= path.now && (since == path.now || prior_.is_idle()));
     assume(assumption::of_sizes, is_usual_mss<N>(world_.mss()));
+    if (setting_.program.has_signed_sums()) {
+      assume(of_total,
+             world_.acked >= N::Bytes{} && world_.acked <= N::Bytes{std::int64_t{1} << 60});
+    }
     const auto add = [&](const char* words, const Bool& holds) { assume(words, holds); };
     for_each_assumption(narrowing_, connection_,
                         Move<N>{.is_send = true, .now = path.now, .new_mss = path.new_mss}, add);

@@ -201,6 +201,11 @@ void Viewer::add_world(View& view, const World<Symbolic>& world) const {
     add("world.largest", world.largest, Quantity::size, 1);
     view.quantities.back().is_only_a_ceiling = true;
   }
+  // For a count of bytes that may not overflow, and that oversize packets take past the window.
+  if (setting_.program.has_signed_sums()) {
+    add("world.acked", world.acked, Quantity::size, 0);
+    view.quantities.back().is_only_a_ceiling = true;
+  }
   // For a window that is kept in packets.
   if (setting_.layout.has_narrow_window) {
     add("2^31", Int{std::int64_t{1} << 31}, Quantity::size, 2);

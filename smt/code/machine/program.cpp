@@ -1,5 +1,6 @@
 #include "smt/code/machine/program.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/errors.hpp"
@@ -146,6 +147,17 @@ Program parse_program(std::string_view json) {
           printable(program.value("assumption", "")),
           program.at("kept_apart").get<decltype(Program::kept_apart)>(),
           printable(program.value("unsupported", ""))};
+}
+
+bool Program::has_signed_sums() const {
+  const auto is_one = [](const Instruction& instruction) {
+    return instruction.op == Op::add && (instruction.flags & flag::no_signed_wrap) != 0;
+  };
+  return std::ranges::any_of(symbols, [&](const Symbol& symbol) {
+    return std::ranges::any_of(symbol.blocks, [&](const Block& block) {
+      return std::ranges::any_of(block.instructions, is_one);
+    });
+  });
 }
 
 }  // namespace cubicheck::smt::code

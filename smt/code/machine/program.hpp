@@ -221,6 +221,8 @@ struct Program {
   // What proofs do not model of the program as a whole.
   std::string unsupported;
 
+  // Whether it has a sum whose signed overflow is undefined, as C has without -fwrapv.
+  [[nodiscard]] bool has_signed_sums() const;
   // Null if the object is not a symbol.
   [[nodiscard]] const Symbol* symbol(ObjectId id) const {
     return id > 0 && id <= std::ssize(symbols) ? &symbols[static_cast<std::size_t>(id - 1)]
