@@ -59,12 +59,12 @@ def version_2_bugs(build: Path, folder: Path) -> Iterator[Bug]:
 
 
 def mutant_bugs(folder: Path) -> Iterator[Bug]:
-    for source in mutants.SOURCES:
+    for source, profile in mutants.PROFILES.items():
         sample = list(mutants.mutants((ROOT / source).read_text()))[::ONE_MUTANT_IN]
         for index, (_, text) in enumerate(sample):
             library = folder / f"{Path(source).stem}-{index * ONE_MUTANT_IN}.so"
             if mutants.compiles(text, library):
-                yield Bug(library.stem, str(library), mutants.PROFILE)
+                yield Bug(library.stem, str(library), ROOT / profile)
 
 
 def seconds_to_error(build: Path, bug: Bug, engine: str, seed: int, most: float) -> float | None:
