@@ -168,7 +168,8 @@ void add_summary(report::Document& document, const Report& report) {
                                       {Status::inconclusive, "inconclusive for"},
                                       {Status::not_applicable, "not applicable:"}}) {
     if (const std::size_t count = best_with(report, status).size(); count > 0) {
-      others.push_back(fmt::format("{} {}", words, properties_counted(count)));
+      others.push_back(fmt::format(
+          "{} {}", words, others.empty() ? properties_counted(count) : std::to_string(count)));
     }
   }
   if (!others.empty()) {
