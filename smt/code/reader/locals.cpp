@@ -71,7 +71,7 @@ class Local {
  private:
   struct Part {
     llvm::Type* type = nullptr;
-    llvm::AAMDNodes claims;
+    llvm::AAMDNodes claims = llvm::AAMDNodes();
     std::vector<llvm::Instruction*> accesses;
   };
 

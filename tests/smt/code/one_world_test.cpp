@@ -280,6 +280,15 @@ class Tap final : public Controller {
   bool is_within_ack_ = false;
 };
 
+void add_if_legal(std::string& trace, const std::string& lines) {
+  std::istringstream in{trace + lines};
+  try {
+    static_cast<void>(formats::read_trace(in, "random"));
+    trace += lines;
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): another is drawn
+  }
+}
+
 // Draws lines at random, and keeps those that the reader of traces accepts. It does all that a
 // trace may, but for what the result of a proof names as left out.
 std::string random_trace(unsigned seed) {
@@ -292,14 +301,6 @@ std::string random_trace(unsigned seed) {
                   R"("initial_window":{},"start":{}}})"
                   "\n",
                   1'200 + below(2) * 7'000, 2 + below(9), seed);
-  const auto add = [&](const std::string& lines) {
-    std::istringstream in{text + lines};
-    try {
-      static_cast<void>(formats::read_trace(in, "random"));
-      text += lines;
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): another is drawn
-    }
-  };
   for (std::int64_t now = seed, number = 0, i = 0; i < 150; ++i) {
     const std::int64_t last = number;
     const auto line = [&](std::string_view kind) {
@@ -329,7 +330,7 @@ std::string random_trace(unsigned seed) {
       lines += below(2) == 0 ? line("persistent-congestion") : "";
       lines += below(2) == 0 ? line("ack") : "";
     }
-    add(lines);
+    add_if_legal(text, lines);
   }
   return text;
 }
