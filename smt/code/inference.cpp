@@ -353,7 +353,7 @@ std::map<std::size_t, Inference::Fact> Inference::suppose(Query& asked, const Qu
   return supposed;
 }
 
-Inference::Reply Inference::search(const Question& question) {
+void Inference::strike_once_by_samples() {
   if (reachable_states_) {
     const std::vector<State> states = std::exchange(reachable_states_, {})();
     strike_by_samples(states);
@@ -361,6 +361,20 @@ Inference::Reply Inference::search(const Question& question) {
     strike_by_first_steps(states);
     std::ranges::transform(system_.sites, std::back_inserter(sampled_), &Site::candidates);
   }
+}
+
+Inference::Facts Inference::needed_of(const std::map<std::size_t, Fact>& supposed, Query& asked) {
+  Facts needs;
+  for (const auto& [supposition, fact] : supposed) {
+    if (asked.needed(supposition)) {
+      needs.insert(fact);
+    }
+  }
+  return needs;
+}
+
+Inference::Reply Inference::search(const Question& question) {
+  strike_once_by_samples();
   std::erase_if(useful_,
                 [&](const Fact& fact) { return !is_alive(fact) || established_.contains(fact); });
   Query asked = query(question, established_);
@@ -413,12 +427,7 @@ Inference::Reply Inference::search(const Question& question) {
       return {.model = model, .loose = std::move(loose)};
     }
   }
-  Reply reply;
-  for (const auto& [supposition, fact] : supposed) {
-    if (asked.needed(supposition)) {
-      reply.needs.insert(fact);
-    }
-  }
+  Reply reply{.needs = needed_of(supposed, asked)};
   useful_.insert(reply.needs.begin(), reply.needs.end());
   return reply;
 }

@@ -60,6 +60,8 @@ class Inference final : public Invariant {
   [[nodiscard]] std::optional<std::pair<Fact, std::string>> close(Facts& facts);
   [[nodiscard]] Reply ask(const Question& question);
   [[nodiscard]] Reply search(const Question& question);
+  void strike_once_by_samples();
+  [[nodiscard]] static Facts needed_of(const std::map<std::size_t, Fact>& supposed, Query& asked);
   [[nodiscard]] Facts excluding(const Question& question, const Model& model, const Facts& taken,
                                 std::size_t most_a_site, Tier tier);
   [[nodiscard]] Facts excluding_beyond_plain(const Question& question, const Model& model,

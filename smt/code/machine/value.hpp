@@ -67,6 +67,7 @@ struct Unset {
 
 [[nodiscard]] Unset operator|(const Unset& a, const Unset& b);
 
+// NOLINTNEXTLINE(bugprone-exception-escape): Z3's terms throw only when memory has run out
 struct Value : std::variant<Integer, Float, Pointer> {
   using variant::variant;
 
