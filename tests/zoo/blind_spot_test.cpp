@@ -49,7 +49,7 @@ std::vector<std::pair<Trigger, std::string_view>> triggers_for(const Parameters&
   return triggers;
 }
 
-// The first error that RapidCheck finds in one shard of the default budget, which has eight.
+// The first error that RapidCheck finds in its half of the default budget.
 std::string first_error(const judge::Subject& sound, Criteria criteria, Trigger trigger, Harm harm,
                         std::uint64_t seed) {
   // Two runs are compared without any monitor, and so would hide a blind one.
@@ -68,8 +68,9 @@ std::string first_error(const judge::Subject& sound, Criteria criteria, Trigger 
     }
     return error.empty() ? history : nullptr;
   };
-  fuzz::search_with_rapidcheck({.seed = seed, .seconds = HUGE_VAL, .max_events = 2'000'000},
-                               until_error, search.repertoire(), search.results());
+  fuzz::search_with_rapidcheck(
+      fuzz::with_default_budget({.seed = seed}, false, criteria.parameters), until_error,
+      search.repertoire(), search.results());
   return error;
 }
 
