@@ -57,7 +57,8 @@ constexpr NamedParameter name_pacing(std::string_view name, double most, std::st
 constexpr std::array<std::string_view, 5> families{"", "cubic", "newreno", "rate", "other"};
 constexpr std::array<std::string_view, 2> bases{"flight", "cwnd"};
 constexpr std::array<std::string_view, 2> units_of_growth{"bytes", "acks"};
-constexpr std::array<std::string_view, 4> rtts{"any_rtt", "smoothed_rtt", "min_rtt", "latest_rtt"};
+constexpr std::array<std::string_view, 4> pacing_rtts{"any_rtt", "smoothed_rtt", "min_rtt",
+                                                      "latest_rtt"};
 
 constexpr std::array all_parameters{
     name_parameter<&Parameters::family>(
@@ -117,7 +118,8 @@ constexpr std::array all_parameters{
     name_pacing<&Parameters::paces>("paces", 1,
                                     "Whether it spreads its sends, by pacing_rate or by can_send"),
     name_pacing<&Parameters::paces_by>(
-        "paces_by", 3, "The RTT by which the pacing rate divides the window at each ACK", rtts),
+        "paces_by", 3, "The RTT by which the pacing rate divides the window at each ACK",
+        pacing_rtts),
     name_pacing<&Parameters::pacing_gain>(
         "pacing_gain", 100, "Windows an RTT in congestion avoidance, or 0 for any from 1 to 2"),
     name_pacing<&Parameters::slow_start_pacing_gain>(
