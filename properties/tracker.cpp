@@ -413,6 +413,13 @@ void Tracker::note_round(const Transition<>& transition) {
   if (has_slowed_ && was_reduced_ && threshold_.high >= unbounded) {
     threshold_.high = real_bytes(window);
     start_band_anew(transition);
+  } else if (has_slowed_ && has_reduced() && real_bytes(window) < threshold_.low &&
+             may_leave_slow_start(window)) {
+    // HyStart has ended the slow start after a collapse, short of the threshold. That was in one of
+    // the last few rounds, which together cannot have doubled the window.
+    reduced_to_ = threshold_.low = real_bytes(window) / 2;
+    slow_start_until_ = 0;
+    start_band_anew(transition);
   } else if (has_slowed_ && !has_reduced() && parameters_->hystart) {
     // RFC 9438 §4.10: the curve starts on its plateau, at the window where slow start ended.
     const double least = real_bytes(std::min(fast_round_.window, window));

@@ -85,6 +85,24 @@ TEST_F(EditedController, TheDeclaredMechanismsLeaveAStackItsChoices) {
   }
 }
 
+TEST_F(EditedController, HyStartMayAlsoEndTheSlowStartAfterATimeout) {
+  build(full_cubic,
+        "s/h->is_conservative = true;/h->is_on = false, c->curve.ssthresh = c->curve.cwnd;/;"
+        "/^static void on_timeout/,/^}/s/c->hystart.is_on = false;/c->hystart = (HyStart){true, "
+        ".round_rtt = NEVER};/");
+  scratch_.write(
+      "t.jsonl",
+      R"({"format":"cubicheck-trace","version":2,"controller":"external","mss":1350,"initial_window":10,)"
+      R"("schedule":{"max_events":1500,"stretch":1,"calm":{"rtt":100000},)"
+      R"("steps":[{"rtt":40000,"repeat":4},{"rtt":40000,"timeouts":1},)"
+      R"({"rtt":40000,"repeat":3},{"rtt":100000,"acked":1,"repeat":400}]}})"
+      "\n");
+  scratch_.write("p.toml", "[parameters]\nfamily = \"cubic\"\n");
+  const Output output = scratch_.shell(
+      "cubicheck replay t.jsonl --json --controller-lib subject.so --profile p.toml");
+  EXPECT_EQ(output.result("curve-floor-far")["status"], "nothing-found") << output.err;
+}
+
 TEST_F(EditedController, ACapOnTheFlightThroughCanSendFailsWithNoProfile) {
   for (const char* bytes : {"30000", "1048576"}) {
     build(reno,
