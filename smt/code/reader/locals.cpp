@@ -6,6 +6,8 @@
 #include "smt/code/reader/allowed.hpp"
 #include "smt/code/reader/lowering.hpp"
 
+#include <map>
+
 namespace cubicheck::smt::code::reader {
 namespace {
 

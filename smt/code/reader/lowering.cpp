@@ -11,6 +11,8 @@
 
 #include "smt/code/reader/locals.hpp"
 
+#include <map>
+
 namespace cubicheck::smt::code::reader {
 namespace {
 
