@@ -301,6 +301,12 @@ std::string_view if_no_family_fits(const Parameters& design) {
 constexpr Ground fits_or_is_undecided{"warning, but inconclusive if it fits no family",
                                       [](const Parameters& design) { return !design.fits_family; }};
 
+// A CUBIC may do without its Reno-friendly region, but additive increase is all that NewReno has.
+constexpr Ground declared_or_newreno{
+    "error if a family is named, or the probes find NewReno", [](const Parameters& design) {
+      return design.names_family() || (design.reno && design.fits_family);
+    }};
+
 std::string_view if_family_is_other(const Parameters& design) {
   return design.family == Family::other
              ? "the profile says that the controller is of another family"
@@ -359,7 +365,7 @@ std::vector<Property> curve_properties() {
       watched_by<RenoFriendly<far>>({.name = "reno-friendly-far",
                                      .statement = "The window is not far below that, nor for long.",
                                      .source = "RFC 9438 §4.3",
-                                     .ground = &ground::declared,
+                                     .ground = &declared_or_newreno,
                                      .topic = "curve",
                                      .far_form_of = "reno-friendly",
                                      .unfit_for = if_family_is_other}),

@@ -156,6 +156,16 @@ TEST_F(EditedController, ACutThatNoStackChoosesDoesNotPassForADesign) {
   EXPECT_NE(search("").status, 0);
 }
 
+TEST_F(EditedController, ANewRenoThatCrawlsAfterAMarkFailsWithNoProfile) {
+  build(
+      reno,
+      "s/bytes_acked;$/bytes_acked, marks;/; s/^  Reno. r = .*self;/& r->marks += event->marked;/;"
+      "s|r->cwnd += r->mss;|r->cwnd += r->mss / (r->marks ? 100 : 1);|");
+  const Output output = search("");
+  EXPECT_EQ(output.status, 1);
+  EXPECT_EQ(output.result("reno-friendly-far")["severity"], "error");
+}
+
 TEST_F(EditedController, AnotherFamilyStillMayNotStall) {
   build(reno, "s/r->cwnd += r->mss;//");
   EXPECT_EQ(search("family = \"other\"").result("keeps-growing")["status"], "violated");
